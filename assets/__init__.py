@@ -1,0 +1,1 @@
+"""The demo home and other files that ship with hslview."""

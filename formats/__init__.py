@@ -1,0 +1,1 @@
+"""The scene model, and the readers and writers of every format."""

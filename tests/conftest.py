@@ -1,0 +1,47 @@
+"""Fixtures for every test: the outside samples, outside tools, and a private user folder."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+SAMPLES = Path(os.environ.get("HSLVIEW_SAMPLES", REPOSITORY.parent / "shared" / "samples"))
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+def unavailable(reason):
+    """Skip on a contributor's machine; in CI a skip must not pass for success."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "samples" in item.fixturenames:
+            item.add_marker(pytest.mark.samples)
+
+
+@pytest.fixture(scope="session")
+def samples():
+    if not SAMPLES.is_dir():
+        unavailable(f"no samples at {SAMPLES}; set HSLVIEW_SAMPLES")
+    return SAMPLES
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """`tool("flatc")` is the path of an independent program that judges our output."""
+    return lambda name: shutil.which(name) or unavailable(f"{name} is not installed")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_user_folders(tmp_path_factory):
+    """Keep tests away from the user's signing key and texture cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HSLVIEW_CONFIG_DIR", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("HSLVIEW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -1,0 +1,1 @@
+"""Pictures, measurements, the window and the command line."""
