@@ -1,0 +1,50 @@
+"""A shader pass as GLSL 330, and its contract with the viewer that hosts it.
+
+A stage has no `#version` line, no `main` and no uniforms. It defines `void shaderMain()`, declares
+its vertex inputs as `input_<location>` and its varyings as `varying_<…>`, and relies on the host
+for these, B being a binding:
+
+    uvec4 block_B(int slot)             bytes 16·slot to 16·slot + 15 of a block or buffer
+    uniform <sampler type> texture_B
+    vec4 sample_B(vec2 uv)              fragment stage: `texture(texture_B, uv)`
+    vec4 shaderColour                   fragment stage: a variable that takes the output
+
+So the host is free to keep a block in a uniform buffer or to fetch it by object index, which lets
+it merge draws, and it can watch which UV a fragment samples. `gl_Position` has Vulkan's depth
+range, 0 to w.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+PUSH_CONSTANTS = "push"
+GLOBALS = "0_0"
+TIME_OFFSET = 596  # bytes into the globals
+
+
+def binding(descriptor_set: int, number: int) -> str:
+    return f"{descriptor_set}_{number}"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Stage:
+    source: str
+    # For each block that it reads, the byte offsets of the members read. Members of a struct
+    # are listed one by one; an array, matrix or vector is listed by where it starts.
+    blocks: Mapping[str, frozenset[int]]
+    textures: Mapping[str, str]  # binding to GLSL sampler type
+
+    @property
+    def reads_time(self) -> bool:
+        return TIME_OFFSET in self.blocks.get(GLOBALS, ())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Program:
+    vertex: Stage
+    fragment: Stage
+    discards: bool = False
+
+    @property
+    def reads_time(self) -> bool:
+        return self.vertex.reads_time or self.fragment.reads_time

@@ -1,0 +1,23 @@
+"""How far a cook may stray from its source. The cook aims at half; `compare` allows the whole."""
+
+import numpy as np
+
+from hslview.formats.arrays import Floats
+from hslview.formats.scene import Place, Scene
+
+TINT = 2 / 255
+_F16_ROUNDING_BELOW_ONE = 2.0**-12
+
+
+def spawn_eye(scene: Scene) -> Floats:
+    return (scene.spawn or Place()).eye
+
+
+def position_tolerance(points: Floats, eye: Floats) -> Floats:
+    """In metres: 2 mm, or 1 mm for each metre from the eye, which is about one headset pixel."""
+    return np.maximum(0.002, 0.001 * np.linalg.norm(points - eye, axis=-1))
+
+
+def uv_tolerance(width: int, height: int) -> Floats:
+    """Along u and v: one texel, or what f16 rounds away below 1 if that is more."""
+    return np.maximum(1 / np.array([width, height]), _F16_ROUNDING_BELOW_ONE)
