@@ -1,0 +1,130 @@
+"""ASTC blocks, through Arm's astcenc, and the `.astc` file that holds one level of them.
+
+Every function here may be called from many threads, and lets others run while it works.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from hslview.formats.arrays import Array, Buffer
+from hslview.formats.binary import Reader
+from hslview.formats.codecs.blocks import check_size, level_bytes
+from hslview.formats.errors import FormatError
+from hslview.formats.texture import Encoding, Texture
+
+MAGIC = b"\x13\xab\xa1\x5c"
+# In the order in which OpenGL and Vulkan number them.
+FOOTPRINTS = (
+    *((4, 4), (5, 4), (5, 5), (6, 5), (6, 6), (8, 5), (8, 6)),
+    *((8, 8), (10, 5), (10, 6), (10, 8), (10, 10), (12, 10), (12, 12)),
+)
+_HDR_ENDPOINT_MODES = (2, 3, 7, 11, 14, 15)
+
+_idle_contexts: defaultdict[object, list[Any]] = defaultdict(list)
+
+
+def read(data: Buffer, name: str) -> Texture:
+    """An `.astc` file: the magic, the footprint, three 24-bit sizes and the blocks."""
+    reader = Reader(data, len(MAGIC))
+    across, down, deep = reader.unpack("3B")
+    width, height, depth = (int.from_bytes(reader.take(3), "little") for _ in range(3))
+    if deep != 1 or depth != 1:
+        raise FormatError("3D ASTC textures are not supported; save it as a 2D image")
+    block = _checked_footprint((across, down))
+    check_size(width, height)
+    blocks = reader.take(level_bytes(Encoding.ASTC, block, width, height))
+    return Texture(
+        name=name, width=width, height=height, encoding=Encoding.ASTC, levels=[blocks], block=block
+    )
+
+
+def encode(pixels: Array, block: tuple[int, int], *, quality: float, srgb: bool = True) -> bytes:
+    """Compress (h, w, 4) texels: bytes as LDR, floats as HDR. Quality runs from 0 to 100.
+
+    Blocks do not depend on their neighbours, so strips of whole block rows can be encoded apart
+    and joined.
+    """
+    from astc_encoder import ASTCImage, ASTCSwizzle, ASTCType
+
+    hdr = pixels.dtype.kind == "f"
+    texels = pixels.astype(np.float32 if hdr else np.uint8, copy=False).tobytes()
+    height, width = pixels.shape[:2]
+    image = ASTCImage(ASTCType.F32 if hdr else ASTCType.U8, width, height, data=texels)
+    with _context(_profile(hdr, srgb), block, quality) as context:
+        return context.compress(image, ASTCSwizzle())
+
+
+def decode(
+    blocks: Buffer, block: tuple[int, int], width: int, height: int, *, hdr: bool, srgb: bool
+) -> Array:
+    """(h, w, 4) texels, read-only: float32 if `hdr`, else bytes."""
+    from astc_encoder import ASTCImage, ASTCSwizzle, ASTCType
+
+    if len(blocks) != level_bytes(Encoding.ASTC, _checked_footprint(block), width, height):
+        raise FormatError(f"{len(blocks)} bytes are not {width}×{height} texels of ASTC")
+    image = ASTCImage(ASTCType.F32 if hdr else ASTCType.U8, width, height)
+    with _context(_profile(hdr, srgb), block, None) as context:
+        context.decompress(bytes(blocks), image, ASTCSwizzle())
+    assert image.data is not None
+    texels = np.frombuffer(image.data, np.float32 if hdr else np.uint8).reshape(height, width, 4)
+    return np.nan_to_num(texels, posinf=0, neginf=0) if hdr else texels  # NaN marks a bad block
+
+
+def has_hdr_blocks(texture: Texture) -> bool:
+    """Whether the largest level needs the HDR profile. No container says so reliably."""
+    level = texture.levels[0]
+    blocks = np.frombuffer(level, "<u4", len(level) // 16 * 4).reshape(-1, 4)
+    head = blocks[:, 0]
+    constant = head & 0x1FF == 0x1FC
+    partitioned = ~constant & (head >> 11 & 3 != 0)
+    mixed = partitioned & (head >> 23 & 3 != 0)  # each partition has its own endpoint mode
+    mode = np.where(partitioned, head >> 25, head >> 13) & 15
+    hdr = np.where(constant, head >> 9 & 1, np.isin(mode, _HDR_ENDPOINT_MODES) & ~mixed)
+    if hdr.any():
+        return True
+    # Mixed modes spill into bits whose place depends on the weight grid. An encoder that writes
+    # HDR there writes it in plainer blocks too, unless the texture has hardly any.
+    return len(blocks) <= 64 and bool(mixed.any()) and _profiles_differ(blocks, texture.block)
+
+
+def _profiles_differ(blocks: Array, block: tuple[int, int]) -> bool:
+    size = (block[0] * len(blocks), block[1])
+    as_hdr = decode(blocks.tobytes(), block, *size, hdr=True, srgb=False)
+    as_ldr = decode(blocks.tobytes(), block, *size, hdr=False, srgb=False)
+    return bool(np.abs(as_hdr - as_ldr / 255).max() > 2 / 255)
+
+
+def _checked_footprint(block: tuple[int, int]) -> tuple[int, int]:
+    if block not in FOOTPRINTS:
+        raise FormatError("{}×{} is not an ASTC footprint".format(*block))
+    return block
+
+
+def _profile(hdr: bool, srgb: bool) -> str:
+    if hdr:
+        return "HDR_RGB_LDR_A"
+    return "LDR_SRGB" if srgb else "LDR"
+
+
+@contextmanager
+def _context(profile: str, block: tuple[int, int], quality: float | None) -> Iterator[Any]:
+    """Borrow a context; with no quality it only decodes.
+
+    One takes 3 to 18 ms to make and serves one call at a time, so idle ones are kept.
+    """
+    from astc_encoder import ASTCConfig, ASTCConfigFlags, ASTCContext, ASTCProfile
+
+    idle = _idle_contexts[profile, block, quality]
+    try:
+        context = idle.pop()
+    except IndexError:
+        flags = ASTCConfigFlags.SELF_DECOMPRESS_ONLY
+        if quality is None:
+            flags = ASTCConfigFlags.DECOMPRESS_ONLY
+        context = ASTCContext(ASTCConfig(ASTCProfile[profile], *block, 1, quality or 0, flags))
+    yield context
+    idle.append(context)
