@@ -1,0 +1,82 @@
+"""`load`: any file that a reader recognises, as a Scene."""
+
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol, cast
+
+from hslview.formats import limits
+from hslview.formats.archive import Source, listing, naming, open_source
+from hslview.formats.errors import FormatError
+from hslview.formats.refusals import refusal
+from hslview.formats.scene import Scene
+
+# Asked in this order, and imported only when asked.
+FAMILIES = (
+    "hslview.formats.gltf",
+    "hslview.formats.opa",
+    "hslview.formats.v205",
+    "hslview.formats.asobo",
+    "hslview.formats.pictures",
+)
+
+
+class Family(Protocol):
+    """A module that reads one family of formats."""
+
+    def recognise(self, source: Source) -> bool: ...
+
+    def read(self, source: Source) -> Scene: ...
+
+
+def load(
+    home: str | Path | bytes,
+    *,
+    name: str = "",
+    companions: Sequence[str | Path] = (),
+    choose: str | None = None,
+    clip: str | None = None,
+) -> Scene:
+    """Read a home, a model or a single asset, whatever it is called and however it is packed.
+
+    `companions` are files that hold assets which the home refers to. `choose` picks one of several
+    homes in a download, and `clip` names the only clip that plays. Unusable input raises
+    HslviewError; lesser trouble is in the scene's findings.
+    """
+    source = open_source(home, name=name, choose=choose)
+    source.companions = [open_source(path) for path in companions]
+    source.clip = clip
+    with naming(source.name):
+        family = next((each for each in _families() if each.recognise(source)), None)
+        if family is None:
+            raise FormatError(refusal(source))
+        scene = family.read(source)
+        _check_size(scene)
+        if clip is not None:
+            _play_only(scene, clip)
+    scene.name = scene.name or source.name
+    of_archives = [f for files in (*source.outer, source.files) for f in files.findings]
+    scene.findings = list(dict.fromkeys([*source.findings, *of_archives, *scene.findings]))
+    return scene
+
+
+def _families() -> Iterator[Family]:
+    for name in FAMILIES:
+        if find_spec(name) and hasattr(import_module(name), "recognise"):
+            yield cast(Family, import_module(name))
+
+
+def _check_size(scene: Scene) -> None:
+    limits.NODES.check(len(scene.nodes))
+    limits.INSTANCES.check(len(scene.instances))
+    limits.SCENE_TRIANGLES.check(scene.triangle_count)
+    limits.SCENE_VERTICES.check(sum(len(each.mesh.positions) for each in scene.instances))
+
+
+def _play_only(scene: Scene, name: str) -> None:
+    names = [clip.name for clip in scene.clips]
+    if name not in names:
+        raise FormatError(f"it has no clip named {name}; its clips are: {listing(names) or 'none'}")
+    for clip in scene.clips:
+        clip.playing = clip.name == name
