@@ -13,7 +13,7 @@ from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.findings import Code, Finding, Severity
 
-__all__ = ["Archive", "Source", "is_android_app", "listing", "naming", "open_source"]
+__all__ = ["Archive", "Source", "open_source"]
 
 SEVERAL_HOMES = Code(
     "several-homes", Severity.WARNING, "The file holds several homes; `--choose` picks another."
@@ -21,6 +21,9 @@ SEVERAL_HOMES = Code(
 
 # A smaller file is read whole, so that its author can overwrite it while it is on screen.
 _MAP_FROM_BYTES = 256 << 20
+_GLTF_KEY = re.compile(
+    rb'"asset"\s*:\s*\{|"(accessors|animations|bufferViews|buffers|meshes|nodes|scenes)"\s*:\s*\['
+)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -45,8 +48,12 @@ def naming(name: str) -> Iterator[None]:
     try:
         yield
     except FormatError as error:
-        message = "".join(c if c.isprintable() else "?" for c in f"{name}: {error}")
-        raise FormatError(message) from error
+        raise FormatError(printable(f"{name}: {error}")) from error
+
+
+def printable(text: str) -> str:
+    """Without line breaks or terminal escapes."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
 
 
 def listing(names: Sequence[str], most: int = 8) -> str:
@@ -146,7 +153,10 @@ def _homes_in(files: Archive) -> list[str]:
 
 
 def _is_gltf(files: Archive, name: str) -> bool:
-    if name.lower().endswith((".gltf", ".glb")):
-        return True
-    head = files.head(name, 512)
-    return head.startswith(b"glTF") or bool(re.search(rb'"(asset|accessors)"\s*:\s*[\[{]', head))
+    return name.lower().endswith((".gltf", ".glb")) or looks_like_gltf(files.head(name, 512))
+
+
+def looks_like_gltf(head: Buffer) -> bool:
+    """GLB, or JSON in any encoding with a key that only glTF has."""
+    text = bytes(head).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    return head[:4] == b"glTF" or (text[:1] == b"{" and bool(_GLTF_KEY.search(text)))

@@ -258,8 +258,9 @@ def _zip_directory(data: memoryview) -> list[zipfile.ZipInfo]:
 
 def _wrapper(names: list[str]) -> str:
     wrapper = ""
-    for folder in os.path.commonprefix(names).split("/")[:-1]:
-        if folder in _LAYOUT_FOLDERS:
+    for folder in min(names, default="").split("/")[:-1]:
+        # In sorted order, what the first and the last name share is shared by all.
+        if folder in _LAYOUT_FOLDERS or not max(names).startswith(f"{wrapper}{folder}/"):
             break
         wrapper += folder + "/"
     return wrapper

@@ -44,7 +44,7 @@ def _of_archive(source: Source) -> str:
     if not files.names:
         return f"it is empty; {_WHAT_OPENS}"
     if is_android_app(files):
-        return "this APK is a game or an app, not a home: it has no assets/scene.zip; give a home's APK"
+        return "this is a game or an app, not a home: it has no assets/scene.zip; give a home's APK"
     if files.ending("models.json"):
         return (
             "this is the .ovrscene layout from before glTF (models.json and models.bin), "

@@ -1,0 +1,120 @@
+"""A glTF file's JSON, and the bytes that it refers to."""
+
+import base64
+from urllib.parse import unquote_to_bytes
+
+from hslview.formats.archive import Archive
+from hslview.formats.archive_files import leads_outside
+from hslview.formats.arrays import Buffer
+from hslview.formats.binary import Reader
+from hslview.formats.errors import FormatError
+from hslview.formats.json_fields import Fields, parse_json
+
+GLB_MAGIC = b"glTF"
+
+# Those that are read, and those that change nothing in an unlit picture.
+_HANDLED_EXTENSIONS = (
+    "KHR_materials_",
+    "KHR_lights_",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+    "KHR_texture_basisu",
+    "KHR_animation_pointer",
+    "EXT_texture_webp",
+    "EXT_mesh_gpu_instancing",
+    "oculus_",
+)
+
+
+class MissingFileError(FormatError):
+    """A URI that leads to nothing inside the home."""
+
+
+class Document:
+    def __init__(self, data: Buffer, files: Archive, entry: str) -> None:
+        self.files = files
+        self.entry = entry  # what URIs are relative to
+        text, self._chunk = _split_glb(data) if data[:4] == GLB_MAGIC else (data, None)
+        self.root = Fields(parse_json(text), "glTF")
+        self.root.path = ""
+        self._buffers: dict[int, memoryview] = {}
+        self._read: dict[str, Buffer | FormatError] = {}
+        self._check_support()
+
+    def _check_support(self) -> None:
+        version = str(self.root.child("asset").raw.get("version", "2"))
+        if not version.startswith("2"):
+            raise FormatError(f"it is glTF {version[:12]}, and only glTF 2 is read")
+        for name in self.root.array("extensionsRequired"):
+            if not str(name).startswith(_HANDLED_EXTENSIONS):
+                raise FormatError(
+                    f"it needs the extension {str(name)[:60]}, which is not supported"
+                )
+
+    def fetch(self, uri: str) -> Buffer:
+        if uri[:5].lower() == "data:":
+            return _decode_data_uri(uri)
+        name = self.files.find(uri, self.entry)
+        if name is None:
+            outside = leads_outside(uri, self.entry)
+            cause = "lies outside the home's folder, so it is not read" if outside else "is missing"
+            raise MissingFileError(f"{uri[:200]} {cause}")
+        return self.file(name)
+
+    def file(self, name: str) -> Buffer:
+        """Unpacked once, however many URIs name it, and even if that fails."""
+        if name not in self._read:
+            try:
+                self._read[name] = self.files.view(name)
+            except FormatError as error:
+                self._read[name] = FormatError(f"{name}: {error}")
+        if isinstance(outcome := self._read[name], FormatError):
+            raise outcome.with_traceback(None)
+        return outcome
+
+    def buffer_view(self, index: int) -> tuple[memoryview, int]:
+        """Its bytes, and its stride or 0."""
+        view = self.root.item("bufferViews", index)
+        buffer = self._buffer(view.whole("buffer"))
+        start, size = view.whole("byteOffset", 0), view.whole("byteLength")
+        if start + size > len(buffer):
+            raise FormatError(f"{view.path} runs past the {len(buffer):,} bytes of its buffer")
+        return buffer[start : start + size], view.whole("byteStride", 0)
+
+    def _buffer(self, index: int) -> memoryview:
+        if index not in self._buffers:
+            buffer = self.root.item("buffers", index)
+            if "uri" in buffer:
+                self._buffers[index] = memoryview(self.fetch(buffer.text("uri")))
+            elif self._chunk is not None:
+                self._buffers[index] = self._chunk
+            else:
+                raise buffer.error("uri", "is missing")
+        return self._buffers[index]
+
+
+def _split_glb(data: Buffer) -> tuple[memoryview, memoryview | None]:
+    reader = Reader(data)
+    version, size = reader.unpack("4xII")
+    if version != 2:
+        raise FormatError(f"it is glTF {version}, and only glTF 2 is read")
+    if size > len(data):
+        raise FormatError(f"it is cut off after {len(data):,} of its {size:,} bytes")
+    chunks: dict[bytes, memoryview] = {}
+    while min(size, len(data)) - reader.offset >= 8 and len(chunks) < 2:
+        length, kind = reader.unpack("I4s")
+        if kind in chunks:
+            break
+        chunks[kind] = reader.take(length)
+    if b"JSON" not in chunks:
+        raise FormatError("it has no JSON chunk")
+    return chunks[b"JSON"], chunks.get(b"BIN\0")
+
+
+def _decode_data_uri(uri: str) -> bytes:
+    kind, _, payload = uri.partition(",")
+    data = unquote_to_bytes(payload)
+    try:
+        return base64.b64decode(data + b"==") if kind.lower().endswith(";base64") else data
+    except ValueError as error:
+        raise FormatError("a data URI is not valid base64") from error

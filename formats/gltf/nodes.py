@@ -1,0 +1,141 @@
+"""The node tree, with parents before children, and the cameras on it."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hslview.formats import limits
+from hslview.formats.arrays import Floats
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import Code, Finding, Severity, skipping_damage
+from hslview.formats.json_fields import Fields
+from hslview.formats.scene import ROOT, Node, Viewpoint
+from hslview.formats.transforms import compose
+
+SECOND_PARENT = Code(
+    "second-parent",
+    Severity.WARNING,
+    "A node is the child of two nodes, and is drawn under the first.",
+)
+
+# Shared by every node that leaves the key out.
+_NO_TRANSLATION, _NO_ROTATION, _NO_SCALE = np.zeros(3), np.array([0.0, 0, 0, 1]), np.ones(3)
+
+
+@dataclass
+class Tree:
+    nodes: list[Node] = field(default_factory=list)
+    index_of: dict[int, int] = field(default_factory=dict)  # from the file's numbering to ours
+    shown: list[tuple[int, Fields]] = field(default_factory=list)  # the nodes of the default scene
+
+    def world(self, index: int) -> Floats:
+        """At rest."""
+        matrix = np.eye(4)
+        while index != ROOT:
+            node = self.nodes[index]
+            local = node.matrix
+            matrix = (
+                compose(node.translation, node.rotation, node.scale) if local is None else local
+            ) @ matrix
+            index = node.parent
+        return matrix
+
+
+def read_tree(root: Fields, findings: list[Finding]) -> Tree:
+    """A damaged node is left out with all below it."""
+    count = len(root.array("nodes"))
+    limits.NODES.check(count)
+    parents = _parents(root, count, findings)
+    in_scene = _scene_roots(root, parents)
+    tree = Tree()
+    for number in _parents_first(parents):
+        parent = parents[number]
+        if parent != ROOT and parent not in tree.index_of:
+            continue
+        with skipping_damage(findings, f"node {number}"):
+            fields = root.item("nodes", number)
+            tree.nodes.append(_node(fields, tree.index_of.get(parent, ROOT)))
+            tree.index_of[number] = len(tree.nodes) - 1
+            if number in in_scene or parent in in_scene:
+                in_scene.add(number)
+                tree.shown.append((tree.index_of[number], fields))
+    return tree
+
+
+def _parents(root: Fields, count: int, findings: list[Finding]) -> list[int]:
+    parents = [ROOT] * count
+    for number in range(count):
+        with skipping_damage(findings, f"what is below node {number}"):
+            for child in root.item("nodes", number).wholes("children"):
+                if child >= count:
+                    raise FormatError(f"nodes[{child}] does not exist")
+                if parents[child] == ROOT:
+                    parents[child] = number
+                elif parents[child] != number:
+                    message = f"node {child} is a child of nodes {parents[child]} and {number}"
+                    findings.append(SECOND_PARENT(message))
+    return parents
+
+
+def _parents_first(parents: list[int]) -> list[int]:
+    """The file's own order, changed only where a child comes before its parent."""
+    order: dict[int, None] = {}
+    for start in range(len(parents)):
+        lineage: dict[int, None] = {}
+        number = start
+        while number != ROOT and number not in order:
+            if number in lineage:
+                raise FormatError(f"its nodes form a cycle: node {number} is its own ancestor")
+            lineage[number] = None
+            number = parents[number]
+        order.update(dict.fromkeys(reversed(lineage)))
+    return list(order)
+
+
+def _scene_roots(root: Fields, parents: list[int]) -> set[int]:
+    if not root.array("scenes"):
+        return {number for number, parent in enumerate(parents) if parent == ROOT}
+    scene = root.item("scenes", root.whole("scene", 0))
+    roots = set(scene.wholes("nodes"))
+    if roots and max(roots) >= len(parents):
+        raise scene.error("nodes", f"names node {max(roots)}, which does not exist")
+    return roots
+
+
+def _node(fields: Fields, parent: int) -> Node:
+    node = Node(
+        name=fields.name(""),
+        parent=parent,
+        translation=fields.numbers("translation", _NO_TRANSLATION),
+        rotation=fields.numbers("rotation", _NO_ROTATION),
+        scale=fields.numbers("scale", _NO_SCALE),
+    )
+    if "matrix" in fields:
+        matrix = fields.numbers("matrix", np.zeros(16)).reshape(4, 4).T.copy()
+        matrix[3] = (0, 0, 0, 1)
+        node.matrix = None if (matrix == np.eye(4)).all() else matrix
+    return node
+
+
+def read_viewpoints(root: Fields, tree: Tree, findings: list[Finding]) -> list[Viewpoint]:
+    viewpoints = []
+    for index, node in tree.shown:
+        if "camera" not in node:
+            continue
+        with skipping_damage(findings, f"the camera of {node.path}"):
+            camera = root.item("cameras", node.whole("camera"))
+            angle = math.degrees(camera.child("perspective").number("yfov", math.pi / 3))
+            world = tree.world(index)
+            length = np.linalg.norm(world[:3, 2])
+            if length < 1e-12:
+                raise FormatError("it is scaled to nothing")
+            viewpoints.append(
+                Viewpoint(
+                    name=node.name(camera.name(f"camera {len(viewpoints)}")),
+                    position=world[:3, 3],
+                    focal_point=world[:3, 3] - world[:3, 2] / length,
+                    view_angle=min(max(angle, 1), 170),
+                )
+            )
+    return viewpoints

@@ -1,0 +1,98 @@
+"""A glTF home or model as a Scene."""
+
+import numpy as np
+
+from hslview.formats.archive import Source, naming, printable
+from hslview.formats.archive_files import ZipArchive
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import Code, Severity
+from hslview.formats.gltf.accessors import Accessors
+from hslview.formats.gltf.clips import Clips
+from hslview.formats.gltf.document import Document
+from hslview.formats.gltf.instances import Instances
+from hslview.formats.gltf.nodes import Tree, read_tree, read_viewpoints
+from hslview.formats.hierarchy import finish_hierarchy
+from hslview.formats.pose import Poser
+from hslview.formats.scene import EYE_HEIGHT, Place, Scene
+from hslview.formats.v79_package import read_markup, read_sounds, require_geometry
+
+DONOR_MARKUP = Code(
+    "donor-markup",
+    Severity.INFO,
+    "A glTF home's markup may be that of the official home whose APK it was built into.",
+)
+
+_LISTS = ("nodes", "meshes", "materials", "images", "skins", "animations", "accessors", "buffers")
+_ROOM_MARGIN = 1.5  # metres from the origin to the nearest side of something that can be entered
+
+
+def read(source: Source) -> Scene:
+    if source.data is not None:
+        return _read(source, Scene(format="gltf"))
+    packaged = isinstance(source.files, ZipArchive)
+    with naming(source.entry):
+        return _read(source, Scene(format="v79-gltf" if packaged else "gltf"))
+
+
+def _read(source: Source, scene: Scene) -> Scene:
+    data = source.files.view(source.entry) if source.data is None else source.data
+    try:
+        document = Document(data, source.files, source.entry)
+        tree = _read_contents(document, scene, source.clip)
+    except FormatError as error:
+        raise FormatError(f"{error}; export it again as plain glTF 2") from error
+    require_geometry(scene)
+    finish_hierarchy(scene)
+    scene.needs_porting = True
+    scene.viewpoints = read_viewpoints(document.root, tree, scene.findings)
+    scene.sounds = read_sounds(source, scene.findings)
+    scene.structure = _structure(source, document)
+    _read_places(source, scene)
+    return scene
+
+
+def _read_contents(document: Document, scene: Scene, only_clip: str | None) -> Tree:
+    accessors = Accessors(document)
+    tree = read_tree(document.root, scene.findings)
+    clips = Clips(accessors, tree, scene.findings, only_clip)
+    clips.read(document.root)
+    scene.instances = Instances(document, accessors, tree, scene.findings).read(clips.morph_weights)
+    scene.nodes, scene.clips = tree.nodes, clips.clips
+    return tree
+
+
+def _read_places(source: Source, scene: Scene) -> None:
+    """Authors move a glTF home around the origin, so the markup's portal is never its spawn."""
+    portal, scene.seats = read_markup(source, scene.findings)
+    if portal or scene.seats:
+        message = (
+            "markup.json may be another home's: its seats are kept, and the spawn is the origin"
+        )
+        scene.findings.append(DONOR_MARKUP(message))
+    names = [source.name, *(files.name for files in (source.files, *source.outer))]
+    is_home = any("_world_model" in name.lower() for name in names) or (
+        source.outer and any(name.lower().endswith(("scene.zip", ".apk")) for name in names)
+    )
+    if source.data is None and (is_home or _surrounds_the_origin(scene)):
+        scene.spawn = Place()
+
+
+def _surrounds_the_origin(scene: Scene) -> bool:
+    """Whether someone standing at the origin would be inside it."""
+    bounds = Poser(scene).bounds(scene.instances)
+    low, high = bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0)
+    around = np.minimum(-low, high)[[0, 2]].min() >= _ROOM_MARGIN
+    return bool(around and low[1] < EYE_HEIGHT / 2)
+
+
+def _structure(source: Source, document: Document) -> list[str]:
+    root = document.root.raw
+    layers = [files.name for files in (*reversed(source.outer), source.files)]
+    counts = [f"{len(root[key])} {key}" for key in _LISTS if isinstance(root.get(key), list)]
+    lines = [
+        " > ".join([*layers, source.entry]) if source.entry else source.name,
+        f"generator: {document.root.child('asset').raw.get('generator', 'not stated')}"[:200],
+        f"extensions: {root.get('extensionsUsed') or 'none'}"[:400],
+        ", ".join(counts),
+    ]
+    return [printable(line) for line in lines]
