@@ -188,6 +188,7 @@ class Attachment:
     kind: str  # "template", "shader", "object", "texture", …
     suffix: str  # of what `read` gives, such as ".json"
     read: Callable[[], bytes]
+    aliases: tuple[str, ...] = ()  # other names that it answers to
 
 
 @dataclass(eq=False, kw_only=True)
