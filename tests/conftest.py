@@ -45,3 +45,17 @@ def private_user_folders(tmp_path_factory):
         patch.setenv("HSLVIEW_CONFIG_DIR", str(tmp_path_factory.mktemp("config")))
         patch.setenv("HSLVIEW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def gpu():
+    """The shared windowless context, made current."""
+    from hslview.viewer.gl.context import headless_gpu
+
+    return headless_gpu()
+
+
+@pytest.fixture
+def gl(gpu):
+    """The same as a bare moderngl context."""
+    return gpu.ctx

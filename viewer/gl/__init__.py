@@ -1,0 +1,1 @@
+"""OpenGL plumbing: contexts, the few raw calls, render targets and shader files."""

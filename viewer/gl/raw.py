@@ -1,0 +1,106 @@
+"""The OpenGL calls that moderngl lacks. No other module uses ctypes."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from ctypes import c_int, c_uint, c_void_p
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from hslview.formats.arrays import Array, Ints
+
+DEPTH_COMPONENT24 = 0x81A6
+DEPTH_COMPONENT32F = 0x8CAC
+FRAMEBUFFER_SRGB = 0x8DB9
+RGBA8 = 0x8058
+RGBA16F = 0x881A
+SRGB8_ALPHA8 = 0x8C43
+REPEAT, CLAMP_TO_EDGE, MIRRORED_REPEAT = 0x2901, 0x812F, 0x8370
+
+_TEXTURE_2D, _TEXTURE_CUBE_MAP, _FIRST_CUBE_FACE = 0x0DE1, 0x8513, 0x8515
+_TEXTURE_WRAP_S, _TEXTURE_WRAP_T, _TEXTURE_MAX_LEVEL = 0x2802, 0x2803, 0x813D
+_UNSIGNED_BYTE, _UNSIGNED_INT, _HALF_FLOAT, _RGBA = 0x1401, 0x1405, 0x140B, 0x1908
+_RENDERBUFFER, _LOWER_LEFT, _ZERO_TO_ONE = 0x8D41, 0x8CA1, 0x935F
+
+if sys.platform == "win32":
+    _function_type = ctypes.WINFUNCTYPE
+else:
+    _function_type = ctypes.CFUNCTYPE
+
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "glBindRenderbuffer": (c_uint, c_uint),
+    "glBindVertexArray": (c_uint,),
+    "glClipControl": (c_uint, c_uint),
+    "glCompressedTexImage2D": (c_uint, c_int, c_uint, c_int, c_int, c_int, c_int, c_void_p),
+    "glDepthMask": (ctypes.c_ubyte,),
+    "glMultiDrawElements": (c_uint, c_void_p, c_uint, c_void_p, c_int),
+    "glRenderbufferStorageMultisample": (c_uint, c_int, c_uint, c_int, c_int),
+    "glSamplerParameteri": (c_uint, c_uint, c_int),
+    "glTexImage2D": (c_uint, c_int, c_int, c_int, c_int, c_int, c_uint, c_uint, c_void_p),
+    "glTexParameteri": (c_uint, c_uint, c_int),
+    "glUseProgram": (c_uint,),
+}
+
+AnyTexture = moderngl.Texture | moderngl.TextureCube
+
+
+class RawCalls:
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self._load = ctx.mglo._context.load_opengl_function
+        self._functions: dict[str, Callable[..., None]] = {}
+
+    def _call(self, name: str, *arguments: int) -> None:
+        if name not in self._functions:
+            self._functions[name] = _function_type(None, *_SIGNATURES[name])(self._load(name))
+        self._functions[name](*arguments)
+
+    def use_zero_to_one_depth(self) -> None:
+        """Without this, mapping −1…1 to 0…1 rounds away all that a float depth buffer gains."""
+        self._call("glClipControl", _LOWER_LEFT, _ZERO_TO_ONE)
+
+    def set_depth_format(self, buffer: moderngl.Renderbuffer, depth_format: int) -> None:
+        self._call("glBindRenderbuffer", _RENDERBUFFER, buffer.glo)
+        storage = (_RENDERBUFFER, buffer.samples, depth_format, *buffer.size)
+        self._call("glRenderbufferStorageMultisample", *storage)
+
+    def write_depth(self, enabled: bool) -> None:
+        """moderngl keeps this on the framebuffer, and would bind that again for each change."""
+        self._call("glDepthMask", enabled)
+
+    def set_wrap(self, sampler: moderngl.Sampler, across: int, down: int) -> None:
+        name = sampler._glo  # type: ignore[attr-defined]  # samplers alone lack the public `glo`
+        self._call("glSamplerParameteri", name, _TEXTURE_WRAP_S, across)
+        self._call("glSamplerParameteri", name, _TEXTURE_WRAP_T, down)
+
+    def set_level(
+        self, texture: AnyTexture, level: int, face: int, internal_format: int, texels: Array
+    ) -> None:
+        """Give a level (h, w, 4) bytes or half floats, and end the mip chain there."""
+        texels = np.ascontiguousarray(texels)
+        kind = _UNSIGNED_BYTE if texels.dtype == np.uint8 else _HALF_FLOAT
+        height, width = texels.shape[:2]
+        image = (level, internal_format, width, height, 0, _RGBA, kind, texels.ctypes.data)
+        self._call("glTexImage2D", self._bind_level(texture, level, face), *image)
+
+    def set_compressed_level(
+        self, texture: AnyTexture, level: int, size: tuple[int, int], gl_format: int, blocks: Array
+    ) -> None:
+        image = (level, gl_format, *size, 0, blocks.nbytes, blocks.ctypes.data)
+        self._call("glCompressedTexImage2D", self._bind_level(texture, level, 0), *image)
+
+    def _bind_level(self, texture: AnyTexture, level: int, face: int) -> int:
+        cube = isinstance(texture, moderngl.TextureCube)
+        texture.use(0)
+        target = _TEXTURE_CUBE_MAP if cube else _TEXTURE_2D
+        self._call("glTexParameteri", target, _TEXTURE_MAX_LEVEL, level)
+        return _FIRST_CUBE_FACE + face if cube else _TEXTURE_2D
+
+    def draw_ranges(self, array: moderngl.VertexArray, firsts: Ints, counts: Ints) -> None:
+        """Draw several ranges of 32-bit indices, in the order given, with one call."""
+        offsets, sizes = firsts.astype(np.uintp) * 4, counts.astype(np.int32)
+        self._call("glUseProgram", array.program.glo)
+        self._call("glBindVertexArray", array.glo)
+        ranges = (sizes.ctypes.data, _UNSIGNED_INT, offsets.ctypes.data, len(sizes))
+        self._call("glMultiDrawElements", moderngl.TRIANGLES, *ranges)

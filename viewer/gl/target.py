@@ -1,0 +1,65 @@
+"""Things to draw into."""
+
+import moderngl
+import numpy as np
+
+from hslview.formats.arrays import Array
+from hslview.formats.errors import HslviewError
+from hslview.viewer.gl import raw
+from hslview.viewer.gl.context import Gpu, Owner
+
+Size = tuple[int, int]
+
+
+class Target(Owner):
+    """An sRGB picture, or with `data` that many channels of floats, over a depth buffer."""
+
+    def __init__(
+        self, gpu: Gpu, size: Size, *, samples: int = 1, depth_bits: int = 32, data: int = 0
+    ) -> None:
+        super().__init__()
+        ctx = self._ctx = gpu.ctx
+        largest = min(ctx.info["GL_MAX_RENDERBUFFER_SIZE"], ctx.info["GL_MAX_TEXTURE_SIZE"])
+        if not 0 < min(size) <= max(size) <= largest:
+            raise HslviewError(
+                f"cannot draw {size[0]}×{size[1]} pixels; give each side from 1 to {largest}"
+            )
+        self.size = size
+        samples = min(samples, ctx.max_samples) if samples > 1 else 0
+        depth = self.own(ctx.depth_renderbuffer(size, samples=samples))
+        gpu.raw.set_depth_format(
+            depth, raw.DEPTH_COMPONENT32F if depth_bits == 32 else raw.DEPTH_COMPONENT24
+        )
+        if data:
+            self.texture = self.own(ctx.texture(size, data, dtype="f4"))
+        else:
+            self.texture = self.own(ctx.texture(size, 4, internal_format=raw.SRGB8_ALPHA8))
+        if samples:
+            fine = ctx.texture(size, 4, samples=samples, internal_format=raw.SRGB8_ALPHA8)
+            self.framebuffer = self.own(ctx.framebuffer([self.own(fine)], depth))
+            self._resolved = self.own(ctx.framebuffer([self.texture]))
+        else:
+            self.framebuffer = self._resolved = self.own(ctx.framebuffer([self.texture], depth))
+
+    def clear(self) -> None:
+        """Bind the whole target, black and infinitely far."""
+        self.framebuffer.viewport = self.framebuffer.scissor = (0, 0, *self.size)
+        self.framebuffer.use()
+        self.framebuffer.clear(depth=0)
+
+    def resolve(self) -> moderngl.Texture:
+        """The finished picture as a texture, with samples averaged in linear light."""
+        if self._resolved is not self.framebuffer:
+            self.framebuffer.scissor = (0, 0, *self.size)
+            self._ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
+            self._ctx.copy_framebuffer(self._resolved, self.framebuffer)
+            self._ctx.disable_direct(raw.FRAMEBUFFER_SRGB)
+        return self.texture
+
+    def read(self) -> Array:
+        """(h, w, channels), top row first: sRGB bytes with alpha, or the floats."""
+        texture = self.resolve()
+        kind = np.float32 if texture.dtype == "f4" else np.uint8
+        pixels = np.empty((self.size[1], self.size[0], texture.components), kind)
+        self._resolved.read_into(pixels, components=texture.components, dtype=texture.dtype)
+        return pixels[::-1]

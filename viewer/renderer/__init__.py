@@ -1,0 +1,1 @@
+"""The one renderer behind the window, pictures and measurements."""

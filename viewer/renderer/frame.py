@@ -1,0 +1,59 @@
+"""What is the same for a whole frame: the headset's `globalUniforms` block."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from hslview.formats.arrays import Floats
+from hslview.formats.program import TIME_OFFSET
+from hslview.formats.scene import Fog
+
+GLOBALS_SIZE = 784
+
+
+class Global(IntEnum):
+    """Byte offsets. The first four members are pairs, one for each eye."""
+
+    CLIP_FROM_WORLD = 0
+    SKY_CLIP_FROM_WORLD = 128
+    VIEW_FROM_WORLD = 256
+    CAMERA_POSITION = 384
+    WHITE_POINT = 592
+    TIME = TIME_OFFSET
+    REVERSE_Z = 604
+    WORLD_TIME = 608
+    VIEWPORT_SIZE = 664
+    FOG_COLOUR = 672
+    FOG_RANGE = 688
+
+
+def pack_globals(
+    *,
+    clip_from_world: Floats,
+    view_from_world: Floats,
+    eye: Floats,
+    time: float,
+    size: tuple[int, int] = (1, 1),
+    fog: Fog | None = None,
+) -> Floats:
+    block = np.zeros(GLOBALS_SIZE // 4, np.float32)
+
+    def put(member: Global, values: Floats | tuple[float, ...]) -> None:
+        block[member // 4 : member // 4 + len(values)] = values
+
+    def put_pair(member: Global, matrix: Floats) -> None:
+        block[member // 4 : member // 4 + 32].reshape(2, 4, 4)[:] = matrix.T
+
+    put_pair(Global.CLIP_FROM_WORLD, clip_from_world)
+    put_pair(Global.SKY_CLIP_FROM_WORLD, clip_from_world)  # a sky's w of 0 drops the translation
+    put_pair(Global.VIEW_FROM_WORLD, view_from_world)
+    put(Global.CAMERA_POSITION, (*eye, 1) * 2)
+    put(Global.WHITE_POINT, (1,))
+    put(Global.TIME, (time,))
+    put(Global.WORLD_TIME, (time,))
+    put(Global.VIEWPORT_SIZE, size)
+    block.view(np.int32)[Global.REVERSE_Z // 4] = 1
+    if fog:
+        put(Global.FOG_COLOUR, fog.colour)
+        put(Global.FOG_RANGE, (fog.start, fog.density))
+    return block

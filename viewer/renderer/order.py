@@ -1,0 +1,141 @@
+"""Which instances to draw this frame, and in what order: frustum culling and blend sorting."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from hslview.formats.animation import Track, TrackSet
+from hslview.formats.arrays import Bools, Floats, Ints
+from hslview.formats.pose import Poser, effective_weights, vat_offsets
+from hslview.formats.scene import Instance, Mesh
+from hslview.viewer.renderer.batches import Batch
+from hslview.viewer.renderer.table import ObjectTable
+
+
+class DrawOrder:
+    def __init__(self, poser: Poser, table: ObjectTable, batches: Sequence[Batch]) -> None:
+        instances = poser.scene.instances
+        self._batches = batches
+        self._opaque = [batch for batch in batches if not batch.key.state.blend]
+        self._opaque_members = np.concatenate([[], *(b.members for b in self._opaque)]).astype(int)
+        self._opaque_starts = np.cumsum([0, *(len(batch.members) for batch in self._opaque)])
+        self._batch_of, self._rank_of = np.zeros((2, len(instances)), np.intp)
+        for number, batch in enumerate(batches):
+            self._batch_of[batch.members] = number
+            self._rank_of[batch.members] = np.arange(len(batch.members))
+        self._blended = np.flatnonzero([bool(each.material.state.blend) for each in instances])
+
+        spheres = {mesh: _sphere(mesh) for mesh in dict.fromkeys(e.mesh for e in instances)}
+        local = np.array([spheres[each.mesh] for each in instances]).reshape(-1, 4)
+        worlds = poser.start[[each.node for each in instances]]
+        self._centres = np.einsum("nij,nj->ni", worlds[:, :3, :3], local[:, :3]) + worlds[:, :3, 3]
+        # The Frobenius norm is never less than the most that a matrix stretches.
+        self._radii = local[:, 3] * np.linalg.norm(worlds[:, :3, :3], axis=(1, 2))
+        unbounded = np.array([_may_leave_its_place(poser, each) for each in instances], bool)
+        self._radii[unbounded] = np.inf
+        wandering = self._blended[unbounded[self._blended]]
+        self._wanderers = _Wanderers(instances, wandering, table) if len(wandering) else None
+
+    def draws(
+        self, clip_from_world: Floats, eye: Floats, time: float, hidden: Bools
+    ) -> Iterator[tuple[Batch, Ints | None]]:
+        """Batches with the ranks to draw, None for all: opaque ones, then blended far to near."""
+        x, y, _, w = clip_from_world
+        planes = np.array([w + x, w - x, w + y, w - y])
+        planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
+        clearance = (planes[:, :3] @ self._centres.T + planes[:, 3:]).min(axis=0)
+        shown = (clearance >= -self._radii) & ~hidden
+
+        in_order = shown[self._opaque_members]
+        before = np.append(0, np.cumsum(in_order))[self._opaque_starts].tolist()
+        for batch, start, (first, end) in zip(
+            self._opaque, self._opaque_starts.tolist(), pairwise(before), strict=False
+        ):
+            size = len(batch.members)
+            if end - first == size:
+                yield batch, None
+            elif end > first:
+                yield batch, np.flatnonzero(in_order[start : start + size])
+
+        blended = self._blended[shown[self._blended]]
+        if not len(blended):
+            return
+        if self._wanderers:
+            self._centres[self._wanderers.indices] = self._wanderers.centres(time)
+        # To the millimetre, so that a cook's rounding does not reorder concentric meshes.
+        distances = np.linalg.norm(self._centres[blended] - eye, axis=1).round(3)
+        blended = blended[np.argsort(-distances, kind="stable")]
+        numbers, ranks = self._batch_of[blended], self._rank_of[blended]
+        for first, end in pairwise([0, *np.flatnonzero(np.diff(numbers)) + 1, len(blended)]):
+            yield self._batches[numbers[first]], ranks[first:end]
+
+
+def _sphere(mesh: Mesh) -> tuple[float, ...]:
+    """About the centroid, which unlike a box's centre survives a cook's baking a transform."""
+    axes = mesh.positions.T.astype(np.float64, order="C")
+    centre = axes.mean(axis=1)
+    axes -= centre[:, None]
+    return *centre, np.einsum("in,in->n", axes, axes).max() ** 0.5
+
+
+def _may_leave_its_place(poser: Poser, instance: Instance) -> bool:
+    shader = instance.material.shader
+    deformed = instance.skin or instance.vat or instance.morph_weights or instance.sky
+    timed = shader and shader.program.vertex.reads_time
+    return bool(deformed or timed or poser.moving[instance.node])
+
+
+class _Wanderers:
+    """The centroids of blended instances that move, without posing their vertices.
+
+    Skinning is linear, so a centroid is the sum over joints of the joint's matrix times the
+    weighted mean of the homogeneous positions. An unskinned mesh has one such term.
+    """
+
+    def __init__(self, instances: Sequence[Instance], indices: Ints, table: ObjectTable) -> None:
+        self.indices = indices
+        self._table = table
+        members = [instances[index] for index in indices]
+        moments = [_moments(each) for each in members]
+        self._moments = np.concatenate(moments)
+        self._owners = np.repeat(np.arange(len(members)), [len(each) for each in moments])
+        self._starts = np.searchsorted(self._owners, np.arange(len(members)))
+        self._skinned = np.flatnonzero(np.array([bool(e.skin) for e in members])[self._owners])
+        skins = [each.skin for each in members if each.skin]
+        palettes = [table.palettes[skin] + 4 * np.arange(len(skin.joints)) for skin in skins]
+        self._joints = np.concatenate([[], *palettes]).astype(np.intp)
+        self._drifts = TrackSet([_drift(each) for each in members])
+
+    def centres(self, time: float) -> Floats:
+        terms = self._moments.copy()
+        terms[:, :3] += self._drifts.sample(time)[self._owners] * terms[:, 3:]
+        joints = self._table.matrices(self._joints)
+        terms[self._skinned] = np.einsum("nij,nj->ni", joints, terms[self._skinned])
+        worlds = self._table.matrices(self._table.records[self.indices])
+        return np.einsum("nij,nj->ni", worlds[:, :3], np.add.reduceat(terms, self._starts))
+
+
+def _moments(instance: Instance) -> Floats:
+    mesh, skin = instance.mesh, instance.skin
+    points = np.column_stack([mesh.positions, np.ones(len(mesh.positions))]) / len(mesh.positions)
+    if not skin or mesh.joints is None:
+        return points.sum(axis=0, keepdims=True)
+    moments = np.zeros((len(skin.joints), 4))
+    np.add.at(moments, mesh.joints, effective_weights(mesh, skin)[..., None] * points[:, None])
+    return moments
+
+
+def _drift(instance: Instance) -> Track:
+    """How morphs or a VAT move the centroid in model space."""
+    mesh, vat, weights = instance.mesh, instance.vat, instance.morph_weights
+    if vat and mesh.uv2 is not None:
+        times = np.linspace(0, vat.loop, min(vat.frames, 256) + 1)
+        offsets = vat_offsets(vat, mesh.uv2[:, 0], times)
+        return Track(times=times, values=offsets.mean(axis=1), loop=vat.loop)
+    if weights and mesh.morphs is not None:
+        means = mesh.morphs.mean(axis=1)
+        tangents = None if weights.tangents is None else weights.tangents @ means
+        return replace(weights, values=weights.values @ means, tangents=tangents)
+    return Track(times=np.zeros(1), values=np.zeros((1, 3)), loop=0)

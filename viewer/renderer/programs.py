@@ -1,0 +1,145 @@
+"""Putting a GL program together from a host, a stage and the defines that fit an instance."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+import moderngl
+
+from hslview.formats.material import OwnShader
+from hslview.formats.program import GLOBALS, PUSH_CONSTANTS, Program, Stage
+from hslview.formats.scene import Instance
+from hslview.formats.texture import Texture
+from hslview.viewer.gl.context import Gpu
+from hslview.viewer.gl.glsl import link, set_uniforms, shader_file
+from hslview.viewer.renderer.frame import GLOBALS_SIZE, Global
+from hslview.viewer.renderer.table import TABLE_SHIFT, TABLE_WIDTH, Slot, block_layout
+
+TABLE_UNIT, OFFSETS_UNIT, FIRST_TEXTURE_UNIT = 0, 1, 2
+
+
+class Purpose(Enum):
+    """What the host makes of a stage's output. Each is a `FOR_…` branch in host.vert or .frag."""
+
+    PICTURE = auto()
+    PAINTED = auto()
+    DIMMED = auto()
+    WIREFRAME = auto()
+    WEIGHTS = auto()
+    VAT = auto()
+    UV = auto()
+    VERTEX_COLOUR = auto()
+    ALPHA = auto()
+    LIGHTMAP = auto()
+    DEPTH = auto()
+    OVERDRAW = auto()
+    IDS = auto()
+    POSITIONS = auto()
+    SURFACES = auto()
+
+
+class Shading(NamedTuple):
+    """All that decides a program's text. Instances with equal shading can share a draw."""
+
+    features: tuple[str, ...]
+    samplers: tuple[tuple[str, str], ...]  # binding and GLSL type, in the order of texture units
+    base_texture: str | None
+    program: Program | None = None
+    blocks: tuple[tuple[str, int, int], ...] = ()
+    palette: str | None = None
+    inputs: tuple[tuple[int, str], ...] = ()
+
+
+def shading_of(
+    instance: Instance, shader: OwnShader | None, *, fogged: bool
+) -> tuple[Shading, tuple[Texture | None, ...]]:
+    """How to shade an instance, by `shader` or else the built-in one, and with which textures."""
+    material, skin = instance.material, instance.skin
+    cube = material.texture is not None and material.texture.faces == 6
+    features = {
+        "SKINNED": skin,
+        "LIGHTMAPPED": instance.lightmap,
+        "BLENDED": material.state.blend,
+    }
+    bound: dict[str, tuple[str, Texture | None]] = {}
+    if instance.lightmap:
+        bound["lightmap"] = "sampler2D", instance.lightmap.texture
+    if shader:
+        kinds = {**shader.program.vertex.textures, **shader.program.fragment.textures}
+        bound |= {binding: (kinds[binding], shader.textures.get(binding)) for binding in kinds}
+    elif material.texture:
+        bound["base"] = "samplerCube" if cube else "sampler2D", material.texture
+    builtin_features = {
+        "MORPHED": instance.morph_weights and instance.mesh.morphs is not None,
+        "VAT": instance.vat,
+        f"DERIVED_WEIGHT {skin and skin.derived_weight}": skin and skin.derived_weight is not None,
+        "TEXTURED": material.texture,
+        "CUBE": cube,
+        "CUT_OUT": material.alpha_cutoff is not None,
+        "SKY": instance.sky,
+        "FOGGED": fogged and not instance.sky,
+    }
+    chosen = features if shader else features | builtin_features
+    shading = Shading(
+        features=tuple(name for name, present in chosen.items() if present),
+        samplers=tuple((binding, kind) for binding, (kind, _) in bound.items()),
+        base_texture=shader.base_texture if shader else "base",
+    )
+    if shader:
+        shading = shading._replace(
+            program=shader.program,
+            blocks=block_layout(shader),
+            palette=shader.palette,
+            inputs=tuple(shader.inputs.items()),
+        )
+    return shading, tuple(texture for _, texture in bound.values())
+
+
+def build_program(gpu: Gpu, shading: Shading, purpose: Purpose) -> moderngl.Program:
+    defines = [
+        f"FOR_{purpose.name}",
+        f"GLOBAL_SLOTS {GLOBALS_SIZE // 16}",
+        f"TABLE_SHIFT {TABLE_SHIFT}",
+        f"TABLE_WIDTH {TABLE_WIDTH}",
+        *(f"{member.name} {member.value}" for member in (*Slot, *Global)),
+        *(["CLIP_CONTROL"] if gpu.has_clip_control else []),
+        *shading.features,
+    ]
+    header = "".join(f"#define {define}\n" for define in defines)
+    own = shading.program
+    vertex = header + _hosted("vert", shading, own.vertex if own else None)
+    if purpose is Purpose.POSITIONS:
+        program = link(gpu, vertex, None, ["host_value"])
+    else:
+        fragment = header + _hosted("frag", shading, own.fragment if own else None)
+        program = link(gpu, vertex, fragment)
+    # Globals stay at GL's default binding, 0.
+    units = enumerate(shading.samplers, FIRST_TEXTURE_UNIT)
+    set_uniforms(program, table=TABLE_UNIT, offsets=OFFSETS_UNIT)
+    set_uniforms(program, **{f"texture_{binding}": unit for unit, (binding, _) in units})
+    return program
+
+
+def _hosted(suffix: str, shading: Shading, stage: Stage | None) -> str:
+    parts = [f"uniform {kind} texture_{binding};" for binding, kind in shading.samplers]
+    if suffix == "frag":
+        parts += _sample_functions(shading)
+    parts += _block_functions(shading, stage) if stage else ()
+    parts.append(stage.source if stage else shader_file(f"builtin.{suffix}"))
+    return shader_file(f"host.{suffix}").replace("// STAGE", "\n".join(parts))
+
+
+def _sample_functions(shading: Shading) -> Iterator[str]:
+    for binding, kind in shading.samplers:
+        if kind == "sampler2D":
+            watch = "sampledUv = uv; " if binding == shading.base_texture else ""
+            body = f"{watch}return LOOK_UP(texture_{binding}, uv);"
+            yield f"vec4 sample_{binding}(vec2 uv) {{ {body} }}"
+
+
+def _block_functions(shading: Shading, stage: Stage) -> Iterator[str]:
+    bodies = {name: f"ownBlock({first}, {size}, slot)" for name, first, size in shading.blocks}
+    if shading.palette:
+        bodies[shading.palette] = "paletteBlock(slot)"
+    for binding in sorted(set(stage.blocks) - {GLOBALS, PUSH_CONSTANTS}):
+        yield f"uvec4 block_{binding}(int slot) {{ return {bodies.get(binding, 'uvec4(0)')}; }}"

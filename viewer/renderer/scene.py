@@ -1,0 +1,208 @@
+"""A scene on the GPU."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import moderngl
+import numpy as np
+
+from hslview.formats.arrays import Floats, Ints
+from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.material import ADDITIVE_BLEND, OwnShader, RenderState, Sampler
+from hslview.formats.pose import Poser
+from hslview.formats.program import Program
+from hslview.formats.scene import Instance, Scene
+from hslview.viewer.camera import HEADSET_FAR, HEADSET_NEAR, Camera
+from hslview.viewer.gl import raw
+from hslview.viewer.gl.context import Gpu, Owner
+from hslview.viewer.gl.glsl import set_uniforms
+from hslview.viewer.gl.target import Size, Target
+from hslview.viewer.renderer import programs
+from hslview.viewer.renderer.batches import Batch, BatchKey, group
+from hslview.viewer.renderer.frame import GLOBALS_SIZE, pack_globals
+from hslview.viewer.renderer.order import DrawOrder
+from hslview.viewer.renderer.overlays import LINE_VIEWS, Overlays
+from hslview.viewer.renderer.programs import Purpose, build_program, shading_of
+from hslview.viewer.renderer.state import apply_state
+from hslview.viewer.renderer.table import ObjectTable
+from hslview.viewer.renderer.textures import Textures
+from hslview.viewer.settings import PLAIN, Depth, Look, Shaders, View
+
+SHADER_REJECTED = Code(
+    "shader-rejected-by-driver",
+    Severity.WARNING,
+    "The graphics driver would not compile a home's shader, so the built-in one is used.",
+)
+
+_REPEATING = Sampler()
+_KEEPS_BLENDING = {Purpose.PICTURE, Purpose.PAINTED, Purpose.DIMMED}
+_OVERDRAW = RenderState(blend=ADDITIVE_BLEND, depth_test=False, depth_write=False)
+
+
+class Renderer(Owner):
+    """Draws one scene at any time from any camera. Release it, or use it in a `with` block.
+
+    Instances are known by their index in `scene.instances`.
+    """
+
+    def __init__(self, gpu: Gpu, scene: Scene, shaders: Shaders = Shaders.OWN) -> None:
+        super().__init__()
+        self.gpu = gpu
+        self.scene = scene
+        self.poser = Poser(scene)
+        self.findings: list[Finding] = []
+        self.hidden = np.zeros(len(scene.instances), bool)
+        self.draw_calls = 0  # of the last frame
+        self._shaders = shaders
+        self._compiles: dict[Program, bool] = {}
+        self._painted = False
+        try:
+            self._upload()
+        except BaseException:
+            self.release()
+            raise
+
+    def _upload(self) -> None:
+        gpu, instances = self.gpu, self.scene.instances
+        self._globals = self.own(gpu.ctx.buffer(reserve=GLOBALS_SIZE, dynamic=True))
+        self._table = self.own(ObjectTable(gpu, self.poser))
+        self.batches: list[Batch] = []
+        for key, indices in group(instances, map(self._batch_key, instances)).items():
+            members, meshes = np.array(indices), [instances[index].mesh for index in indices]
+            batch = Batch(gpu, key, members, meshes, self._table.records[members])
+            self.batches.append(self.own(batch))
+        used = dict.fromkeys(t for batch in self.batches for t in batch.key.textures if t)
+        self._textures = self.own(Textures(gpu, used, self.findings))
+        self._order = DrawOrder(self.poser, self._table, self.batches)
+        self._overlays = self.own(Overlays(gpu, self.poser))
+
+    def _batch_key(self, instance: Instance) -> BatchKey:
+        material, shader = instance.material, self._runnable_shader(instance)
+        shading, textures = shading_of(instance, shader, fogged=self.scene.fog is not None)
+        sampler = _REPEATING if shader else material.sampler  # the headset has only the one
+        return BatchKey(shading, textures, sampler, material.state, instance.mirrored, instance.sky)
+
+    def _runnable_shader(self, instance: Instance) -> OwnShader | None:
+        shader = instance.material.shader
+        if shader is None or self._shaders is Shaders.BUILTIN:
+            return None
+        if shader.program not in self._compiles:
+            self._compiles[shader.program] = True
+            try:
+                shading, _ = shading_of(instance, shader, fogged=False)
+                build_program(self.gpu, shading, Purpose.PICTURE)
+            except moderngl.Error as error:
+                self._compiles[shader.program] = False
+                complaint = " ".join(str(error).split())[:200]
+                message = f"{shader.name} is replaced by the built-in shader: {complaint}"
+                self.findings.append(SHADER_REJECTED(message, instance.name))
+        return shader if self._compiles[shader.program] else None
+
+    def paint(self, colours: Floats | None) -> None:
+        """Cover each instance with a linear RGB colour, by the share in its fourth column."""
+        self._painted = colours is not None
+        if colours is not None:
+            self._table.paint(colours)
+
+    def draw(self, camera: Camera, time: float, size: Size, look: Look = PLAIN) -> None:
+        """Draw into the viewport of the bound target, which is `size` and has been cleared."""
+        clip_from_world, draw_pass = self._begin(camera, time, size, look)
+        self.gpu.ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
+        if look.view in (View.SHADED, View.GRID):
+            draw_pass(Purpose.PAINTED if self._painted else Purpose.PICTURE)
+        elif look.view in LINE_VIEWS:
+            draw_pass(Purpose.DIMMED)
+        elif look.view is View.WIREFRAME:
+            self.gpu.ctx.polygon_offset = (-1, -1)  # push surfaces back from their own edges
+            draw_pass(Purpose.DIMMED)
+            self.gpu.ctx.polygon_offset = (0, 0)
+            self.gpu.ctx.wireframe = True
+            draw_pass(Purpose.WIREFRAME)
+            self.gpu.ctx.wireframe = False
+        else:
+            draw_pass(Purpose[look.view.name])
+        self._overlays.draw(look, camera, clip_from_world, time, self.hidden)
+        self.gpu.ctx.disable_direct(raw.FRAMEBUFFER_SRGB)
+        self.finish()
+
+    def ids(self, camera: Camera, time: float, size: Size, *, least_alpha: float = 0.05) -> Ints:
+        """(h, w): the instance seen at each pixel, or −1. Fainter blending is seen through."""
+        with Target(self.gpu, size, data=1) as target:
+            target.clear()
+            for batch in self.batches:
+                set_uniforms(batch.array(Purpose.IDS).program, leastAlpha=least_alpha)
+            _, draw_pass = self._begin(camera, time, size, PLAIN)
+            draw_pass(Purpose.IDS)
+            self.finish()
+            return target.read()[..., 0].astype(np.intp) - 1
+
+    def prepare(self, time: float, globals_block: Floats) -> None:
+        """Pose the scene, and bind what every batch reads."""
+        self._table.advance(time)
+        self._globals.write(globals_block)
+        self._globals.bind_to_uniform_block(0)
+        self._table.texture.use(programs.TABLE_UNIT)
+
+    def bind(self, batch: Batch, purpose: Purpose, anisotropy: int = 1) -> None:
+        """Bind a batch's textures."""
+        key = batch.key
+        if purpose is Purpose.VAT or {"VAT", "MORPHED"}.intersection(key.shading.features):
+            self._table.offsets().use(programs.OFFSETS_UNIT)
+        sampler = self._textures.sampler(key.sampler, anisotropy)
+        for number, (texture, (_, kind)) in enumerate(
+            zip(key.textures, key.shading.samplers, strict=True)
+        ):
+            unit = programs.FIRST_TEXTURE_UNIT + number
+            self._textures.get(texture, cube=kind == "samplerCube").use(unit)
+            sampler.use(unit)
+
+    def finish(self) -> None:
+        """Leave the state that moderngl and Dear ImGui expect."""
+        apply_state(self.gpu, RenderState(cull=False, depth_test=False))
+
+    def _begin(
+        self, camera: Camera, time: float, size: Size, look: Look
+    ) -> tuple[Floats, Callable[[Purpose], None]]:
+        """Set up a frame. Gives its matrix, and a function that draws the scene once."""
+        view_from_world, eye = camera.view_from_world(), np.array(camera.position, float)
+        planes = self._clip_planes(camera, look)
+        clip_from_world = camera.clip_from_view(size[0] / size[1], *planes) @ view_from_world
+        block = pack_globals(
+            clip_from_world=clip_from_world,
+            view_from_world=view_from_world,
+            eye=eye,
+            time=time,
+            size=size,
+            fog=self.scene.fog,
+        )
+        self.prepare(time, block)
+        draws = list(self._order.draws(clip_from_world, eye, time, self.hidden))
+        self.draw_calls = len(draws)
+
+        def draw_pass(purpose: Purpose) -> None:
+            current = None
+            for batch, ranks in draws:
+                key = batch.key
+                if current != (key.state, key.mirrored):
+                    current = key.state, key.mirrored
+                    state = _state_for(purpose, key.state, look)
+                    apply_state(self.gpu, state, mirrored=key.mirrored)
+                self.bind(batch, purpose, look.anisotropy)
+                batch.draw(purpose, ranks)
+
+        return clip_from_world, draw_pass
+
+    def _clip_planes(self, camera: Camera, look: Look) -> tuple[float, float]:
+        if look.depth is Depth.HEADSET:
+            return HEADSET_NEAR, HEADSET_FAR
+        # With clip control the near plane costs no precision; without, precision scales with it.
+        near = 0.01 if self.gpu.has_clip_control else HEADSET_NEAR
+        return min(near, camera.distance / 20), np.inf
+
+
+def _state_for(purpose: Purpose, state: RenderState, look: Look) -> RenderState:
+    if purpose is Purpose.OVERDRAW:
+        state = replace(_OVERDRAW, cull=state.cull)
+    elif purpose not in _KEEPS_BLENDING:
+        state = RenderState(cull=state.cull, depth_test=state.depth_test)
+    return state if look.cull else replace(state, cull=False)

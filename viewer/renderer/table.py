@@ -1,0 +1,235 @@
+"""Per-object data in textures, so that one draw call can serve many objects.
+
+The table is a list of 16-byte slots. All that moves comes first, so a frame uploads only that:
+
+    moving palettes | morph weights | records of animated objects | other records | still palettes
+
+A vertex carries the address of its object's record. The record holds the fields of `Slot`, then
+the uniform blocks of the object's own shader.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import moderngl
+import numpy as np
+
+from hslview.formats.animation import TrackSet
+from hslview.formats.arrays import Array, Floats, Ints
+from hslview.formats.errors import HslviewError
+from hslview.formats.material import Material, OwnShader
+from hslview.formats.pose import Poser
+from hslview.formats.scene import Instance, Skin, Vat
+from hslview.viewer.gl.context import Gpu, Owner
+
+TABLE_SHIFT = 12
+TABLE_WIDTH = 1 << TABLE_SHIFT
+
+
+class Slot(IntEnum):
+    WORLD = 0  # four columns
+    LINKS = 4  # ints: index of the instance, address of its palette
+    COLOUR = 5
+    UV_ROWS = 6  # two rows
+    SURFACE = 8  # lightmap gain, alpha cutoff
+    LIGHTMAP_UV = 9  # scale, offset
+    PAINT = 10
+    MORPH = 11
+    VAT_SHAPE = 12
+    VAT_CLOCK = 13
+    OWN_BLOCKS = 14
+
+
+def block_layout(shader: OwnShader) -> tuple[tuple[str, int, int], ...]:
+    """Each block's binding, first slot in the record, and number of slots."""
+    layout, first = [], int(Slot.OWN_BLOCKS)
+    for binding in sorted(shader.blocks):
+        layout.append((binding, first, -(-len(shader.blocks[binding]) // 16)))
+        first += layout[-1][2]
+    return tuple(layout)
+
+
+class ObjectTable(Owner):
+    def __init__(self, gpu: Gpu, poser: Poser) -> None:
+        super().__init__()
+        self._gpu = gpu
+        self._instances = instances = poser.scene.instances
+        self._nodes = np.array([each.node for each in instances], np.intp)
+        skins = list(dict.fromkeys(each.skin for each in instances if each.skin))
+        moving_skins = [skin for skin in skins if poser.moving[skin.joints].any()]
+        self._carried = np.flatnonzero(poser.moving[self._nodes])
+        self._morphed = [i for i, each in enumerate(instances) if _morph_count(each)]
+        self._tracked = [i for i, each in enumerate(instances) if each.uv_track or each.tint_track]
+
+        templates = {m: _material_record(m) for m in dict.fromkeys(e.material for e in instances)}
+        self._allocate(moving_skins, skins, [len(templates[each.material]) for each in instances])
+        for each, record in zip(instances, self.records.tolist(), strict=True):
+            template = templates[each.material]
+            self._slots[record : record + len(template)] = template
+        self._fill_still(poser, skins)
+        self._offset_blocks: dict[int, tuple[int, Floats]] = {}
+        self._offset_count = 0
+        self._fill_deformers()
+        self._prepare_motion(poser, moving_skins)
+
+        self.texture = self._upload(self._slots.view(np.uint32), "u4")
+        self._offsets: moderngl.Texture | None = None
+        self._time: float | None = None
+
+    def _allocate(self, moving: list[Skin], skins: list[Skin], record_sizes: list[int]) -> None:
+        size = 0
+
+        def take(slots: int) -> int:
+            nonlocal size
+            size += slots
+            return size - slots
+
+        self.palettes = {skin: take(4 * len(skin.joints)) for skin in moving}
+        self._weights = {i: take(-(-_morph_count(self._instances[i]) // 4)) for i in self._morphed}
+        records = {i: take(record_sizes[i]) for i in {*self._carried.tolist(), *self._tracked}}
+        self._moving_rows = -(-size // TABLE_WIDTH)
+        self.records = np.array(
+            [records[i] if i in records else take(n) for i, n in enumerate(record_sizes)], np.intp
+        )
+        self.palettes |= {s: take(4 * len(s.joints)) for s in skins if s not in self.palettes}
+        # A translated shader may read up to 256 matrices past the start of any palette.
+        self._slots = np.zeros((_whole_rows(size + 1024), 4), np.float32)
+
+    def _fill_still(self, poser: Poser, skins: list[Skin]) -> None:
+        self._write_matrices(self.records, poser.start[self._nodes])
+        links = self._slots.view(np.int32)
+        links[self.records + Slot.LINKS, 0] = np.arange(len(self._instances))
+        links[self.records + Slot.LINKS, 1] = [
+            self.palettes[each.skin] if each.skin else 0 for each in self._instances
+        ]
+        for skin in skins:
+            addresses = self.palettes[skin] + 4 * np.arange(len(skin.joints))
+            self._write_matrices(addresses, poser.start[skin.joints] @ skin.inverse_binds)
+        for each, record in zip(self._instances, self.records.tolist(), strict=True):
+            if light := each.lightmap:
+                self._slots[record + Slot.SURFACE, :3] = light.gain
+                self._slots[record + Slot.LIGHTMAP_UV] = (*light.scale, *light.offset)
+
+    def _fill_deformers(self) -> None:
+        ints = self._slots.view(np.int32)
+        for index, each in enumerate(self._instances):
+            record = self.records[index]
+            if index in self._weights and (morphs := each.mesh.morphs) is not None:
+                targets, vertices = morphs.shape[:2]
+                address = self._place_offsets(morphs)
+                ints[record + Slot.MORPH] = address, vertices, targets, self._weights[index]
+            if vat := each.vat:
+                rows, columns = vat.offsets.shape[:2]
+                address = self._place_offsets(vat.offsets)
+                ints[record + Slot.VAT_SHAPE] = address, columns, rows, vat.frames
+                self._slots[record + Slot.VAT_CLOCK] = _vat_clock(vat)
+
+    def _place_offsets(self, offsets: Floats) -> int:
+        if id(offsets) not in self._offset_blocks:
+            self._offset_blocks[id(offsets)] = self._offset_count, offsets
+            self._offset_count += offsets.shape[0] * offsets.shape[1]
+        return self._offset_blocks[id(offsets)][0]
+
+    def _prepare_motion(self, poser: Poser, skins: list[Skin]) -> None:
+        nodes = np.concatenate([*(skin.joints for skin in skins), self._nodes[self._carried]])
+        self._rig = poser.rig(nodes) if len(nodes) else None
+        binds = np.concatenate([np.empty((0, 4, 4)), *(skin.inverse_binds for skin in skins)])
+        self._inverse_binds = binds
+
+        instances = self._instances
+        by_width: dict[int, list[int]] = {}
+        for index in self._morphed:
+            by_width.setdefault(_morph_count(instances[index]), []).append(index)
+        self._morph_tracks = [
+            (
+                4 * np.array([self._weights[i] for i in members])[:, None] + np.arange(width),
+                TrackSet([track for i in members if (track := instances[i].morph_weights)]),
+            )
+            for width, members in by_width.items()
+        ]
+        tinted = {i: track for i in self._tracked if (track := instances[i].tint_track)}
+        self._tinted = self.records[list(tinted)]
+        self._tints = TrackSet(list(tinted.values())) if tinted else None
+        self._colours = self._slots[self._tinted + Slot.COLOUR]
+        scrolled = {i: track for i in self._tracked if (track := instances[i].uv_track)}
+        self._uv_rows = self.records[list(scrolled)][:, None] + Slot.UV_ROWS + np.arange(2)
+        self._uv_tracks = TrackSet(list(scrolled.values())) if scrolled else None
+        self._uv_matrices = np.tile(np.eye(3), (len(scrolled), 1, 1))
+        self._uv_matrices[:, :2] = self._slots[self._uv_rows, :3]
+
+    def advance(self, time: float) -> None:
+        """Pose all that moves, and upload it in one piece."""
+        if time == self._time or not self._moving_rows:
+            return
+        self._time = time
+        if self._rig:
+            worlds, joints = self._rig.worlds(time), len(self._inverse_binds)
+            palettes = worlds[:joints] @ self._inverse_binds
+            self._slots[: 4 * joints].reshape(-1, 4, 4)[:] = palettes.swapaxes(1, 2)
+            self._write_matrices(self.records[self._carried], worlds[joints:])
+        for floats, tracks in self._morph_tracks:
+            self._slots.reshape(-1)[floats] = tracks.sample(time)
+        if self._tints:
+            self._slots[self._tinted + Slot.COLOUR] = self._colours * self._tints.sample(time)
+        if self._uv_tracks:
+            matrices = self._uv_tracks.sample(time).reshape(-1, 2, 3)
+            self._slots[self._uv_rows, :3] = matrices @ self._uv_matrices
+        rows = self._moving_rows
+        self.texture.write(self._slots[: rows * TABLE_WIDTH], viewport=(0, 0, TABLE_WIDTH, rows))
+
+    def paint(self, colours: Floats) -> None:
+        self._slots[self.records + Slot.PAINT] = colours
+        self.texture.write(self._slots)
+
+    def matrices(self, addresses: Ints) -> Floats:
+        """The matrices now stored at these addresses, as the shader sees them."""
+        return self._slots[addresses[:, None] + np.arange(4)].swapaxes(1, 2)
+
+    def offsets(self) -> moderngl.Texture:
+        """Morph and VAT offsets. Made on first use, since a home's own shaders bring theirs."""
+        if self._offsets is None:
+            texels = np.zeros((_whole_rows(self._offset_count + 1), 4), np.float32)
+            for address, offsets in self._offset_blocks.values():
+                block = offsets[..., :3].reshape(-1, 3)
+                texels[address : address + len(block), :3] = block
+            self._offsets = self._upload(texels, "f4")
+        return self._offsets
+
+    def _write_matrices(self, addresses: Ints, matrices: Floats) -> None:
+        self._slots[addresses[:, None] + np.arange(4)] = matrices.swapaxes(1, 2)
+
+    def _upload(self, slots: Array, dtype: str) -> moderngl.Texture:
+        ctx, rows = self._gpu.ctx, len(slots) // TABLE_WIDTH
+        if rows > ctx.info["GL_MAX_TEXTURE_SIZE"]:
+            raise HslviewError("its animation data is more than this graphics driver can hold")
+        texture = self.own(ctx.texture((TABLE_WIDTH, rows), 4, slots, dtype=dtype))
+        texture.filter = moderngl.NEAREST, moderngl.NEAREST
+        return texture
+
+
+def _whole_rows(slots: int) -> int:
+    return -(-slots // TABLE_WIDTH) * TABLE_WIDTH
+
+
+def _morph_count(instance: Instance) -> int:
+    morphs = instance.mesh.morphs
+    return len(morphs) if morphs is not None and instance.morph_weights else 0
+
+
+def _vat_clock(vat: Vat) -> Sequence[float]:
+    """Rate and frames a second stay apart, so that the shader rounds as the headset's does."""
+    first_row = min(max(vat.first_row, -(1 << 24)), 1 << 24)
+    return vat.time_offset, vat.rate if vat.rate > 0 else 1, 30 / max(vat.skip, 1), first_row
+
+
+def _material_record(material: Material) -> Floats:
+    layout = block_layout(material.shader) if material.shader else ()
+    record = np.zeros((Slot.OWN_BLOCKS + sum(size for *_, size in layout), 4), np.float32)
+    record[Slot.COLOUR] = material.colour
+    record[Slot.UV_ROWS : Slot.UV_ROWS + 2, :3] = material.uv_transform
+    record[Slot.SURFACE, 3] = material.alpha_cutoff or 0
+    for binding, first, _ in layout:
+        assert material.shader
+        block = np.frombuffer(material.shader.blocks[binding], np.uint8)
+        record[first:].view(np.uint8).reshape(-1)[: len(block)] = block
+    return record

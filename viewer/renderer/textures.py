@@ -1,0 +1,118 @@
+"""Getting textures onto the GPU: decoded on all cores, uploaded once each."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import moderngl
+import numpy as np
+
+from hslview.formats.arrays import Array
+from hslview.formats.codecs.astc import FOOTPRINTS
+from hslview.formats.codecs.images import decode
+from hslview.formats.findings import Code, Finding, Severity, skipping_damage
+from hslview.formats.material import Sampler, Wrap
+from hslview.formats.texture import Encoding, Texture
+from hslview.viewer.gl import raw
+from hslview.viewer.gl.context import Gpu, Owner
+
+TEXTURE_TOO_LARGE = Code(
+    "texture-too-large-to-show",
+    Severity.WARNING,
+    "A texture is larger than the graphics driver takes, so the viewer shows white for it.",
+)
+
+_WRAPS = {Wrap.REPEAT: raw.REPEAT, Wrap.CLAMP: raw.CLAMP_TO_EDGE, Wrap.MIRROR: raw.MIRRORED_REPEAT}
+_FIRST_ASTC, _FIRST_SRGB_ASTC = 0x93B0, 0x93D0
+_LARGEST_HALF = 65504
+
+Levels = list[list[Array]]  # by level, then by face
+
+
+class Textures(Owner):
+    def __init__(self, gpu: Gpu, textures: Iterable[Texture], findings: list[Finding]) -> None:
+        super().__init__()
+        self._gpu = gpu
+        self._uploaded: dict[Texture, raw.AnyTexture] = {}
+        self._samplers: dict[tuple[Sampler, int], moderngl.Sampler] = {}
+        self._white = self.own(gpu.ctx.texture((1, 1), 4, b"\xff" * 4))
+        self._white_cube = self.own(gpu.ctx.texture_cube((1, 1), 4, b"\xff" * 24))
+        to_decode = []
+        for texture in textures:
+            if max(texture.width, texture.height) > gpu.ctx.info["GL_MAX_TEXTURE_SIZE"]:
+                findings.append(TEXTURE_TOO_LARGE(f"{texture.name} is too large for {gpu.name}"))
+            elif gpu.has_astc and _is_whole_astc_chain(texture):
+                self._uploaded[texture] = self._upload_blocks(texture)
+            else:
+                to_decode.append(texture)
+        for texture, levels in _decode_ahead(to_decode):
+            with skipping_damage(findings, texture.name):
+                self._uploaded[texture] = self._upload(texture, levels.result())
+
+    def get(self, texture: Texture | None, *, cube: bool) -> raw.AnyTexture:
+        """White stands in for a texture that is missing, damaged or of the wrong kind."""
+        if texture in self._uploaded and (texture.faces == 6) == cube:
+            return self._uploaded[texture]
+        return self._white_cube if cube else self._white
+
+    def sampler(self, sampler: Sampler, anisotropy: int) -> moderngl.Sampler:
+        if (sampler, anisotropy) not in self._samplers:
+            made = self._samplers[sampler, anisotropy] = self.own(self._gpu.ctx.sampler())
+            magnified = moderngl.NEAREST if sampler.nearest else moderngl.LINEAR
+            made.filter = moderngl.LINEAR_MIPMAP_LINEAR, magnified
+            if anisotropy > 1 and not sampler.nearest:
+                made.anisotropy = anisotropy
+            self._gpu.raw.set_wrap(made, _WRAPS[sampler.wrap_u], _WRAPS[sampler.wrap_v])
+        return self._samplers[sampler, anisotropy]
+
+    def _upload(self, texture: Texture, levels: Levels) -> raw.AnyTexture:
+        ctx = self._gpu.ctx
+        made: raw.AnyTexture = (ctx.texture_cube if texture.faces == 6 else ctx.texture)((1, 1), 4)
+        self.own(made)
+        internal = raw.SRGB8_ALPHA8 if texture.srgb else raw.RGBA8
+        for level, faces in enumerate(levels):
+            for face, texels in enumerate(faces):
+                gl_format = raw.RGBA16F if texture.is_float else internal
+                self._gpu.raw.set_level(made, level, face, gl_format, texels)
+        if len(levels) == 1:
+            made.build_mipmaps()
+        return made
+
+    def _upload_blocks(self, texture: Texture) -> raw.AnyTexture:
+        made = self.own(self._gpu.ctx.texture((1, 1), 4))
+        first = _FIRST_SRGB_ASTC if texture.srgb else _FIRST_ASTC
+        gl_format = first + FOOTPRINTS.index(texture.block)
+        for level, data in enumerate(texture.levels):
+            size, blocks = texture.level_size(level), np.frombuffer(data, np.uint8)
+            self._gpu.raw.set_compressed_level(made, level, size, gl_format, blocks)
+        return made
+
+
+def _is_whole_astc_chain(texture: Texture) -> bool:
+    """Drivers cannot make the mips of a compressed texture."""
+    return texture.encoding is Encoding.ASTC and texture.faces == 1 and len(texture.levels) > 1
+
+
+def _decode_levels(texture: Texture) -> Levels:
+    def texels(level: int, face: int) -> Array:
+        decoded = decode(texture, level, face)
+        if texture.is_float:
+            return np.clip(decoded, -_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
+        return decoded
+
+    faces = range(texture.faces)
+    return [[texels(level, face) for face in faces] for level in range(len(texture.levels))]
+
+
+def _decode_ahead(textures: list[Texture]) -> Iterator[tuple[Texture, Future[Levels]]]:
+    """Keep every core decoding, but only so far ahead that few pictures are in memory at once."""
+    workers = min(os.cpu_count() or 1, 8)
+    with ThreadPoolExecutor(workers) as pool:
+        pending: deque[tuple[Texture, Future[Levels]]] = deque()
+        for texture in textures:
+            pending.append((texture, pool.submit(_decode_levels, texture)))
+            if len(pending) > workers:
+                yield pending.popleft()
+        while pending:
+            yield pending.popleft()

@@ -1,0 +1,74 @@
+// Hosts a fragment stage, and turns its output into what the purpose asks for.
+
+flat in int host_record;
+in vec4 host_value;
+#define RECORD host_record
+
+#include "object.glsl"
+#include "palette.glsl"
+
+layout(location = 0) out vec4 result;
+uniform float leastAlpha;  // FOR_IDS: anything fainter lets through what lies behind
+
+vec4 shaderColour = vec4(0);
+vec2 sampledUv = vec2(0);
+
+#ifdef FOR_SURFACES
+layout(location = 1) out vec4 resultUv;
+// With white for every texel, the output is all that multiplies the textures.
+#define LOOK_UP(sampler, uv) vec4(1)
+#else
+#define LOOK_UP(sampler, uv) texture(sampler, uv)
+#endif
+
+// STAGE
+
+// Unlit flat colour hides shape. The slope of depth across the pixel gives it back.
+float relief() {
+    float depth = 1.0 / gl_FragCoord.w;
+    return 0.45 + 0.55 / (1.0 + 250.0 * length(vec2(dFdx(depth), dFdy(depth))) / depth);
+}
+
+void main() {
+    shaderMain();
+    result = shaderColour;
+
+#if defined(FOR_SURFACES)
+    resultUv = vec4(sampledUv, 0, 1);
+#elif defined(FOR_IDS)
+#ifdef BLENDED
+    if (shaderColour.a < leastAlpha) discard;
+#endif
+    result = vec4(recordInts(LINKS).x + 1);
+#elif defined(FOR_PAINTED)
+    vec4 paint = recordFloats(PAINT);
+    result.rgb = mix(result.rgb, paint.rgb * relief(), paint.a);
+#elif defined(FOR_DIMMED)
+    result.rgb *= 0.25;
+#elif defined(FOR_WIREFRAME)
+    result = vec4(mix(distinct(recordInts(LINKS).x), vec3(1), 0.25), 1);
+#elif defined(FOR_WEIGHTS)
+    result = vec4((host_value.a > 0.0 ? host_value.rgb : NEUTRAL) * relief(), 1);
+#elif defined(FOR_VAT)
+    vec3 heated = heat(0.15 + 0.85 * host_value.x / (host_value.x + 0.1));
+    result = vec4(host_value.y > 0.5 ? heated : NEUTRAL * relief(), 1);
+#elif defined(FOR_UV)
+    vec2 uv = sampledUv == vec2(0) ? host_value.xy : sampledUv;
+    vec2 cell = floor(uv * 8.0);
+    result = vec4(fromSrgb(vec3(fract(uv), 0.35)) * (1.0 - 0.35 * mod(cell.x + cell.y, 2.0)), 1);
+#elif defined(FOR_VERTEX_COLOUR)
+    result = vec4(host_value.rgb * relief(), 1);
+#elif defined(FOR_ALPHA)
+    result = vec4(fromSrgb(vec3(clamp(shaderColour.a, 0.0, 1.0))), 1);
+#elif defined(FOR_LIGHTMAP) && defined(LIGHTMAPPED)
+    result = vec4(sample_lightmap(host_value.xy).rgb * recordFloats(SURFACE).rgb, 1);
+#elif defined(FOR_LIGHTMAP)
+    result = vec4(NEUTRAL * relief(), 1);
+#elif defined(FOR_DEPTH)
+    // White at 10 cm and black at 10 km, each tenfold step as large as the last.
+    result = vec4(fromSrgb(vec3(clamp(0.8 + log(gl_FragCoord.w) / log(1e5), 0.0, 1.0))), 1);
+#elif defined(FOR_OVERDRAW)
+    // Added up: red fills first, then green, then blue.
+    result = vec4(0.12, 0.035, 0.012, 1);
+#endif
+}
