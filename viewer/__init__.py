@@ -1,1 +1,19 @@
 """Pictures, measurements, the window and the command line."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hslview.viewer.pictures import render
+    from hslview.viewer.poses import pose
+
+__all__ = ["pose", "render"]
+
+_MODULES = {"pose": "poses", "render": "pictures"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that commands which draw nothing never load OpenGL."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

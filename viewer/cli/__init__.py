@@ -1,0 +1,81 @@
+"""The command line. Each command is a module with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from hslview.formats.errors import HslviewError
+from hslview.viewer.cli.terminal import say, tolerate_any_text
+
+COMMANDS = {
+    "cook": "port a home to a signed V205 APK",
+    "compare": "measure a cook against its source, and name what is wrong",
+    "check": "say whether a headset will take a home, and what it costs",
+    "info": "list what is inside",
+    "pose": "save where the vertex shaders put each vertex",
+    "export": "write a .glb for Blender",
+    "extract": "write textures, sounds and other assets as ordinary files",
+    "bench": "measure frame times",
+    "doctor": "check this computer's OpenGL",
+}
+
+_UNUSABLE, _INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise HslviewError(f"{message}; see `{self.prog} --help`")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    tolerate_any_text()
+    try:
+        return _run(list(sys.argv[1:] if argv is None else argv))
+    except HslviewError as error:
+        say(f"hslview: {error}")
+    except MemoryError:
+        say("hslview: out of memory; close other programs, or use a smaller home or picture")
+    except KeyboardInterrupt:
+        say("hslview: interrupted")
+        return _INTERRUPTED
+    except BrokenPipeError:  # as in `hslview info … | head`; Python would flush again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return _UNUSABLE
+
+
+def parser_for(command: str) -> argparse.ArgumentParser:
+    """`command` is one of COMMANDS, or "view" for the one that has no name."""
+    module = import_module(f"{__name__}.{command}")
+    listing = "\n".join(f"  {name:9}{about}" for name, about in COMMANDS.items())
+    parser = _Parser(
+        prog="hslview" if command == "view" else f"hslview {command}",
+        description=module.__doc__,
+        epilog=f"commands, each with its own --help:\n{listing}" if command == "view" else None,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # or each new flag could break a script
+    )
+    module.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="report as JSON")
+    parser.set_defaults(run=module.run)
+    return parser
+
+
+def _run(words: list[str]) -> int:
+    command = words.pop(0) if words and words[0] in COMMANDS else "view"
+    args = parser_for(command).parse_intermixed_args(_join_negative_values(words))
+    return args.run(args)
+
+
+def _join_negative_values(words: list[str]) -> list[str]:
+    """argparse takes the value in `--camera-position -1,2,3` for a flag."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[a-z-]+", joined[-1]) and re.match(r"-[\d.]", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined

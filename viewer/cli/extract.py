@@ -1,0 +1,25 @@
+"""Write a home's textures, sounds, templates, objects and shaders as ordinary files."""
+
+import argparse
+from pathlib import Path
+
+from hslview.viewer.cli import flags
+from hslview.viewer.cli.terminal import report, show
+from hslview.viewer.homes import open_home
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("home", metavar="HOME")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
+    flags.add_opening_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from hslview.formats.export import extract
+
+    scene = open_home(args.home, **flags.opening(args))
+    paths, findings = extract(scene, args.output, overwrite=args.overwrite)
+    if report(args, {"outputs": [str(path) for path in paths]}, [*scene.findings, *findings]):
+        show(f"wrote {len(paths):,} files to {args.output}")
+    return 0

@@ -1,0 +1,85 @@
+"""Flags that several commands share."""
+
+import argparse
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from hslview.formats.errors import HslviewError
+from hslview.viewer.settings import CHOICES, Shot, flag_of
+
+
+def add_opening_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("opening a home")
+    group.add_argument(
+        "--with",
+        dest="companions",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a file that it refers to, such as a vista's footprint; may be repeated",
+    )
+    group.add_argument("--choose", metavar="NAME", help="which home, where a zip holds several")
+    group.add_argument("--clip", metavar="NAME", help="play only this clip")
+
+
+def opening(args: argparse.Namespace) -> dict[str, Any]:
+    """The opening flags as arguments of `load`."""
+    return {"companions": args.companions, "choose": args.choose, "clip": args.clip}
+
+
+def add_view_flags(parser: argparse.ArgumentParser, *only: str) -> None:
+    """One flag for each field of Shot, or for those named."""
+    group = parser.add_argument_group("view")
+    for option in fields(Shot):
+        if only and option.name not in only:
+            continue
+        flag, extra = flag_of(option.name), dict(option.metadata)
+        if isinstance(option.default, bool):
+            flag = flag_of(f"no_{option.name}") if option.default else flag
+            extra = {"help": extra["help"], "action": "store_const", "const": not option.default}
+        elif option.name in CHOICES:
+            extra["choices"] = [choice.value for choice in CHOICES[option.name]]
+        elif option.default == ():
+            extra["action"] = "append"
+        elif "," in extra["metavar"]:
+            extra["type"] = _numbers(float if option.default is None else int, extra["metavar"])
+        elif extra["metavar"] != "NAME":
+            extra["type"] = int if isinstance(option.default, int) else float
+        group.add_argument(flag, dest=option.name, default=argparse.SUPPRESS, **extra)
+
+
+def given_view_flags(args: argparse.Namespace) -> dict[str, Any]:
+    """Those that the user gave, as arguments of Shot."""
+    return {each.name: getattr(args, each.name) for each in fields(Shot) if each.name in args}
+
+
+def _numbers(kind: Callable[[str], float], shape: str) -> Callable[[str], tuple[float, ...]]:
+    def parse(text: str) -> tuple[float, ...]:
+        try:
+            return tuple(map(kind, re.split("[,x]", text)))
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"{text} is not {shape}") from None
+
+    return parse
+
+
+def positive(kind: Callable[[str], float], most: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < (value := kind(text)) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not above 0 and at most {most:,}")
+        return value
+
+    return number
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    for each in inputs:
+        try:
+            same = each is not None and output.samefile(each)
+        except (OSError, ValueError):
+            continue
+        if same:
+            raise HslviewError(f"{output}: that is the input; give the output another name")

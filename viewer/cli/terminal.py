@@ -1,0 +1,106 @@
+"""Talking to the terminal: results on standard output, all else on standard error."""
+
+import argparse
+import io
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+from hslview.formats.findings import Finding, Severity
+
+_MOST_OF_ONE_CODE = 8
+
+
+def tolerate_any_text() -> None:
+    """A Windows console or a pipe may not be able to encode a name."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a name from a file cannot drive the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def show(line: str = "") -> None:
+    print(printable(line))
+
+
+def say(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Numbers are set to the right, and floats to two places."""
+    rows = list(rows)
+    cells = [list(headings), *([_cell(value) for value in row] for row in rows)]
+    for column in range(len(headings)):
+        numeric = any(isinstance(row[column], int | float) for row in rows)
+        width = min(max(len(line[column]) for line in cells), 48)
+        for line in cells:
+            line[column] = line[column].rjust(width) if numeric else line[column].ljust(width)
+    for line in cells:
+        show("  ".join(line).rstrip())
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}"
+    return (
+        f"{value:,}" if isinstance(value, int) else printable("-" if value is None else str(value))
+    )
+
+
+def list_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:
+    """Errors first. Standard error is the place for them, unless they are the result."""
+    seen: Counter[str] = Counter()
+    lines = []
+    for finding in sorted(findings, key=lambda finding: list(Severity).index(finding.severity)):
+        seen[finding.code] += 1
+        if seen[finding.code] <= _MOST_OF_ONE_CODE:
+            named = finding.mesh is None or finding.mesh in finding.message
+            text = finding.message if named else f"{finding.mesh}: {finding.message}"
+            lines.append(f"{finding.severity}: {text} [{finding.code}]")
+    for code, count in seen.items():
+        if count > _MOST_OF_ONE_CODE:
+            lines.append(f"and {count - _MOST_OF_ONE_CODE} more [{code}]; --json lists all")
+    for line in lines:
+        print(printable(line), file=stream or sys.stderr)
+
+
+def show_json(document: object) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def report(
+    args: argparse.Namespace, fields: Mapping[str, Any], findings: Sequence[Finding]
+) -> bool:
+    """Give the JSON report if it was asked for, else the findings. True if text should follow."""
+    if args.json:
+        show_json({**fields, "findings": [finding.to_json() for finding in findings]})
+    else:
+        list_findings(findings)
+    return not args.json
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A callback for (stage, done, total). The bar shows only on a terminal, and only if slow."""
+    if not sys.stderr.isatty():
+        yield lambda stage, done, total: None
+        return
+    from tqdm import tqdm
+
+    layout = "{desc} {bar} {n_fmt}/{total_fmt} {elapsed}"
+    with tqdm(total=1, delay=0.3, leave=False, miniters=0, bar_format=layout) as bar:
+
+        def advance(stage: str, done: int, total: int) -> None:
+            bar.total = max(total, 1)
+            bar.set_description_str(printable(stage), refresh=False)
+            bar.update(done - bar.n)
+
+        yield advance

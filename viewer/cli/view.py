@@ -1,0 +1,126 @@
+"""Show a Quest home beside its V205 cook, in a window or as a picture.
+
+HOME is an APK, zip, .ovrscene, glTF, OPA, V205 asset or BigFile, or `demo`.
+"""
+
+import argparse
+import math
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hslview.formats import HslviewError, Scene
+from hslview.viewer.cli import flags
+from hslview.viewer.cli.terminal import list_findings, progress_bar, report, say, show
+from hslview.viewer.homes import DEMOS, open_home
+from hslview.viewer.settings import Layout, Shot
+
+if TYPE_CHECKING:
+    from hslview.viewer.pictures import Studio
+
+_DEMO_PICTURE = Path("hslview-demo.png")
+_LONGEST_DEFAULT_LOOP = 20  # seconds; a loop's frames are all held in memory
+_UNKNOWN_LOOP = 4  # seconds, for motion that only a home's own shader knows
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        show(f"hslview {version('hslview')}")
+        parser.exit()
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "hslview [HOME [OTHER]] [flags]\n       hslview COMMAND …"
+    parser.add_argument("home", nargs="?", metavar="HOME")
+    parser.add_argument("other", nargs="?", metavar="OTHER", help="a second home, shown beside it")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
+    pictures = parser.add_argument_group("pictures")
+    pictures.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=".png or .jpg; a sequence if it holds {frame}; .gif or .webp for a loop",
+    )
+    pictures.add_argument(
+        "--frames",
+        type=flags.positive(int, 100_000),
+        metavar="N",
+        help="of a sequence or loop; the longest motion's unless given",
+    )
+    pictures.add_argument(
+        "--frame-rate", type=flags.positive(float, 1000), default=30, metavar="FPS", help="30"
+    )
+    flags.add_view_flags(parser)
+    flags.add_opening_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    shot = Shot(**flags.given_view_flags(args))
+    homes = [home for home in (args.home, args.other) if home is not None]
+    if args.output and not homes:
+        raise HslviewError("name a home to draw, such as `hslview demo --output=demo.png`")
+    scenes = [open_home(home, **flags.opening(args)) for home in homes]
+    if args.output:
+        flags.refuse_overwriting(args.output, homes)
+    elif _has_display():
+        return _open_window(args, scenes, shot)
+    elif args.home in DEMOS:
+        say("There is no display, so the demo is drawn to a file.")
+        args.output, shot = (
+            _DEMO_PICTURE.resolve(),
+            replace(shot, layout=shot.layout or Layout.SPLIT),
+        )
+    else:
+        raise HslviewError("there is no display for a window; add --output=x.png for a picture")
+    return _write_pictures(args, scenes, shot)
+
+
+def _has_display() -> bool:
+    # The window is an X11 one, which Wayland desktops serve through DISPLAY too.
+    return sys.platform in ("win32", "darwin") or bool(os.environ.get("DISPLAY"))
+
+
+def _open_window(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
+    list_findings(finding for scene in scenes for finding in scene.findings)
+    raise NotImplementedError
+
+
+def _write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
+    from hslview.viewer import picture_files
+    from hslview.viewer.pictures import Studio
+
+    picture_files.require_picture_name(args.output)
+    with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
+        moving = picture_files.is_loop(args.output) or picture_files.is_sequence(args.output)
+        times = _times(args, studio) if moving else [shot.animation_time]
+
+        def picture(frame: int) -> Any:
+            progress("drawing", frame, len(times))
+            return studio.picture(times[frame])
+
+        if picture_files.is_loop(args.output):
+            written = [args.output]
+            picture_files.write_loop(args.output, map(picture, range(len(times))), args.frame_rate)
+        else:
+            written = [picture_files.numbered(args.output, frame) for frame in range(len(times))]
+            for frame, path in enumerate(written):
+                picture_files.write_picture(path, picture(frame))
+        findings = studio.findings
+    if report(args, {"outputs": [str(path) for path in written]}, findings):
+        show(f"wrote {written[0]}" + (f" to {written[-1]}" if len(written) > 1 else ""))
+    return 0
+
+
+def _times(args: argparse.Namespace, studio: "Studio") -> list[float]:
+    step = studio.shot.animation_speed_factor / args.frame_rate
+    programs = [e.material.shader for r in studio.renderers for e in r.scene.instances]
+    timed = any(shader.program.reads_time for shader in programs if shader)
+    length = studio.longest_loop() or _UNKNOWN_LOOP * timed
+    length = min(length, _LONGEST_DEFAULT_LOOP * studio.shot.animation_speed_factor)
+    frames = args.frames or max(math.ceil(length / step - 0.01), 1)
+    return [studio.shot.animation_time + frame * step for frame in range(frames)]

@@ -1,0 +1,50 @@
+"""Where the vertex shaders put each vertex."""
+
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from hslview.formats.arrays import Floats
+from hslview.formats.output import atomic_output
+from hslview.viewer.gl.context import headless_gpu
+from hslview.viewer.homes import Home, open_home
+from hslview.viewer.renderer import probe
+from hslview.viewer.renderer.scene import Renderer
+from hslview.viewer.settings import Shaders
+
+# What would let a name, as an entry of the .npz, lead out of a folder when someone unzips it.
+_UNSAFE_IN_A_PATH = re.compile(r"^/|^\w:|\.\.|[\\\x00-\x1f\ud800-\udfff]")
+
+
+def pose(home: Home, time: float = 0, *, shaders: str = Shaders.OWN) -> dict[str, Floats]:
+    """For each drawn mesh, the (n, 3) world positions of its used vertices, from the GPU.
+
+    A name that repeats gets "#2", "#3" and so on.
+    """
+    scene = open_home(home)
+    with Renderer(headless_gpu(), scene, Shaders(shaders)) as renderer:
+        posed = probe.positions(renderer, time)
+    return dict(zip(_unique(each.name for each in scene.instances), posed, strict=True))
+
+
+def write_poses(path: Path, poses: Mapping[str, Floats]) -> None:
+    """As `numpy.savez` would, but for any names: it takes them as keyword arguments."""
+    names = _unique(_UNSAFE_IN_A_PATH.sub("_", name[:200]) for name in poses)
+    with atomic_output(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, positions in zip(names, poses.values(), strict=True):
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as entry:
+                np.lib.format.write_array(entry, positions)
+
+
+def _unique(names: Iterable[str]) -> Iterator[str]:
+    repeats: dict[str, int] = {}
+    for name in names:
+        free = name
+        while free in repeats:
+            repeats[name] += 1
+            free = f"{name}#{repeats[name]}"
+        repeats[free] = 1
+        yield free
