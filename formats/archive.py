@@ -48,7 +48,8 @@ def naming(name: str) -> Iterator[None]:
     try:
         yield
     except FormatError as error:
-        raise FormatError(printable(f"{name}: {error}")) from error
+        error.args = (printable(f"{name}: {error}"),)
+        raise
 
 
 def printable(text: str) -> str:
@@ -134,7 +135,7 @@ def _homes_in(files: Archive) -> list[str]:
     scenes = [name for name in files.ending("scene.zip") if fold(base_name(name)) == "scene.zip"]
     if packaged := [name for name in scenes if fold(name) == "assets/scene.zip"]:
         return packaged
-    if is_android_app(files) or files.ending(".fbx.opa", "assets.manifest"):
+    if is_android_app(files) or files.ending(".fbx.opa", ".skin.opa", "assets.manifest"):
         return []
     ovrscenes = files.ending(".ovrscene")
     if worlds := [name for name in ovrscenes if "_world_model" in fold(name)]:

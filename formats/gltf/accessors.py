@@ -50,7 +50,7 @@ class Accessors:
     ) -> Floats:
         """(rows, width) f32. With `unit`, integers are normalised whatever the file says."""
         stored = self._select(index, widths, rows)
-        values = np.require(stored, np.float32, "CA")
+        values = np.require(stored, np.float32, ["C", "A"])
         if stored.dtype.kind == "f":
             check_numbers(values, f"accessors[{index}]")
         elif unit or self.fields(index).flag("normalized"):
@@ -62,7 +62,7 @@ class Accessors:
         stored = self._select(index, (width,), rows)
         if stored.dtype.kind != "u" and not 0 <= stored.min() <= stored.max() < 2**31:
             raise FormatError(f"accessors[{index}] holds a number that is no index")
-        return np.require(stored, np.uint32, "CA")
+        return np.require(stored, np.uint32, ["C", "A"])
 
     def _whole(self, index: int) -> Array:
         if index not in self._stored:

@@ -34,8 +34,10 @@ class Document:
     def __init__(self, data: Buffer, files: Archive, entry: str) -> None:
         self.files = files
         self.entry = entry  # what URIs are relative to
-        text, self._chunk = _split_glb(data) if data[:4] == GLB_MAGIC else (data, None)
-        self.root = Fields(parse_json(text), "glTF")
+        self._chunk: memoryview | None = None
+        if data[:4] == GLB_MAGIC:
+            data, self._chunk = _split_glb(data)
+        self.root = Fields(parse_json(data), "glTF")
         self.root.path = ""
         self._buffers: dict[int, memoryview] = {}
         self._read: dict[str, Buffer | FormatError] = {}

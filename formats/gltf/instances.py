@@ -6,6 +6,7 @@ import numpy as np
 
 from hslview.formats import limits
 from hslview.formats.animation import Track
+from hslview.formats.arrays import Floats
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
 from hslview.formats.gltf.accessors import Accessors
@@ -152,7 +153,7 @@ class Instances:
     def _morph_weights(
         self, holder: Fields, count: int, animated: Track | None, name: str
     ) -> Track:
-        weights = np.zeros(count)
+        weights: Floats = np.zeros(count)
         with skipping_damage(self._findings, f"the morph weights of {holder.path}", name):
             if animated is None:
                 weights = holder.numbers("weights", weights)

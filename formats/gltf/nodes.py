@@ -119,7 +119,7 @@ def _node(fields: Fields, parent: int) -> Node:
 
 
 def read_viewpoints(root: Fields, tree: Tree, findings: list[Finding]) -> list[Viewpoint]:
-    viewpoints = []
+    viewpoints: list[Viewpoint] = []
     for index, node in tree.shown:
         if "camera" not in node:
             continue
