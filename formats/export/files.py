@@ -1,0 +1,111 @@
+"""A scene's textures, sounds and attachments as ordinary files in one folder."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from hslview.formats.codecs import images
+from hslview.formats.errors import HslviewError
+from hslview.formats.findings import Finding, skipping_damage
+from hslview.formats.output import write_atomically
+from hslview.formats.pictures import cube_face
+from hslview.formats.scene import Attachment, Scene
+from hslview.formats.texture import Texture
+
+_UNSAFE = re.compile(r"[^\w .+()-]")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
+_OLD_SUFFIXES = re.compile(r"(\.(png|jpe?g|webp|bmp|ktx2?|astc|opa|ogg|wav|mp3|flac))+$", re.I)
+_NAME_BYTES = 120
+_SOUND_SUFFIXES = {b"OggS": ".ogg", b"RIFF": ".wav", b"fLaC": ".flac"}
+
+
+def extract(
+    scene: Scene, folder: Path, *, overwrite: bool = False
+) -> tuple[list[Path], list[Finding]]:
+    """Write each asset to `folder`/KIND/NAME, and return the paths written.
+
+    If any would replace a file without `overwrite`, or pass through a link, none is written.
+    """
+    assets = list(_assets(scene))
+    paths = _paths(assets, folder)
+    _refuse_obstacles(paths, overwrite)
+    findings: list[Finding] = []
+    written = []
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        # Only our own decoders are known to be safe on several threads.
+        jobs = {
+            asset: pool.submit(_write, asset, path)
+            for asset, path in zip(assets, paths, strict=True)
+            if isinstance(asset, _Picture)
+        }
+        for asset, path in zip(assets, paths, strict=True):
+            with skipping_damage(findings, asset.name):
+                written.append(jobs[asset].result() if asset in jobs else _write(asset, path))
+    return written, findings
+
+
+class _Picture(Attachment):
+    """A texture that is drawn."""
+
+
+def _write(asset: Attachment, path: Path) -> Path:
+    write_atomically(path, asset.read())
+    return path
+
+
+def _assets(scene: Scene) -> Iterator[Attachment]:
+    attached = {each.name for each in scene.attachments if each.kind == "texture"}
+    for texture in scene.textures:
+        if texture.name in attached:
+            continue
+        cube = texture.faces > 1
+        for face in [cube_face(texture, i) for i in range(texture.faces)] if cube else [texture]:
+            yield _Picture(name=face.name, kind="texture", suffix=".png", read=partial(_png, face))
+    for sound in scene.sounds:
+        suffix = _SOUND_SUFFIXES.get(bytes(sound.data[:4]), ".mp3")
+        read = partial(bytes, sound.data)
+        yield Attachment(name=sound.name, kind="sound", suffix=suffix, read=read)
+    yield from scene.attachments
+
+
+def _png(texture: Texture) -> bytes:
+    return images.to_png(images.decode(texture))
+
+
+def _paths(assets: list[Attachment], folder: Path) -> list[Path]:
+    """No two differ only by case or accent form, which Windows and macOS would not tell apart."""
+    taken: Counter[str] = Counter()
+    paths = []
+    for asset in assets:
+        stem = _OLD_SUFFIXES.sub("", asset.name.removesuffix(asset.suffix))
+        stem, kind = _safe_name(stem) or asset.kind, f"{asset.kind}s"
+        key = unicodedata.normalize("NFKD", f"{kind}/{stem}{asset.suffix}".upper()).casefold()
+        taken[key] += 1
+        number = f"#{taken[key]}" if taken[key] > 1 else ""  # no safe name holds a #
+        paths.append(folder / kind / f"{stem}{number}{asset.suffix}")
+    return paths
+
+
+def _safe_name(name: str) -> str:
+    """One plain file name on any system. Of a long path the end is kept, which says most."""
+    plain = _UNSAFE.sub("_", unicodedata.normalize("NFC", name))
+    plain = plain.encode()[-_NAME_BYTES:].decode(errors="ignore").strip(" ._-")
+    return f"_{plain}" if _WINDOWS_DEVICE.match(plain) else plain
+
+
+def _refuse_obstacles(paths: list[Path], overwrite: bool) -> None:
+    for parent in dict.fromkeys(path.parent for path in paths):
+        # Unlike a test for a symbolic link, this also sees a Windows junction.
+        real, above = os.path.realpath(parent), os.path.realpath(parent.parent)
+        if Path(real).parent != Path(above):
+            raise HslviewError(f"{parent}: it is a link out of the folder; choose another folder")
+    # With `overwrite`, a link in a file's place is itself replaced, never followed.
+    if not overwrite and (existing := [path for path in paths if os.path.lexists(path)]):
+        more = f" and {len(existing) - 1:,} more" if len(existing) > 1 else ""
+        advice = "pass --overwrite or choose another folder"
+        raise HslviewError(f"{existing[0]}{more}: already there; {advice}")

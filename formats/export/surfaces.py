@@ -1,0 +1,115 @@
+"""Meshes, materials and textures in the form that glTF allows."""
+
+from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from hslview.formats import pose
+from hslview.formats.arrays import Floats, Ints
+from hslview.formats.codecs import images, raster
+from hslview.formats.findings import Finding, skipping_damage
+from hslview.formats.material import Material
+from hslview.formats.scene import Instance, Mesh, Skin
+from hslview.formats.texture import Encoding, Texture
+from hslview.formats.transforms import transform_points
+
+
+class Surfaces:
+    """Converts the mesh and the material of each instance, keeping shared what can be."""
+
+    def __init__(self, instances: list[Instance], findings: list[Finding]) -> None:
+        self._meshes: dict[Hashable, Mesh] = {}
+        self._materials: dict[Hashable, Material] = {}
+        drawn = dict.fromkeys(each.material.texture for each in instances)
+        with ThreadPoolExecutor() as pool:
+            jobs = {texture: pool.submit(_as_file, texture) for texture in drawn if texture}
+        self._textures: dict[Texture | None, Texture] = {}
+        for texture, job in jobs.items():
+            with skipping_damage(findings, texture.name):
+                self._textures[texture] = job.result()
+
+    def material(self, instance: Instance) -> Material:
+        material, colour = instance.material, pose.tint(instance, 0.0).clip(0, 1)
+        key = (material, colour.tobytes())
+        if key not in self._materials:
+            cutoff = material.alpha_cutoff
+            self._materials[key] = replace(
+                material,
+                colour=colour,
+                texture=self._textures.get(material.texture),
+                alpha_cutoff=None if cutoff is None else max(cutoff, 0),
+            )
+        return self._materials[key]
+
+    def mesh(self, instance: Instance, *, flip: bool) -> Mesh:
+        """With its UV transforms applied, and with `flip` its triangles turned over."""
+        skin, lightmap = instance.skin, instance.lightmap
+        uv_matrix = pose.uv_matrix(instance, 0.0)
+        key = (
+            (instance.mesh, flip, uv_matrix.tobytes(), skin and (skin.derived_weight,)),
+            (bool(instance.material.texture), bool(instance.morph_weights), bool(instance.vat)),
+            lightmap and (*lightmap.scale, *lightmap.offset),
+        )
+        if key not in self._meshes:
+            self._meshes[key] = _portable_mesh(instance, uv_matrix, flip)
+        return self._meshes[key]
+
+
+def _as_file(texture: Texture) -> Texture:
+    """PNG and JPEG files keep their bytes, once they are known to decode."""
+    texels = images.decode(texture)
+    kind = raster.kind(texture.levels[0]) if texture.encoding is Encoding.IMAGE else None
+    if texture.srgb and kind == "Jpeg":
+        return texture
+    if texture.srgb and kind == "Png":
+        return images.open_texture(raster.bare_png(texture.levels[0]), texture.name)
+    linear_bytes = not texture.srgb and not texture.is_float
+    data = images.to_png(texels / np.float32(255) if linear_bytes else texels)
+    return images.open_texture(data, texture.name)
+
+
+def _portable_mesh(instance: Instance, uv_matrix: Floats, flip: bool) -> Mesh:
+    source, lightmap = instance.mesh, instance.lightmap
+    mesh = Mesh(
+        name=source.name,
+        positions=source.positions,
+        triangles=source.triangles[:, ::-1] if flip else source.triangles,
+        uv=source.uv,
+        uv2=None if instance.vat else source.uv2,
+        colours=None if source.colours is None else source.colours.clip(0, 1),
+        morphs=source.morphs if instance.morph_weights else None,
+    )
+    if mesh.uv is None and (instance.material.texture or mesh.uv2 is not None):
+        mesh.uv = np.zeros((len(mesh.positions), 2), np.float32)
+    if mesh.uv is not None and (uv_matrix != np.eye(2, 3)).any():
+        mesh.uv = transform_points(uv_matrix, mesh.uv)
+    if mesh.uv2 is not None and lightmap:
+        mesh.uv2 = mesh.uv2 * lightmap.scale + lightmap.offset
+    if instance.skin:
+        mesh.joints, mesh.weights = _influences(source, instance.skin)
+    if (normals := source.extra.get("normal")) is not None:
+        lengths = np.linalg.norm(normals[:, :3], axis=1, keepdims=True)
+        if lengths.min() > 0.5:
+            mesh.extra["normal"] = normals[:, :3] / lengths
+    return mesh
+
+
+def merged_weights(mesh: Mesh, skin: Skin) -> Floats:
+    """The weights that the headset uses. A joint named twice has all its weight in one place."""
+    assert mesh.joints is not None
+    weights = pose.effective_weights(mesh, skin)
+    for first, second in zip(*np.triu_indices(4, 1), strict=True):
+        twice = mesh.joints[:, first] == mesh.joints[:, second]
+        weights[twice, first] += weights[twice, second]
+        weights[twice, second] = 0
+    return weights
+
+
+def _influences(mesh: Mesh, skin: Skin) -> tuple[Ints, Floats]:
+    assert mesh.joints is not None
+    weights = merged_weights(mesh, skin)
+    weights[weights < 1e-6] = 0
+    weights[~weights.any(axis=1), 0] = 1
+    return mesh.joints * (weights > 0), weights / weights.sum(axis=1, keepdims=True)
