@@ -13,6 +13,13 @@ def build() -> bytes:
     return _zip({"assets/scene.zip": _zip({"_WORLD_MODEL.gltf.ovrscene": model})})
 
 
+def build_opa() -> bytes:
+    """The reef as an official V79 APK, with lightmaps, a scroll, a flipbook and a tint."""
+    from hslview.assets.demo.official import entries
+
+    return _zip({"assets/scene.zip": _zip(entries(reef()))})
+
+
 def _zip(files: dict[str, bytes]) -> bytes:
     """Stored, since it is unpacked at once, and undated."""
     packed = io.BytesIO()

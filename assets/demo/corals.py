@@ -28,32 +28,44 @@ from hslview.assets.demo.shapes import (
 from hslview.formats.arrays import Floats
 from hslview.formats.texture import Texture
 
+STONE_MEAN = 0.75  # of its texture
+
 
 def boulder(random: Generator, centre: ArrayLike, radii: ArrayLike, rows: int) -> Shape:
-    """A ball cut by random planes, with rounded edges."""
-    directions = ball(rows, rows * 2)
-    cuts = unit(random.normal(size=(26, 3))) / random.uniform(0.8, 1.05, (26, 1))
-    reach = (np.maximum(directions @ cuts.T, 0.75) ** 24).sum(axis=-1) ** (-1 / 24)
-    return stone(directions * reach[..., None] * np.asarray(radii) + np.asarray(centre), 0.5)
+    """A ball cut by random planes, with worn edges. Its underside is left open."""
+    directions = ball(rows, rows * 5 // 2, lowest=-0.9)
+    cuts = unit(random.normal(size=(22, 3))) / random.uniform(0.7, 1, (22, 1))
+    reach = (np.maximum(directions @ cuts.T, 0.8) ** 60).sum(axis=-1) ** (-1 / 60)
+    grid = directions * reach[..., None] * np.asarray(radii) + np.asarray(centre)
+    return stone(grid, 0.55 * np.max(radii))
 
 
 def arch(centre: ArrayLike, width: float, height: float) -> Shape:
-    angle = np.linspace(-0.15, np.pi + 0.15, 60)
+    angle = np.linspace(-0.15, np.pi + 0.15, 56)
     path = np.stack([np.cos(angle) * width / 2, np.sin(angle) * height, 0 * angle], axis=-1)
-    radii = 0.5 + 0.75 * np.abs(np.cos(angle + 0.2)) ** 3
-    return stone(tube(path + np.asarray(centre), radii, 24, (0, 0, 1)), 1.1)
+    radii = 0.55 + 0.65 * np.abs(np.cos(angle + 0.25)) ** 3 + 0.1 * noise(path, 1.5)
+    return stone(tube(path + np.asarray(centre), radii, 20, (0, 0, 1)), 1.5)
 
 
 def stone(grid: Floats, feature: float) -> Shape:
     """Roughen a surface into ledges, and crust it with algae."""
-    ledges = noise(grid * (1, 3, 1), feature * 1.8, 1) + 0.45 * noise(grid, feature * 0.45, 2)
+    ledges = np.tanh(2.5 * noise(grid * (1, 3, 1), feature * 2.2, 1))
+    ledges += 0.4 * noise(grid, feature * 0.5, 2)
     outward = sheet(grid, closed=True).normals.reshape(grid.shape)
-    shape = sheet(grid + outward * ledges[..., None] * feature * 0.1, closed=True)
-    points = shape.positions
-    colours = ramp(0.5 + 0.4 * ledges.ravel(), "3c3c68 6c6890 9890a4")
-    colours = mix(colours, rgb("b8608c"), 0.7 * ease(noise(points, 0.5, 3), 0.35, 0.8))
-    moss = ease(shape.normals[:, 1] + 0.35 * noise(points, 0.4, 4), 0.45, 0.95)
-    return replace(shape, paint=mix(colours, rgb("8ca870"), 0.8 * moss))
+    shape = sheet(grid + outward * ledges[..., None] * feature * 0.085, closed=True)
+    colours = ramp(0.5 + 0.35 * ledges.ravel(), "2c3060 545488 84789c")
+    moss = ease(shape.normals[:, 1] + 0.3 * noise(shape.positions, 0.3, 4), 0.55, 0.9)
+    return replace(shape, paint=mix(colours, rgb("7cac84"), 0.8 * moss))
+
+
+def polyps(random: Generator, places: Floats, normals: Floats, colours: str) -> Shape:
+    """Little cups that crust a rock, each standing out along its normal."""
+    ways = unit(normals + UP * 0.7 + random.normal(0, 0.2, normals.shape))[:, None]
+    sizes = random.uniform(0.018, 0.042, (len(places), 1))
+    scatter = np.cross(normals, random.normal(0, 0.035, normals.shape))
+    path = (places + scatter)[:, None] + ways * (sizes * np.array([-0.7, 1.9, 1.0]))[..., None]
+    grid = tube(path, sizes * np.array([0.65, 1, 0.3]), 6)
+    return sheet(grid, ramp(np.array([[0], [0.55], [0]]), colours), closed=True)
 
 
 def staghorn(random: Generator, colours: str) -> Shape:
@@ -80,18 +92,18 @@ def fingers(random: Generator, colours: str) -> Shape:
     lean = np.sqrt(np.arange(count) / count)[:, None] * 1.45
     ways = heading(np.arange(count) * 2.4) * np.sin(lean) + UP * np.cos(lean)
     ways += random.normal(0, 0.05, ways.shape)
-    steps = np.array([0.25, 0.75, 0.94, 1])
-    path = ways[:, None] * steps[:, None] * random.uniform(0.38, 0.5, (count, 1, 1))
+    steps = np.array([0.3, 0.8, 0.96, 1])
+    path = ways[:, None] * steps[:, None] * random.uniform(0.4, 0.5, (count, 1, 1))
     path += UP * 0.1 * steps[:, None] ** 2
-    grid = tube(path, [0.055, 0.05, 0.04, 0.004], 5)
+    grid = tube(path, [0.05, 0.052, 0.038, 0.004], 5)
     return sheet(grid, ramp(steps[:, None] ** 2.5, colours), closed=True)
 
 
 def plates(random: Generator, colours: str) -> Shape:
     """Tiers of thin dishes with wavy, pale rims."""
     radii = np.array([0.06, 0.2, 0.96, 1, 0.95, 0.8, 0.62, 0.4, 0.01])
-    heights = np.array([-0.55, -0.1, 0.14, 0.19, 0.21, 0.15, 0.12, 0.06, 0.03])
-    colour = ramp(np.array([0, 0, 0.35, 1, 0.95, 0.45, 0.58, 0.35, 0.2])[:, None], colours)
+    heights = np.array([-0.4, -0.06, 0.14, 0.19, 0.21, 0.15, 0.12, 0.06, 0.03])
+    colour = ramp(np.array([0.1, 0.2, 0.5, 1, 0.95, 0.45, 0.58, 0.35, 0.2])[:, None], colours)
     tiers = []
     for tier in range(4):
         grid = lathe(radii, heights, 28)
@@ -99,7 +111,7 @@ def plates(random: Generator, colours: str) -> Shape:
         grid += (grid * (0.12, 0, 0.12) + UP * 0.06 * radii[:, None, None] ** 2) * wave
         place = heading(tier * 2.4) * (0.26 - 0.05 * tier) + UP * (0.06 + 0.12 * tier)
         dish = sheet(grid, colour, closed=True)
-        tiers.append(dish.placed(place, random.normal(0, 0.12, 3), 0.42 - 0.055 * tier))
+        tiers.append(dish.placed(place, random.normal((0.3, 0, 0), 0.1), 0.42 - 0.055 * tier))
     return join(tiers)
 
 
@@ -142,8 +154,8 @@ def fan_texture(random: Generator) -> Texture:
     veins = Image.new("L", (side, side))
     pen = ImageDraw.Draw(veins)
     starts, angles = np.array([[side / 2, side]]), np.zeros(1)
-    for level, length in enumerate([45, 80, 75, 66, 58, 48, 38, 28]):
-        ways = np.stack([np.sin(angles) * 0.8, -np.cos(angles)], axis=1)
+    for level, length in enumerate([36, 80, 75, 66, 56, 46, 36, 26]):
+        ways = np.stack([np.sin(angles) * 0.68, -np.cos(angles)], axis=1)
         ends = starts + ways * length * random.uniform(0.75, 1.3, (len(ways), 1))
         for line in np.hstack([starts, ends]).tolist():
             pen.line(line, 255, max(3, round(13 * 0.78**level)))
@@ -153,14 +165,14 @@ def fan_texture(random: Generator) -> Texture:
     vein = np.asarray(veins) / 255
     cover = np.asarray(veins.reduce(32).resize((side, side), Image.Resampling.BICUBIC)) / 255
     u, v = paint.canvas(side, side)
-    net = (np.abs(paint.ripples(random, side, 40)) < 0.55) & (cover > 0.12) & (v < 0.8)
+    net = (np.abs(paint.ripples(random, side, 34)) < 0.5) & (cover > 0.08) & (v < 0.8)
     brightness = (0.3 + 0.7 * ease(np.hypot(u - 0.5, v - 1), 0.1, 0.85)) * (1 - 0.35 * vein)
     return paint.texture("sea fan", brightness[..., None] * np.ones(3), np.maximum(vein, net))
 
 
 def stone_texture(random: Generator) -> Texture:
-    """Pores and blotches, around a mean of 0.75."""
+    """Pores and blotches."""
     blotches = paint.ripples(random, 256, 12, 0.9) + 0.8 * paint.ripples(random, 256, 45, 0.7)
     pores = ease(paint.ripples(random, 256, 34), 1.3, 2)
-    grey = 0.77 + 0.085 * blotches - 0.3 * pores
+    grey = STONE_MEAN + 0.015 + 0.07 * blotches - 0.22 * pores
     return paint.texture("stone", grey[..., None] * np.ones(3))

@@ -42,7 +42,7 @@ def kelp(random: Generator, name: str, feet: Floats, heights: Floats) -> Instanc
     stalks = sheet(tube(stalk_at(share), 0.02 - 0.012 * share, 3), rgb("4c6424"), closed=True)
 
     count = 30
-    share = np.linspace(0.1, 1, count)
+    share = np.linspace(0.04, 1, count)
     size = random.uniform(0.55, 0.95, (len(feet), count, 1, 1))
     outward = heading(np.arange(count) * np.pi + random.normal(0, 0.7, size.shape[:2]))[:, :, None]
     steps = np.linspace(0, 1, 6)[:, None]
@@ -53,7 +53,7 @@ def kelp(random: Generator, name: str, feet: Floats, heights: Floats) -> Instanc
     across = unit(np.cross(np.gradient(spines, axis=2), facing))
     across *= size * np.array([0.006, 0.062, 0.082, 0.072, 0.045, 0.002])[:, None]
     glow = 0.5 * share[:, None] + 0.3 * steps[:, 0] + random.uniform(0, 0.2, size.shape[:3])
-    colours = ramp(glow[..., None] + (-0.1, 0.1), "123c30 2c6c34 74a030 c4c83c f0e070")
+    colours = ramp(glow[..., None] + (-0.1, 0.1), "0c3028 205c28 689818 c8c020 ffdc48")
     blades = sheet(np.stack([spines - across, spines + across], axis=3), colours)
 
     shape = join([stalks, blades])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hslview.assets.demo import light, paint
-from hslview.assets.demo.motion import looping, phases
+from hslview.assets.demo.motion import looping, phases, turning
 from hslview.assets.demo.shapes import (
     TAU,
     UP,
@@ -24,7 +24,7 @@ from hslview.assets.demo.shapes import (
     rgb,
     sheet,
 )
-from hslview.formats.animation import Channel, Interpolation
+from hslview.formats.animation import Channel
 from hslview.formats.arrays import Floats
 from hslview.formats.material import Material
 from hslview.formats.scene import Node, Scene, Skin
@@ -39,6 +39,7 @@ class Species:
     depth: float  # from the spine to the top of the back
     fin: float  # how far the fins stand out from the body
     pattern: Callable[[Floats, Floats, Floats], Floats]  # of: along, up, and the way out to the rim
+    snout: float = 0  # 0 for a round head, 1 for a pointed one
 
 
 def _clown(along: Floats, up: Floats, rim: Floats) -> Floats:
@@ -59,16 +60,16 @@ def _tang(along: Floats, up: Floats, rim: Floats) -> Floats:
 
 
 def _butterfly(along: Floats, up: Floats, rim: Floats) -> Floats:
-    colours = ramp(along * 1.5 + 0.6 * np.abs(up) - 0.15, "ffffff fff8d8 ffe020 ffc010")
+    colours = ramp(along * 1.5 + 0.6 * np.abs(up) - 0.15, "ffffff fff088 ffd818 ffc010")
     lines = ease(np.sin((along - 0.5 * np.abs(up)) * 85), 0.3, 1) * ease(along, 0.26, 0.36)
-    colours = mix(colours, rgb("e88810"), 0.6 * lines)
-    mask = ease(np.abs(along - 0.135 - 1.5 * up**2), 0.042, 0.03)
+    colours = mix(colours, rgb("e88810"), 0.4 * lines)
+    mask = ease(np.abs(along - 0.16 - 1.5 * up**2), 0.036, 0.026)
     return mix(colours, rgb("181420"), np.maximum(mask, 0.8 * rim))
 
 
 CLOWNFISH = Species("Clownfish", 0.185, 0.085, _clown)
 TANG = Species("Blue tang", 0.21, 0.06, _tang)
-BUTTERFLYFISH = Species("Butterflyfish", 0.26, 0.1, _butterfly)
+BUTTERFLYFISH = Species("Butterflyfish", 0.225, 0.16, _butterfly, snout=1)
 
 
 @dataclass(frozen=True)
@@ -130,16 +131,14 @@ def add_shoal(
     )
     scene.nodes.append(Node(name=name, parent=len(scene.nodes) - 1))
     instance.node = len(scene.nodes) - 1
-    turning = looping(
-        about(UP, TAU * (phases()[::15] + lap.start)), interpolation=Interpolation.SLERP
-    )
-    scene.clips[0].channels.append(Channel(instance.node, "rotation", turning))
+    turning(scene, instance.node, UP, TAU * (phases() + lap.start))
     scene.instances.append(instance)
 
 
 def _outline(species: Species, along: Floats) -> Floats:
     """Half the height of the body."""
     oval = np.maximum(np.sin(np.pi * np.clip(along / 0.8, 0, 1) ** 0.88), 0) ** 0.72
+    oval *= 1 - 0.6 * species.snout * ease(along, 0.3, 0)
     return np.maximum(species.depth * oval, 0.042 * ease(along, 0.4, 0.6))
 
 
@@ -161,13 +160,13 @@ def _skin_texture(species: Species) -> Texture:
     along, v = paint.canvas(192, 192)
     up = 0.5 - v
     beyond = np.abs(up) - _outline(species, along)
-    fins = species.fin * ease(along, np.float64(0.2), 0.55) * np.sqrt(ease(along, 0.79, 0.68))
+    fins = species.fin * ease(along, 0.2, 0.55) * np.sqrt(ease(along, 0.79, 0.68))
     tail = np.minimum(0.035 + (along - 0.8) * 0.8 - np.abs(up), 0.99 - along - 1.6 * up**2)
     inside = np.maximum(np.where(along < 0.8, fins - beyond, -1), tail)
     on_fin = ease(np.maximum(beyond, along - 0.84), 0, 0.02)
     colours = species.pattern(along, up, ease(inside, 0.024, 0.014) * on_fin)
     colours *= 1 - (0.14 * on_fin * (1 + np.sin(np.arctan2(up, along - 0.4) * 70)))[..., None]
-    eye = np.hypot(along - 0.125, up - 0.035)
+    eye = np.hypot(along - 0.125 - 0.035 * species.snout, up - 0.03)
     colours = mix(colours, rgb("fff0c0"), ease(eye, 0.032, 0.026))
     colours = mix(colours, rgb("080810"), ease(eye, 0.023, 0.017))
     solid = np.maximum(ease(inside, -0.005, 0.005), (beyond < 0.01) & (along < 0.86))
@@ -189,11 +188,9 @@ def _swim(scene: Scene, name: str, lap: Lap) -> Skin:
         scene.nodes.append(
             Node(name=f"{name} spine {joint + 1}", parent=first + joint, translation=-gap * X)
         )
-    channels = scene.clips[0].channels
-    channels.append(Channel(first, "translation", looping(lap.at(share[:, 0]))))
+    scene.clips[0].channels.append(Channel(first, "translation", looping(lap.at(phases()))))
     for joint, bend in enumerate(bends.T):
-        track = looping(about(UP, bend), interpolation=Interpolation.SLERP)
-        channels.append(Channel(first + joint, "rotation", track))
+        turning(scene, first + joint, UP, bend)
     inverse_binds = np.tile(np.eye(4), (len(_JOINTS), 1, 1))
     inverse_binds[:, 0, 3] = _JOINTS
     return Skin(joints=first + np.arange(len(_JOINTS)), inverse_binds=inverse_binds)

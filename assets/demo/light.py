@@ -11,8 +11,8 @@ EYE = Place().eye
 SUN = unit(np.array([0.42, 1.0, 0.22]))
 GLOW = unit(np.array([0.2, 0.62, -1.0]))  # where the water is brightest
 
-_SUNLIGHT = rgb("fff2d2") * 1.0
-_SKYLIGHT = rgb("86b4e4") * 0.8
+_SUNLIGHT = rgb("fff2d2")
+_SKYLIGHT = rgb("74b8e8") * 0.8
 _BOUNCE = rgb("4c8c98") * 0.6
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from hslview.formats.animation import Interpolation, Track
+from hslview.assets.demo.shapes import about
+from hslview.formats.animation import Channel, Interpolation, Track
 from hslview.formats.arrays import Floats
-from hslview.formats.scene import Instance
+from hslview.formats.scene import Instance, Scene
 
 PERIOD = 12.0
 _KEYS_PER_SECOND = 15
@@ -22,6 +23,12 @@ def looping(
     closed = np.concatenate([values, values[:1]]).astype(np.float32)
     times = np.linspace(0, loop, len(closed), dtype=np.float32)
     return Track(times=times, values=closed, loop=loop, interpolation=interpolation)
+
+
+def turning(scene: Scene, node: int, axis: Floats, angles: Floats) -> None:
+    """Turn a node about an axis, through angles spread evenly over the period."""
+    track = looping(about(axis, angles), interpolation=Interpolation.SLERP)
+    scene.clips[0].channels.append(Channel(node, "rotation", track))
 
 
 def undulate(instance: Instance, reach: Floats, lag: Floats, loop: float) -> Instance:

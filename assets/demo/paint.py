@@ -37,8 +37,8 @@ def ripples(random: Generator, side: int, waves: float, spread: float = 0.35) ->
 def caustics(random: Generator, side: int, cells: int) -> Floats:
     """A tiling net of light from 0 to 1: the borders of wobbling Voronoi cells."""
     u, v = canvas(side, side) * cells
-    u += 0.085 * ripples(random, side, cells * 0.8, 0.6)
-    v += 0.085 * ripples(random, side, cells * 0.8, 0.6)
+    u += 0.1 * ripples(random, side, cells * 0.85, 0.7)
+    v += 0.1 * ripples(random, side, cells * 0.85, 0.7)
     seeds = random.random((2, cells, cells), np.float32) * 0.8 + 0.1
     seeds = np.pad(seeds, ((0, 0), (2, 2), (2, 2)), "wrap").reshape(2, -1)
     corner = ((np.floor(v) + 1) * (cells + 4) + np.floor(u) + 1).astype(np.intp)
@@ -49,4 +49,5 @@ def caustics(random: Generator, side: int, cells: int) -> Floats:
         pull = np.exp(-9 * np.sqrt((x + across - u) ** 2 + (y + down - v) ** 2))
         total, nearest = total + pull, np.maximum(nearest, pull)
     border = 1 - nearest / total  # 0 inside a cell, 1/2 on an edge, 2/3 where three meet
-    return 0.3 * border + 0.8 * ease(border, 0.33, 0.64)
+    focus = ease(ripples(random, side, cells * 0.4, 0.6), -2.4, 1.2)
+    return (0.4 * border + 0.85 * ease(border, 0.33, 0.62)) * focus

@@ -1,11 +1,13 @@
 """Where everything goes: a sandy channel between two banks of coral, leading to an arch."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.random import Generator
 
-from hslview.assets.demo import corals, drifters, fish, light, paint, sea, wreck
+from hslview.assets.demo import corals, drifters, fish, light, manta, paint, sea, wreck
 from hslview.assets.demo.fish import Lap
-from hslview.assets.demo.shapes import TAU, UP, Shape, heading, join, rgb, sheet
+from hslview.assets.demo.shapes import TAU, UP, Shape, heading, join, noise, rgb, sheet, unit
 from hslview.formats.animation import Clip
 from hslview.formats.arrays import Floats
 from hslview.formats.material import Material
@@ -17,6 +19,7 @@ _VIOLET = "281860 6c40c8 a878f0 f0d0ff"
 _GOLD = "684010 d89818 ffd840 fff8c0"
 _MINT = "104858 20a090 68e0b0 e8ffd8"
 _GREEN = "104030 308848 90c850"
+_PALETTES = (_PINK, _ORANGE, _VIOLET, _GOLD, _MINT)
 
 # x, y, z of the centre; half the width; half the height.
 _BOULDERS = [
@@ -24,17 +27,19 @@ _BOULDERS = [
     (-2.3, 0.4, -5.1, 1.15, 0.95),
     (-3.5, 0.3, -4.2, 1.0, 0.8),
     (-3.9, 0.9, -6.3, 1.4, 1.5),
-    (-1.9, 0.1, -7.2, 0.9, 0.6),
     (1.75, 0.0, -3.5, 0.6, 0.33),
     (2.9, 0.2, -4.1, 0.9, 0.7),
     (4.4, 0.6, -5.4, 1.3, 1.3),
-    (1.7, 0.1, -8.6, 0.8, 0.6),
-    (-4.4, 0.8, -10, 1.7, 1.6),
-    (5.6, 1.0, -9.5, 1.8, 2.0),
     (-4.2, 0.3, -1.2, 1.2, 1.0),
     (4.3, 0.3, -1.5, 1.2, 0.9),
     (-3.2, 0.3, 3.2, 1.3, 1.0),
     (2.6, 0.3, 4.2, 1.4, 1.1),
+]
+_FAR_BOULDERS = [
+    (-1.9, 0.1, -7.4, 0.9, 0.6),
+    (1.5, 0.1, -9.2, 0.7, 0.5),
+    (-4.4, 0.8, -10, 1.7, 1.6),
+    (6.2, 1.0, -9.5, 1.8, 2.0),
 ]
 # The growths that make the picture: kind, colours, x, z, size.
 _SHOWPIECES = [
@@ -47,13 +52,14 @@ _SHOWPIECES = [
     (corals.staghorn, _VIOLET, 0.85, -4.1, 0.55),
     (corals.plates, _MINT, 2.7, -3.9, 1.0),
     (corals.staghorn, _ORANGE, -3.2, -4.1, 1.0),
+    (corals.fingers, _MINT, -1.85, -3.45, 0.6),
+    (corals.fingers, _ORANGE, 2.75, -3.55, 0.65),
 ]
 # x, z, height, colour.
 _FANS = [
-    (-2.15, -5.3, 1.35, "ff4870"),
-    (-1.5, -7.2, 1.1, "ff9838"),
-    (3.1, -4.4, 1.2, "d060f0"),
-    (1.75, -8.6, 1.2, "ff5880"),
+    (-2.0, -5.35, 1.5, "ff4870"),
+    (-1.1, -6.9, 1.0, "ff9838"),
+    (3.2, -4.4, 1.35, "c058d8"),
     (-3.9, -1.3, 1.2, "ff9838"),
     (2.5, 4.0, 1.4, "ff4870"),
 ]
@@ -74,13 +80,14 @@ def reef() -> Scene:
         scene.instances.append(drifters.kelp(random, name, np.stack([x, 0 * x, z], 1), heights))
     wreck.add_wheel(scene)
     _add_fish(scene, random)
+    manta.add_manta(scene)
     scene.instances += [
         sea.distance(),
         sea.surface(random),
         sea.shafts(random),
         drifters.jellyfish(random, "Jellyfish 1", np.array([1.15, 3.05, -4.2]), 0.26, 0.3),
         drifters.jellyfish(random, "Jellyfish 2", np.array([2.3, 4.3, -6.2]), 0.2, -0.15),
-        drifters.jellyfish(random, "Jellyfish 3", np.array([0.5, 4.3, -6.6]), 0.17, 0.4),
+        drifters.jellyfish(random, "Jellyfish 3", np.array([2.3, 3.1, -6.4]), 0.15, 0.4),
     ]
     return scene
 
@@ -102,42 +109,56 @@ def _add_fish(scene: Scene, random: Generator) -> None:
     fish.add_swimmers(scene, fish.CLOWNFISH, clowns)
     fish.add_swimmers(scene, fish.TANG, tangs)
     fish.add_swimmers(scene, fish.BUTTERFLYFISH, butterflies)
-    sardines = Lap((-0.9, 4.7, -9), (1.9, 0.4), 0, 0.27)
-    fish.add_shoal(scene, random, "Sardines", sardines, 130, "d8f4ff 4888b8 103060")
-    anthias = Lap((-2.3, 2.3, -5.6), (0.85, 0.25), 0, 0.12)
+    sardines = Lap((0.1, 1.6, -8.6), (0.95, 0.3), 0, 0.19)
+    fish.add_shoal(scene, random, "Sardines", sardines, 110, "ffffff 88c0e0 184070")
+    anthias = Lap((-2.7, 2.7, -5.2), (0.8, 0.25), 0, 0.13)
     fish.add_shoal(scene, random, "Anthias", anthias, 36, "ffd070 ff8030 ff5060")
 
 
 def _seabed(random: Generator) -> list[Instance]:
-    near = join(
-        corals.boulder(random, (x, y, z), (half, height, half * 0.9), 24 if -7 < z < -2 else 16)
-        for x, y, z, half, height in _BOULDERS
+    banks = join(_boulders(random, _BOULDERS, rows=22))
+    rocks = join([banks, *_pebbles(random)])
+    cliffs = join(
+        [
+            corals.arch((0.1, 0, -10.4), 5.4, 3.1),
+            *_boulders(random, _FAR_BOULDERS, rows=12),
+            *_pinnacles(random),
+        ]
     )
-    rocks = join(
-        [near, corals.arch((0.3, 0, -12), 6.2, 3.7), *_pinnacles(random), *_pebbles(random)]
-    )
-    growths = join(_growths(random, near))
+    growths = join([*_corals(random, banks), *_crusts(random, banks), *_on_the_sand(random)])
     timbers = wreck.timbers(random)
-    shade = light.Shade(join([rocks, growths, timbers]).positions)
+    shade = light.Shade(join([rocks, cliffs, growths, timbers]).positions)
 
+    def lit(name: str, shape: Shape, glow: float = 0) -> Instance:
+        colours = light.baked(shape, shade.light(shape) + glow)
+        return light.finished(Material(name=name), shape, colours)
+
+    # Only near rocks get a texture: haze cannot dim one.
     stone = Material(name="Rocks", texture=corals.stone_texture(random))
-    uv = rocks.positions @ np.array([(0.55, 0), (0, 0.45), (0.15, -0.4)])
+    colours = light.baked(rocks, shade.light(rocks)) / corals.STONE_MEAN
+    uv = (rocks.positions - (0, 0, -2)) @ np.array([(0.8, 0), (0, 0.7), (0.2, -0.6)])
     return [
-        light.finished(stone, rocks, light.baked(rocks, shade.light(rocks)) / 0.75, uv=uv),
-        light.finished(
-            Material(name="Coral"), growths, light.baked(growths, 0.25 + shade.light(growths))
-        ),
-        light.finished(Material(name="Wreck"), timbers, light.baked(timbers, shade.light(timbers))),
-        _fans(random, near),
+        light.finished(stone, rocks, colours, uv=uv),
+        lit("Cliffs", cliffs.tinted(np.full(3, 0.65))),
+        lit("Coral", growths, glow=0.25),
+        lit("Wreck", timbers, glow=0.1),
+        _fans(random, banks),
         sea.sand(random, shade),
+    ]
+
+
+def _boulders(random: Generator, table: Sequence[Sequence[float]], rows: int) -> list[Shape]:
+    return [
+        corals.boulder(random, (x, y, z), (half, height, half * 0.9), rows)
+        for x, y, z, half, height in table
     ]
 
 
 def _pinnacles(random: Generator) -> list[Shape]:
     """A ring of tall rocks, nearly lost in the haze, with a gap behind the arch."""
     angles = np.linspace(0.3, TAU - 0.3, 17) + TAU / 4
-    places = heading(angles) * random.uniform(14, 20, (len(angles), 1))
-    return [corals.boulder(random, at, (2.6, random.uniform(2.5, 6.5), 2.6), 12) for at in places]
+    places = heading(angles) * random.uniform(13, 17, (len(angles), 1))
+    return [corals.boulder(random, at, (2.6, random.uniform(2.5, 6.5), 2.6), 9) for at in places]
 
 
 def _pebbles(random: Generator) -> list[Shape]:
@@ -161,23 +182,43 @@ def _foothold(rocks: Shape, x: float, z: float) -> Floats:
     return place + UP * rocks.positions[near, 1].max(initial=sea.ground(place) + 0.05) - UP * 0.06
 
 
-def _growths(random: Generator, rocks: Shape) -> list[Shape]:
+def _corals(random: Generator, rocks: Shape) -> list[Shape]:
     growths = [
         kind(random, colours).placed(_foothold(rocks, x, z), size=size)
         for kind, colours, x, z, size in _SHOWPIECES
     ]
-    kinds = [corals.fingers, corals.plates, corals.sponges, corals.staghorn]
-    palettes = [_PINK, _ORANGE, _VIOLET, _GOLD, _MINT]
-    ledges = rocks.positions[(rocks.normals[:, 1] > 0.35) & (rocks.positions[:, 1] > 0.2)]
-    for index, ledge in enumerate(random.choice(ledges, 40, replace=False)):
-        growth = kinds[index % len(kinds)](random, palettes[index % len(palettes)])
-        growths.append(growth.placed(ledge - UP * 0.03, size=random.uniform(0.4, 0.8)))
-    for place in _beside_the_channel(random, 20):
-        growths.append(corals.grass(random, _GREEN).placed(place, size=random.uniform(0.25, 0.55)))
-    growths.append(
-        corals.starfish(_ORANGE).placed(_foothold(rocks, 0.35, -3.3), (0.15, 0.4, 0), 0.36)
-    )
+    kinds = [corals.fingers, corals.sponges, corals.staghorn, corals.plates]
+    ledges = rocks.positions[(rocks.normals[:, 1] > 0.4) & (rocks.positions[:, 1] > 0.2)]
+    taken = [growth.positions.mean(axis=0) for growth in growths]
+    for ledge in random.choice(ledges, 80, replace=False):
+        if np.linalg.norm(taken - ledge, axis=1).min() > 0.62:
+            kind, colours = kinds[len(taken) % len(kinds)], _PALETTES[len(taken) % len(_PALETTES)]
+            size = random.uniform(0.5, 0.85)
+            growths.append(kind(random, colours).placed(ledge - UP * 0.03, size=size))
+            taken.append(ledge)
     return growths
+
+
+def _crusts(random: Generator, rocks: Shape) -> list[Shape]:
+    """Patches of polyps on the faces of the rocks that look toward the channel."""
+    seen = (rocks.normals * unit(light.EYE - rocks.positions)).sum(axis=1) > 0.1
+    seen &= (rocks.positions[:, 1] > 0.15) & (rocks.normals[:, 1] < 0.9)
+    crusts = []
+    for seed, colours in enumerate([_PINK, _ORANGE, _MINT]):
+        patch = np.flatnonzero(seen & (noise(rocks.positions, 0.9, seed + 20) > 0.85))
+        chosen = random.permutation(patch)[:130]
+        crusts.append(
+            corals.polyps(random, rocks.positions[chosen], rocks.normals[chosen], colours)
+        )
+    return crusts
+
+
+def _on_the_sand(random: Generator) -> list[Shape]:
+    tufts = [
+        corals.grass(random, _GREEN).placed(place, size=random.uniform(0.25, 0.55))
+        for place in _beside_the_channel(random, 22)
+    ]
+    return [*tufts, corals.starfish(_ORANGE).placed((0.3, 0, -3.3), (0.1, 0.4, 0), 0.36)]
 
 
 def _fans(random: Generator, rocks: Shape) -> Instance:

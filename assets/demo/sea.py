@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hslview.assets.demo import light, paint
-from hslview.assets.demo.shapes import TAU, UP, X, Z, ease, lathe, mix, noise, rgb, sheet, unit
+from hslview.assets.demo.shapes import TAU, UP, X, Z, ease, mix, noise, rgb, sheet, unit
 from hslview.formats.arrays import Floats
 from hslview.formats.material import Material, Sampler, Wrap
 from hslview.formats.scene import Instance
@@ -26,12 +26,14 @@ def sand(random: Generator, shade: light.Shade) -> Instance:
     steps = (np.sinh(np.linspace(-4.1, 4.1, 101)) * 0.28).astype(np.float16).astype(float)
     uv = np.stack(np.meshgrid(steps, -steps), axis=-1)
     grid = uv @ np.array([X, Z]) * _SAND_TILE - Z * 4.5
-    shape = sheet(grid + ground(grid)[..., None] * UP, rgb("c9c4a4"))
+    shape = sheet(grid + ground(grid)[..., None] * UP, rgb("dcd8b2"))
 
     v = paint.canvas(512, 512)[1]
     dunes = np.sin(v * TAU * 19 + 2.6 * paint.ripples(random, 512, 4, 0.7))
     grain = 0.5 + 0.028 * dunes + 0.012 * random.standard_normal(v.shape)
-    texels = mix(grain[..., None] * (0.92, 1, 1.04), rgb("fffdf0"), paint.caustics(random, 512, 8))
+    net = paint.caustics(random, 512, 8)
+    net = np.minimum(net + 0.25 * np.tile(net.T[::2, ::2], (2, 2)), 1)  # smaller waves as well
+    texels = mix(grain[..., None] * (0.8, 0.98, 1.06), rgb("fffdf0"), net)
     # Far off the texture blurs to its mean, and the sand must then be the colour of the water.
     colours = light.baked(shape, shade.light(shape) * 0.72) / texels.mean(axis=(0, 1))
     material = Material(name="Sand", texture=paint.texture("sand", texels))
@@ -57,7 +59,8 @@ def distance() -> Instance:
 
 def surface(random: Generator) -> Instance:
     """The glitter of the waves from below."""
-    shape = sheet(lathe(np.linspace(0.01, 42, 15), np.full(15, _SURFACE_HEIGHT), 32), closed=True)
+    x, z = np.meshgrid(*[np.linspace(-40, 40, 21)] * 2)
+    shape = sheet(np.stack([x, np.full_like(x, _SURFACE_HEIGHT), z], axis=-1))
     glints = paint.caustics(random, 256, 6)
     material = Material(
         name="Surface",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hslview.assets.demo import light
-from hslview.assets.demo.motion import looping, phases
+from hslview.assets.demo.motion import phases, turning
 from hslview.assets.demo.shapes import (
     TAU,
     UP,
@@ -25,7 +25,6 @@ from hslview.assets.demo.shapes import (
     sheet,
     tube,
 )
-from hslview.formats.animation import Channel, Interpolation
 from hslview.formats.arrays import Floats
 from hslview.formats.material import Material
 from hslview.formats.scene import Node, Scene
@@ -45,13 +44,15 @@ def timbers(random: Generator) -> Shape:
         return section - along[..., None] * Z
 
     along = np.arange(7)[:, None] * 0.55
-    angle = np.linspace(0, 1, 14) * random.uniform(1.45, 2.0, along.shape)
-    ribs = tube(hull(along, angle), np.append(np.full(13, 0.085), 0.02), 4, Z)
+    angle = np.linspace(0, 1, 14) * (random.uniform(1.3, 1.6, along.shape) + 0.15 * along)
+    ribs = tube(hull(along, angle), np.append(np.full(13, 0.085), 0.06), 4, Z)
     along = np.linspace(random.uniform(-0.3, 0.9, 6), random.uniform(2.4, 3.6, 6), 14).T
     edges = np.linspace(0.62, 1.32, 6)[:, None, None] + np.array([-0.06, 0.06])
     planks = hull(along[..., None], edges + 0 * along[..., None]) + X * 0.06
     boards = np.concatenate([planks, planks[:, :, ::-1] + X * 0.04], axis=2)[:, ::-1]
-    return join([post, join([_wood(ribs), _wood(boards)]).placed((1.9, 0, -5.9), (0, -0.4, 0.05))])
+    return join(
+        [post, join([_wood(ribs), _wood(boards)]).placed((1.75, 0, -7.6), (0.1, -1.25, 0.1))]
+    )
 
 
 def add_wheel(scene: Scene) -> None:
@@ -75,8 +76,7 @@ def add_wheel(scene: Scene) -> None:
     axle = len(scene.nodes)
     scene.nodes.append(Node(name="Axle", translation=_HUB, rotation=about(UP, np.array(_YAW))))
     scene.nodes.append(Node(name="Wheel", parent=axle))
-    turning = looping(about(Z, -TAU * phases()[::15]), interpolation=Interpolation.SLERP)
-    scene.clips[0].channels.append(Channel(axle + 1, "rotation", turning))
+    turning(scene, axle + 1, Z, -TAU * phases())
     scene.instances.append(replace(instance, node=axle + 1))
 
 
