@@ -12,6 +12,7 @@ from hslview.formats.archive_files import ZIP_MAGIC, Archive, Folder, ZipArchive
 from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.refusals import file_refusal
 
 __all__ = ["Archive", "Source", "open_source"]
 
@@ -62,10 +63,6 @@ def listing(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + more
 
 
-def is_android_app(files: Archive) -> bool:
-    return "AndroidManifest.xml" in files or "classes.dex" in files
-
-
 def open_source(home: str | Path | bytes, *, name: str = "", choose: str | None = None) -> Source:
     """`choose` is a name, or part of one, among the homes of a download that holds several."""
     if isinstance(home, str | Path):
@@ -104,7 +101,7 @@ def _from_path(path: Path, name: str) -> Source:
 def _descend(source: Source, choose: str | None) -> None:
     offered: list[str] = []
     while homes := _homes_in(source.files):
-        offered += homes
+        offered += homes if len(homes) > 1 or not source.outer else []
         picked = _match(homes, choose) if choose else None
         if picked:
             choose = None
@@ -112,17 +109,24 @@ def _descend(source: Source, choose: str | None) -> None:
             message = f"{homes[0]} is opened; --choose picks another: {listing(homes[1:])}"
             source.findings.append(SEVERAL_HOMES(message))
         picked = picked or homes[0]
-        if source.files.head(picked, 4) not in ZIP_MAGIC and _is_gltf(source.files, picked):
+        if _is_gltf(source.files, picked):
             source.entry = picked
             break
-        limits.ARCHIVE_NESTING.check(len(source.outer) + 2)
-        source.outer.insert(0, source.files)
-        with naming(picked):
-            source.files = ZipArchive(source.files.view(picked), picked)
+        _enter(source, picked)
     if choose:
         raise FormatError(
             f"it holds no home named {choose}; choose from: {listing(offered) or 'none'}"
         )
+
+
+def _enter(source: Source, name: str) -> None:
+    limits.ARCHIVE_NESTING.check(len(source.outer) + 2)
+    with naming(name):
+        data = source.files.view(name)
+        if bytes(data[:4]) not in ZIP_MAGIC:
+            raise FormatError(file_refusal(data))
+        source.outer.insert(0, source.files)
+        source.files = ZipArchive(data, name)
 
 
 def _match(homes: list[str], choose: str) -> str | None:
@@ -135,7 +139,7 @@ def _homes_in(files: Archive) -> list[str]:
     scenes = [name for name in files.ending("scene.zip") if fold(base_name(name)) == "scene.zip"]
     if packaged := [name for name in scenes if fold(name) == "assets/scene.zip"]:
         return packaged
-    if is_android_app(files) or files.ending(".fbx.opa", ".skin.opa", "assets.manifest"):
+    if files.is_android_app or files.ending(".fbx.opa", ".skin.opa", "assets.manifest"):
         return []
     ovrscenes = files.ending(".ovrscene")
     if worlds := [name for name in ovrscenes if "_world_model" in fold(name)]:
@@ -154,7 +158,9 @@ def _homes_in(files: Archive) -> list[str]:
 
 
 def _is_gltf(files: Archive, name: str) -> bool:
-    return name.lower().endswith((".gltf", ".glb")) or looks_like_gltf(files.head(name, 512))
+    head = files.head(name, 512)
+    named = name.lower().endswith((".gltf", ".glb"))
+    return looks_like_gltf(head) or (named and head[:4] not in ZIP_MAGIC)
 
 
 def looks_like_gltf(head: Buffer) -> bool:

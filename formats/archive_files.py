@@ -32,6 +32,8 @@ MOVED_FILE = Code(
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 CUT_OFF = "the zip is cut off or damaged, as after a broken download; download it again"
+# A zip may unpack to this much, or to so many times its own size if that is more.
+BOMB_BYTES, BOMB_RATIO = 256 << 20, 100
 
 _LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git"}
 _LAYOUT_FOLDERS = {"assets", "content", "cache"}  # part of a home, so never taken for a wrapper
@@ -59,6 +61,10 @@ def _joined(reference: str, beside: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(beside), reference))
 
 
+def _parts(entry: str) -> list[str]:
+    return [part for part in entry.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+
+
 def _is_litter(part: str) -> bool:
     return part.startswith("._") or part.lower() in _LITTER
 
@@ -76,6 +82,10 @@ class Archive:
 
     def __contains__(self, name: str) -> bool:
         return False
+
+    @property
+    def is_android_app(self) -> bool:
+        return "AndroidManifest.xml" in self or "classes.dex" in self
 
     def view(self, name: str) -> Buffer:
         """A file's bytes, not copied if they are stored as they are."""
@@ -97,7 +107,8 @@ class Archive:
 
         As written, then percent-decoded; each exactly, then in any case; last by base name.
         """
-        spellings = [text.replace("\\", "/") for text in (reference, unquote(reference))]
+        decoded = (unquote(reference), unquote(reference, "cp1252"))
+        spellings = [text.replace("\\", "/") for text in dict.fromkeys((reference, *decoded))]
         paths = [_joined(text, beside) for text in spellings if not leads_outside(text, beside)]
         for path in paths:
             if path in self:
@@ -144,6 +155,8 @@ class ZipArchive(Archive):
         super().__init__(name)
         self.data = memoryview(data)
         self.entries: dict[str, zipfile.ZipInfo] = {}
+        self._unpacked: set[str] = set()
+        self._unpacked_bytes = 0
         listed = _zip_directory(self.data)
         limits.ARCHIVE_BYTES.check(sum(info.file_size for info in listed))
         for info in listed:
@@ -160,10 +173,10 @@ class ZipArchive(Archive):
         if not info.flag_bits & _UTF8_NAME:
             with suppress(UnicodeError):
                 name = name.encode("cp437").decode("utf-8")
-        parts = name.replace("\\", "/").split("/")
-        if not parts[-1] or any(map(_is_litter, parts)):
+        parts = _parts(name)
+        if not parts or name.endswith(("/", "\\")) or any(map(_is_litter, parts)):
             return
-        name = "/".join(part for part in parts if part not in ("", ".", ".."))
+        name = "/".join(parts)
         first = self.entries.setdefault(name, info)
         if first.CRC != info.CRC:
             self.findings.append(AMBIGUOUS_NAME(f"{name} is in the zip twice; the first is used"))
@@ -180,10 +193,20 @@ class ZipArchive(Archive):
             return super().view(name)
         info = self.entries[name]
         limits.ENTRY_BYTES.check(info.file_size)
+        self._check_inflation(name)
         data = self._unpack(info, info.file_size + 1)
         if len(data) != info.file_size or zlib.crc32(data) != info.CRC:
             raise FormatError("its bytes do not match the zip's checksum; download it again")
         return data
+
+    def _check_inflation(self, name: str) -> None:
+        if name not in self._unpacked:
+            total = self._unpacked_bytes + self.entries[name].file_size
+            if total > max(BOMB_BYTES, BOMB_RATIO * len(self.data)):
+                cause = f"{len(self.data):,} bytes would unpack to {total:,}, as in a zip bomb"
+                raise FormatError(f"{cause}; if you trust it, unpack it and open the folder")
+            self._unpacked.add(name)
+            self._unpacked_bytes = total
 
     def head(self, name: str, size: int = 64) -> bytes:
         try:
@@ -214,11 +237,14 @@ class ZipArchive(Archive):
 
     def _spellings(self, name: str) -> Iterator[str]:
         yield name
-        if name.isascii() or self.entries[name].flag_bits & _UTF8_NAME:
+        info = self.entries[name]
+        if name.isascii() or info.flag_bits & _UTF8_NAME:
             return
         for code_page in _CODE_PAGES:
             with suppress(UnicodeError):
-                yield name.encode("cp437").decode(code_page)
+                # From the stored bytes, since half of a Japanese character can be a backslash.
+                parts = _parts(info.orig_filename.encode("cp437").decode(code_page))
+                yield "/".join(parts[self.wrapper.count("/") :])
 
 
 class _DirectorySource(io.RawIOBase):

@@ -9,7 +9,7 @@ from typing import Protocol, cast
 from hslview.formats import limits
 from hslview.formats.archive import Source, listing, naming, open_source
 from hslview.formats.errors import FormatError
-from hslview.formats.refusals import refusal
+from hslview.formats.refusals import archive_refusal, file_refusal
 from hslview.formats.scene import Scene
 
 # Asked in this order, and imported only when asked.
@@ -20,6 +20,7 @@ FAMILIES = (
     "hslview.formats.asobo",
     "hslview.formats.pictures",
 )
+SCENE_TEXELS = limits.Limit("texels in all textures", 4_000_000_000)
 
 
 class Family(Protocol):
@@ -50,7 +51,7 @@ def load(
     with naming(source.name):
         family = next((each for each in _families() if each.recognise(source)), None)
         if family is None:
-            raise FormatError(refusal(source))
+            raise FormatError(_refusal(source))
         scene = family.read(source)
         _check_size(scene)
         if clip is not None:
@@ -67,11 +68,19 @@ def _families() -> Iterator[Family]:
             yield cast(Family, import_module(name))
 
 
+def _refusal(source: Source) -> str:
+    if source.data is not None:
+        return file_refusal(source.data)
+    inside = f"{source.files.name}: " if source.outer else ""
+    return inside + archive_refusal(source.files)
+
+
 def _check_size(scene: Scene) -> None:
     limits.NODES.check(len(scene.nodes))
     limits.INSTANCES.check(len(scene.instances))
     limits.SCENE_TRIANGLES.check(scene.triangle_count)
     limits.SCENE_VERTICES.check(sum(len(each.mesh.positions) for each in scene.instances))
+    SCENE_TEXELS.check(sum(each.width * each.height * each.faces for each in scene.textures))
 
 
 def _play_only(scene: Scene, name: str) -> None:

@@ -1,6 +1,7 @@
-"""What to tell someone whose file no reader recognises."""
+"""What to tell someone whose file no reader recognises: the cause, and what to do."""
 
-from hslview.formats.archive import Source, is_android_app
+from hslview.formats.archive_files import Archive
+from hslview.formats.arrays import Buffer
 
 _OTHER_ARCHIVES = {
     b"7z\xbc\xaf\x27\x1c": "7z",
@@ -13,15 +14,8 @@ _OTHER_MODELS = {b"BLENDER": "a Blender file", b"Kaydara FBX": "an FBX file"}
 _WHAT_OPENS = "give a home's APK, scene.zip or .ovrscene, or a glTF file"
 
 
-def refusal(source: Source) -> str:
-    """The cause, and what to do."""
-    if source.data is not None:
-        return _of_file(bytes(source.data[:1024]))
-    inside = f"{source.files.name}: " if source.outer else ""
-    return inside + _of_archive(source)
-
-
-def _of_file(head: bytes) -> str:
+def file_refusal(data: Buffer) -> str:
+    head = bytes(data[:1024])
     if not head:
         return "the file is empty; download or export it again"
     if not head.strip(b"\0"):
@@ -39,15 +33,16 @@ def _of_file(head: bytes) -> str:
     return f"this is not a kind of file that hslview reads; {_WHAT_OPENS}"
 
 
-def _of_archive(source: Source) -> str:
-    files = source.files
+def archive_refusal(files: Archive) -> str:
     if not files.names:
         return f"it is empty; {_WHAT_OPENS}"
-    if is_android_app(files):
+    if files.is_android_app:
         return "this is a game or an app, not a home: it has no assets/scene.zip; give a home's APK"
     if files.ending("models.json"):
         return (
             "this is the .ovrscene layout from before glTF (models.json and models.bin), "
             "which is not read; export the model as glTF"
         )
-    return f"there is no home among its {len(files.names):,} files; {_WHAT_OPENS}"
+    if len(files.names) == 1 and files.head(files.names[0]).startswith(tuple(_OTHER_ARCHIVES)):
+        return f"{files.names[0]}: {file_refusal(files.head(files.names[0]))}"
+    return f"there is no home among its files; {_WHAT_OPENS}"

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,20 +12,18 @@ from hslview.formats.archive_files import base_name
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding, Severity, skipping_damage
 from hslview.formats.json_fields import Fields, parse_json
-from hslview.formats.scene import Place, Scene, Sound
+from hslview.formats.scene import Place, Sound
 
 _SOUNDS = (".ogg", ".wav", ".mp3", ".flac", ".opus")
 # Markup does not say what is a seat, so its name has to.
 _SEAT = re.compile("seat|couch|chair|sofa|stool", re.IGNORECASE)
 
 
-def require_geometry(scene: Scene) -> None:
-    """Refuse a scene with nothing to draw, giving the first cause that was met."""
-    if scene.instances:
-        return
-    causes = sorted(scene.findings, key=lambda finding: finding.severity is not Severity.ERROR)
+def nothing_to_draw(findings: Iterable[Finding]) -> FormatError:
+    """The refusal of a scene without a mesh. The first error among the findings is its cause."""
+    causes = sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
     cause = causes[0].message.removesuffix("; it is left out") if causes else "it places no mesh"
-    raise FormatError(f"nothing can be drawn: {cause}; export or download the whole home again")
+    return FormatError(f"nothing can be drawn: {cause}; export or download the whole home again")
 
 
 def read_sounds(source: Source, findings: list[Finding]) -> list[Sound]:

@@ -1,14 +1,19 @@
 """A glTF file's JSON, and the bytes that it refers to."""
 
 import base64
-from urllib.parse import unquote_to_bytes
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.parse import unquote, unquote_to_bytes
 
-from hslview.formats.archive import Archive
+from hslview.formats.archive import Archive, naming
 from hslview.formats.archive_files import leads_outside
 from hslview.formats.arrays import Buffer
 from hslview.formats.binary import Reader
 from hslview.formats.errors import FormatError
 from hslview.formats.json_fields import Fields, parse_json
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 GLB_MAGIC = b"glTF"
 
@@ -39,7 +44,7 @@ class Document:
             data, self._chunk = _split_glb(data)
         self.root = Fields(parse_json(data), "glTF")
         self.root.path = ""
-        self._buffers: dict[int, memoryview] = {}
+        self._buffers: dict[int, memoryview | FormatError] = {}
         self._read: dict[str, Buffer | FormatError] = {}
         self._check_support()
 
@@ -58,21 +63,14 @@ class Document:
             return _decode_data_uri(uri)
         name = self.files.find(uri, self.entry)
         if name is None:
-            outside = leads_outside(uri, self.entry)
+            outside = leads_outside(unquote(uri), self.entry)
             cause = "lies outside the home's folder, so it is not read" if outside else "is missing"
             raise MissingFileError(f"{uri[:200]} {cause}")
-        return self.file(name)
+        with naming(name):
+            return self.file(name)
 
     def file(self, name: str) -> Buffer:
-        """Unpacked once, however many URIs name it, and even if that fails."""
-        if name not in self._read:
-            try:
-                self._read[name] = self.files.view(name)
-            except FormatError as error:
-                self._read[name] = FormatError(f"{name}: {error}")
-        if isinstance(outcome := self._read[name], FormatError):
-            raise outcome.with_traceback(None)
-        return outcome
+        return _once(self._read, name, self.files.view)
 
     def buffer_view(self, index: int) -> tuple[memoryview, int]:
         """Its bytes, and its stride or 0."""
@@ -84,15 +82,27 @@ class Document:
         return buffer[start : start + size], view.whole("byteStride", 0)
 
     def _buffer(self, index: int) -> memoryview:
-        if index not in self._buffers:
-            buffer = self.root.item("buffers", index)
-            if "uri" in buffer:
-                self._buffers[index] = memoryview(self.fetch(buffer.text("uri")))
-            elif self._chunk is not None:
-                self._buffers[index] = self._chunk
-            else:
-                raise buffer.error("uri", "is missing")
-        return self._buffers[index]
+        return _once(self._buffers, index, self._open_buffer)
+
+    def _open_buffer(self, index: int) -> memoryview:
+        buffer = self.root.item("buffers", index)
+        if "uri" in buffer:
+            return memoryview(self.fetch(buffer.text("uri")))
+        if self._chunk is None:
+            raise buffer.error("uri", "is missing")
+        return self._chunk
+
+
+def _once(outcomes: dict[K, V | FormatError], key: K, read: Callable[[K], V]) -> V:
+    """Thousands of accessors can ask for one buffer, so a failure is remembered too."""
+    if key not in outcomes:
+        try:
+            outcomes[key] = read(key)
+        except FormatError as error:
+            outcomes[key] = error
+    if isinstance(outcome := outcomes[key], FormatError):
+        raise outcome.with_traceback(None)
+    return outcome
 
 
 def _split_glb(data: Buffer) -> tuple[memoryview, memoryview | None]:

@@ -1,6 +1,7 @@
 """What each node draws: its primitives, with their skin and morph weights."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from hslview.formats import limits
 from hslview.formats.animation import Track
 from hslview.formats.arrays import Floats
 from hslview.formats.errors import FormatError
-from hslview.formats.findings import Code, Finding, Severity, skipping_damage
+from hslview.formats.findings import MISSING_ASSET, Code, Finding, Severity, skipping_damage
 from hslview.formats.gltf.accessors import Accessors
-from hslview.formats.gltf.document import Document
+from hslview.formats.gltf.document import Document, MissingFileError
 from hslview.formats.gltf.materials import Materials, Surface
 from hslview.formats.gltf.meshes import TRIANGLES, Primitive
 from hslview.formats.gltf.nodes import Tree
@@ -105,12 +106,21 @@ class Instances:
             parts = self._parts[number, joint_count] = []
             fields = self._root.item("meshes", number)
             for part in range(len(fields.array("primitives"))):
-                with skipping_damage(self._findings, f"{fields.path}.primitives[{part}]", user):
+                with self._skipping(f"{fields.path}.primitives[{part}]", user):
                     primitive = fields.item("primitives", part)
                     surface = self._materials.of(primitive)
                     if mesh := self._mesh(primitive, fields.name(user), surface, joint_count, user):
                         parts.append((mesh, surface))
         return self._parts[number, joint_count]
+
+    @contextmanager
+    def _skipping(self, part: str, user: str) -> Iterator[None]:
+        """A missing buffer is one finding, not one for each mesh in it."""
+        with skipping_damage(self._findings, part, user):
+            try:
+                yield
+            except MissingFileError as error:
+                self._findings.append(MISSING_ASSET(f"the buffer {error}"))
 
     def _mesh(
         self, primitive: Fields, name: str, surface: Surface, joint_count: int, user: str

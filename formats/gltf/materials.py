@@ -92,7 +92,7 @@ class Materials:
     def _image(self, index: int) -> Texture | None:
         image = self._document.root.item("images", index)
         uri = image.text("uri")
-        key = uri or index
+        key = uri or image.whole("bufferView")
         if key not in self._images:
             self._images[key] = None
             in_file = uri and uri[:5].lower() != "data:"

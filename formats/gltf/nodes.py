@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
 from hslview.formats import limits
-from hslview.formats.arrays import Floats
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
 from hslview.formats.json_fields import Fields
-from hslview.formats.scene import ROOT, Node, Viewpoint
-from hslview.formats.transforms import compose
+from hslview.formats.pose import Poser
+from hslview.formats.scene import ROOT, Node, Scene, Viewpoint
 
 SECOND_PARENT = Code(
     "second-parent",
@@ -28,18 +28,6 @@ class Tree:
     nodes: list[Node] = field(default_factory=list)
     index_of: dict[int, int] = field(default_factory=dict)  # from the file's numbering to ours
     shown: list[tuple[int, Fields]] = field(default_factory=list)  # the nodes of the default scene
-
-    def world(self, index: int) -> Floats:
-        """At rest."""
-        matrix = np.eye(4)
-        while index != ROOT:
-            node = self.nodes[index]
-            local = node.matrix
-            matrix = (
-                compose(node.translation, node.rotation, node.scale) if local is None else local
-            ) @ matrix
-            index = node.parent
-        return matrix
 
 
 def read_tree(root: Fields, findings: list[Finding]) -> Tree:
@@ -64,30 +52,35 @@ def read_tree(root: Fields, findings: list[Finding]) -> Tree:
 
 
 def _parents(root: Fields, count: int, findings: list[Finding]) -> list[int]:
-    parents = [ROOT] * count
+    parents_of: dict[int, dict[int, None]] = {}
     for number in range(count):
         with skipping_damage(findings, f"what is below node {number}"):
             for child in root.item("nodes", number).wholes("children"):
                 if child >= count:
                     raise FormatError(f"nodes[{child}] does not exist")
-                if parents[child] == ROOT:
-                    parents[child] = number
-                elif parents[child] != number:
-                    message = f"node {child} is a child of nodes {parents[child]} and {number}"
-                    findings.append(SECOND_PARENT(message))
+                parents_of.setdefault(child, {})[number] = None
+    try:
+        TopologicalSorter(parents_of).prepare()
+    except CycleError as error:
+        cause = f"its nodes form a cycle: node {error.args[1][0]} is its own ancestor"
+        raise FormatError(cause) from error
+    parents = [ROOT] * count
+    for child, (first, *others) in parents_of.items():
+        parents[child] = first
+        if others:
+            findings.append(
+                SECOND_PARENT(f"node {child} is a child of nodes {first} and {others[0]}")
+            )
     return parents
 
 
 def _parents_first(parents: list[int]) -> list[int]:
     """The file's own order, changed only where a child comes before its parent."""
     order: dict[int, None] = {}
-    for start in range(len(parents)):
-        lineage: dict[int, None] = {}
-        number = start
+    for number in range(len(parents)):
+        lineage = []
         while number != ROOT and number not in order:
-            if number in lineage:
-                raise FormatError(f"its nodes form a cycle: node {number} is its own ancestor")
-            lineage[number] = None
+            lineage.append(number)
             number = parents[number]
         order.update(dict.fromkeys(reversed(lineage)))
     return list(order)
@@ -118,15 +111,16 @@ def _node(fields: Fields, parent: int) -> Node:
     return node
 
 
-def read_viewpoints(root: Fields, tree: Tree, findings: list[Finding]) -> list[Viewpoint]:
+def read_viewpoints(root: Fields, tree: Tree, scene: Scene) -> list[Viewpoint]:
+    """Each camera, where it is at time 0."""
+    cameras = [(index, node) for index, node in tree.shown if "camera" in node]
+    worlds = Poser(scene).start if cameras else np.empty(0)
     viewpoints: list[Viewpoint] = []
-    for index, node in tree.shown:
-        if "camera" not in node:
-            continue
-        with skipping_damage(findings, f"the camera of {node.path}"):
+    for index, node in cameras:
+        with skipping_damage(scene.findings, f"the camera of {node.path}"):
             camera = root.item("cameras", node.whole("camera"))
             angle = math.degrees(camera.child("perspective").number("yfov", math.pi / 3))
-            world = tree.world(index)
+            world = worlds[index]
             length = np.linalg.norm(world[:3, 2])
             if length < 1e-12:
                 raise FormatError("it is scaled to nothing")

@@ -4,6 +4,7 @@ import numpy as np
 
 from hslview.formats.archive import Source, naming, printable
 from hslview.formats.archive_files import ZipArchive
+from hslview.formats.arrays import Floats
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Severity
 from hslview.formats.gltf.accessors import Accessors
@@ -13,8 +14,8 @@ from hslview.formats.gltf.instances import Instances
 from hslview.formats.gltf.nodes import Tree, read_tree, read_viewpoints
 from hslview.formats.hierarchy import finish_hierarchy
 from hslview.formats.pose import Poser
-from hslview.formats.scene import EYE_HEIGHT, Place, Scene
-from hslview.formats.v79_package import read_markup, read_sounds, require_geometry
+from hslview.formats.scene import Place, Scene
+from hslview.formats.v79_package import nothing_to_draw, read_markup, read_sounds
 
 DONOR_MARKUP = Code(
     "donor-markup",
@@ -24,6 +25,7 @@ DONOR_MARKUP = Code(
 
 _LISTS = ("nodes", "meshes", "materials", "images", "skins", "animations", "accessors", "buffers")
 _ROOM_MARGIN = 1.5  # metres from the origin to the nearest side of something that can be entered
+_STEP = 0.5  # metres
 
 
 def read(source: Source) -> Scene:
@@ -41,10 +43,11 @@ def _read(source: Source, scene: Scene) -> Scene:
         tree = _read_contents(document, scene, source.clip)
     except FormatError as error:
         raise FormatError(f"{error}; export it again as plain glTF 2") from error
-    require_geometry(scene)
+    if not scene.instances:
+        raise nothing_to_draw(reversed(scene.findings))  # meshes are read last
     finish_hierarchy(scene)
     scene.needs_porting = True
-    scene.viewpoints = read_viewpoints(document.root, tree, scene.findings)
+    scene.viewpoints = read_viewpoints(document.root, tree, scene)
     scene.sounds = read_sounds(source, scene.findings)
     scene.structure = _structure(source, document)
     _read_places(source, scene)
@@ -73,16 +76,30 @@ def _read_places(source: Source, scene: Scene) -> None:
     is_home = any("_world_model" in name.lower() for name in names) or (
         source.outer and any(name.lower().endswith(("scene.zip", ".apk")) for name in names)
     )
-    if source.data is None and (is_home or _surrounds_the_origin(scene)):
+    if source.data is None and (is_home or _can_be_entered(scene)):
         scene.spawn = Place()
 
 
-def _surrounds_the_origin(scene: Scene) -> bool:
-    """Whether someone standing at the origin would be inside it."""
-    bounds = Poser(scene).bounds(scene.instances)
-    low, high = bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0)
-    around = np.minimum(-low, high)[[0, 2]].min() >= _ROOM_MARGIN
-    return bool(around and low[1] < EYE_HEIGHT / 2)
+def _can_be_entered(scene: Scene) -> bool:
+    """Whether it is as wide as a room around the origin, and has a floor there."""
+    poser = Poser(scene)
+    bounds = poser.bounds(scene.instances)
+    reach = np.minimum(-bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0))
+    if reach[[0, 2]].min() < _ROOM_MARGIN:
+        return False
+    near = ((bounds[:, 0] <= _STEP) & (bounds[:, 1] >= -_STEP)).all(axis=1)
+    floors = (scene.instances[index] for index in np.flatnonzero(near))
+    return any(_has_floor(poser.vertices(each, 0)[each.mesh.triangles]) for each in floors)
+
+
+def _has_floor(corners: Floats) -> bool:
+    """Whether one of these triangles, (n, 3, 3), crosses the Y axis within a step of the origin."""
+    x, y, z = corners.transpose(2, 0, 1)
+    # Seen from above: the area between the origin and the edge opposite each corner.
+    areas = np.roll(x, 1, 1) * np.roll(z, 2, 1) - np.roll(x, 2, 1) * np.roll(z, 1, 1)
+    covers = (areas >= 0).all(axis=1) | (areas <= 0).all(axis=1)
+    level = np.abs((areas * y).sum(axis=1)) < _STEP * np.abs(areas.sum(axis=1))
+    return bool((covers & level).any())
 
 
 def _structure(source: Source, document: Document) -> list[str]:

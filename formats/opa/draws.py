@@ -117,7 +117,7 @@ class Draws:
                     raise FormatError(f"a VAT holds floats, not {texture.format_name}")
                 offsets = decode(texture)[..., :3]
                 check_numbers(offsets, "it")
-                return Vat(offsets=offsets, rate=heuristics.VAT_FRAME_RATE / 30)  # 1 is 30 a second
+                return Vat(offsets=offsets, rate=self._tracks.vat_rate / 30)  # 1 is 30 a second
         return None
 
     def _parts(
@@ -135,7 +135,8 @@ class Draws:
             if submesh.index_count < 3:
                 continue
             # A material number past the list means the first.
-            reference = [*materials[submesh.material :][:1], *materials[:1], Reference()][0]
+            listed = submesh.material if submesh.material < len(materials) else 0
+            reference = materials[listed] if materials else Reference()
             surface = self._surfaces.of(reference, entry)
             surface = replace(surface, lightmap=None) if vat else surface  # UV1 holds the column
             with skipping_damage(self._scene.findings, f"{entry}, submesh {number}", name):

@@ -42,6 +42,7 @@ class Entries:
         self._archive_of: dict[str, Archive] = {}
         self._of_kind: dict[str, list[str]] = {}
         self._by_key: dict[tuple[str, str], list[str]] = {}
+        self._resolved: dict[tuple[str, str, str], str | None] = {}
         self._outcomes: dict[str, str] = {}
         for files in archives:
             for name in files.names:
@@ -63,7 +64,11 @@ class Entries:
         return self._named(asset, kind, beside) if asset else None
 
     def _named(self, path: str, kind: str, beside: str) -> str | None:
-        return self.nearest(self._by_key.get((kind, link_key(path)), []), path, beside)
+        asked = (path, kind, beside)
+        if asked not in self._resolved:
+            names = self._by_key.get((kind, link_key(path)), [])
+            self._resolved[asked] = self.nearest(names, path, beside)
+        return self._resolved[asked]
 
     def nearest(self, names: Sequence[str], path: str, beside: str) -> str | None:
         """Of several files that `path` could mean, the one in the matching folder."""

@@ -17,11 +17,12 @@ from hslview.formats.animation import Interpolation, Track
 from hslview.formats.archive_files import base_name, fold
 from hslview.formats.arrays import Floats
 from hslview.formats.codecs.images import decode
+from hslview.formats.errors import FormatError
 from hslview.formats.opa.container import OpaReader, Reference
 from hslview.formats.texture import Encoding, Texture
 
-FRAME_RATE = 30.0  # of every track in a home that states none
-VAT_FRAME_RATE = 24.0
+# For a home that states no FrameRate. One that does plays everything at that.
+FRAME_RATE, VAT_FRAME_RATE = 30.0, 24.0
 CHANNEL_WIDTHS = {"Translation": 3, "Rotation": 4, "Scale": 3, "UVTransform": 6, "MaterialTint": 4}
 
 _ENDINGS = re.compile(r"\.(mat\.|png|exr|tga|jpe?g|dds|hdr|psd|tiff?|skel\.|anim\.|asset$|opa$)")
@@ -103,29 +104,34 @@ def skip_to_joint_track(reader: OpaReader, width: int) -> None:
 class TrackFile:
     tracks: dict[tuple[str, str], Floats] = field(default_factory=dict)  # by target and channel
     frame_rate: float | None = None
-    passed_over: list[int] = field(default_factory=list)  # offsets of channels with no whole track
+    damage: list[str] = field(default_factory=list)  # why each unreadable track is so
 
 
-def scan_tracks(reader: OpaReader, node_names: Collection[str], found: TrackFile) -> None:
-    """What lies between tracks is unknown, so each goes to the last name before it.
-
-    `found` is filled as the scan goes, so that it keeps what comes before any damage.
-    """
+def scan_tracks(reader: OpaReader, node_names: Collection[str]) -> TrackFile:
+    """What lies between tracks is unknown, so each goes to the last name before it."""
     reader.version = reader.u32()
-    target = ""
+    found = TrackFile()
+    target, seen = "", set[str]()
     for text, after in reader.scan(len(reader.data)):
         if text not in node_names and not (text.isprintable() and len(text) <= 255):
             continue
         reader.seek(after)
-        if text in CHANNEL_WIDTHS and reader.track_frames(CHANNEL_WIDTHS[text]):
-            found.tracks[target, text] = reader.track(CHANNEL_WIDTHS[text])
+        if text in CHANNEL_WIDTHS and (
+            text not in node_names or reader.track_frames(CHANNEL_WIDTHS[text])
+        ):
+            # A target has each channel once, so a second means that a name was missed.
+            target = "" if text in seen else target
+            seen.add(text)
+            try:
+                found.tracks[target, text] = reader.track(CHANNEL_WIDTHS[text])
+            except FormatError as error:
+                found.damage.append(str(error))
         elif text == "FrameRate" and reader.remaining >= 4:
             rate = reader.f32()
             found.frame_rate = rate if 0.5 <= rate <= 480 else found.frame_rate
-        elif text in node_names or text not in CHANNEL_WIDTHS:
-            target = text
         else:
-            found.passed_over.append(after)
+            target, seen = text, set()
+    return found
 
 
 # Playback.

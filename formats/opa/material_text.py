@@ -79,7 +79,7 @@ def _id(word: str) -> int:
 
 
 def _numbers(value: str) -> tuple[float, ...]:
-    """In brackets, or one on each dashed line. With any that is not finite, none counts."""
+    """In brackets, or one on each dashed line. Empty if there is none, or one is not finite."""
     words = (found[0].lower() for found in _NUMBER.finditer(value))
     numbers = tuple(float(re.sub(r"\.(?=inf|nan)", "", word)) for word in words)
     return numbers if all(abs(number) <= LARGEST for number in numbers) else ()

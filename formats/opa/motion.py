@@ -32,12 +32,14 @@ class Tracks:
     """The tracks of all `.sanim.opa` files, by the name of the node that they drive."""
 
     def __init__(self, entries: Entries, files: list[str], node_names: Collection[str]) -> None:
-        self.rate = heuristics.FRAME_RATE
+        stated_rate = None
         frames: dict[tuple[str, str], Floats] = {}
         for name in files:
             found = _scan(entries, name, node_names)
             frames |= found.tracks
-            self.rate = found.frame_rate or self.rate
+            stated_rate = found.frame_rate or stated_rate
+        self.rate = stated_rate or heuristics.FRAME_RATE
+        self.vat_rate = stated_rate or heuristics.VAT_FRAME_RATE
         self.uv: dict[str, Track] = {}
         self.tint: dict[str, Track] = {}
         transforms: dict[str, dict[str, Floats]] = {}
@@ -76,17 +78,16 @@ class Tracks:
 
 
 def _scan(entries: Entries, name: str, node_names: Collection[str]) -> heuristics.TrackFile:
-    found = heuristics.TrackFile()
-    entries.parse(name, partial(heuristics.scan_tracks, node_names=node_names, found=found))
+    found = entries.parse(name, partial(heuristics.scan_tracks, node_names=node_names))
+    if found is None:
+        return heuristics.TrackFile()
     unbound = sum(target not in node_names for target, _ in found.tracks)
     rate = found.frame_rate or "not stated"
     entries.note(name, f"{len(found.tracks)} tracks, {unbound} on no node, frame rate {rate}")
-    for offset in found.passed_over[:1]:
-        message = (
-            f"{name}: a track is cut off or has no whole frames (at byte {offset}); it is left out"
-        )
-        entries.findings.append(DAMAGED_ASSET(message))
-        entries.note(name, f"{len(found.passed_over)} passed over, the first at {offset}")
+    if found.damage:
+        summary = f"tracks left out: {len(found.damage)}, the first because {found.damage[0]}"
+        entries.findings.append(DAMAGED_ASSET(f"{name}: {summary}"))
+        entries.note(name, summary)
     return found
 
 

@@ -26,7 +26,7 @@ from hslview.formats.opa.records import Model, SkinnedModel, read_model, read_sk
 from hslview.formats.opa.surfaces import Surfaces, read_texture
 from hslview.formats.pictures import texture_scene
 from hslview.formats.scene import Attachment, Place, Scene
-from hslview.formats.v79_package import read_markup, read_sounds, require_geometry
+from hslview.formats.v79_package import nothing_to_draw, read_markup, read_sounds
 
 FORMAT = "v79-opa"
 
@@ -80,7 +80,8 @@ def _read_contents(source: Source, entries: Entries, scene: Scene) -> None:
         rigs = Rigs(entries, scene, tracks.rate)
         for name, skin in skins.items():
             draws.add_skin(name, skin, rigs)
-    require_geometry(scene)
+    if not scene.instances:
+        raise nothing_to_draw(scene.findings)
     finish_hierarchy(scene)
     surfaces.make_scenery_solid(scene)
     scene.details["frame_rate"] = tracks.rate

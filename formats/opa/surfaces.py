@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hslview.formats.codecs.images import open_texture
-from hslview.formats.findings import Code, Severity, skipping_damage
+from hslview.formats.findings import DAMAGED_ASSET, Code, Severity, skipping_damage
 from hslview.formats.material import ADDITIVE_BLEND, ALPHA_BLEND, Material, RenderState
 from hslview.formats.opa import heuristics
 from hslview.formats.opa.container import OpaReader, Reference
@@ -33,6 +33,14 @@ DRAWN_SOLID = Code(
 )
 
 _BASE_SLOTS = ("diffuse", "basecolor", "albedo")
+_SHADING_UNIFORMS = (
+    "diffuse",
+    "basecolor",
+    "alpha",
+    "alphatestthreshold",
+    "lightmappower",
+    "lightmappowertweaks",
+)
 
 
 @dataclass(frozen=True)
@@ -94,6 +102,10 @@ class Surfaces:
                 and heuristics.blends_without_material(alpha)
             ):
                 stated.flags.add("Transparent")
+        for uniform in _SHADING_UNIFORMS:
+            if stated.uniforms.get(uniform) == ():
+                message = f"{entry}: the value of {uniform} is not a finite number; it is left out"
+                self._entries.findings.append(DAMAGED_ASSET(message))
         lightmap = self._in_slot(stated, "lightmap", entry)
         gain = np.maximum(stated.uniform(np.ones(3), "lightmappower", "lightmappowertweaks"), 0)
         return Surface(
