@@ -15,6 +15,7 @@ from hslview.formats.animation import Interpolation, Track
 from hslview.formats.arrays import Array, Buffer, Floats, Ints
 from hslview.formats.binary import Reader
 from hslview.formats.errors import FormatError
+from hslview.formats.hierarchy import check_numbers
 
 TAG = 0xAC11AC11
 TRANSFORM_TRACKS = 12
@@ -149,8 +150,8 @@ def decode(data: Buffer, bind_pose: Floats | None = None) -> list[JointTracks]:
     with np.errstate(all="ignore"):  # what is not finite is refused below
         constants = _read_constants(data, header, groups)
         samples, animated = _read_animated(data, header, groups)
-    if not all(np.isfinite(values).all() for values in (*constants, *animated)):
-        raise FormatError("the ACL clip holds a number that is not finite")
+    for values in (*constants, *animated):
+        check_numbers(values, "the ACL clip")
     if header.wraps:
         samples = np.append(samples, header.sample_count)
         animated = [np.concatenate([values, values[:1]]) for values in animated]

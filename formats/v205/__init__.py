@@ -1,1 +1,31 @@
-"""V205 (HSL) homes: a module for each kind of asset, and the reader of whole homes."""
+"""V205 (HSL) homes.
+
+one module an asset kind     its bytes and its dataclasses, read and written
+package, expansion           assets by reference; templates as one list of entities
+reader/                      all of that as a Scene
+"""
+
+from hslview.formats.archive import Source
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import Severity
+from hslview.formats.scene import Scene
+from hslview.formats.v205.package import find_manifest, open_package
+from hslview.formats.v205.reader.home import read_home
+from hslview.formats.v205.reader.lone import reader_for
+
+
+def recognise(source: Source) -> bool:
+    if source.data is None:
+        return find_manifest(source.files) is not None
+    return reader_for(source.data) is not None
+
+
+def read(source: Source) -> Scene:
+    package = open_package(source)
+    if source.data is not None and (read_lone := reader_for(source.data)):
+        return read_lone(source.data, source.name, package)
+    scene = read_home(package)
+    errors = [each.message for each in scene.findings if each.severity is Severity.ERROR]
+    if errors and not scene.nodes:
+        raise FormatError(f"nothing in it opens ({errors[0]}); download or cook it again")
+    return scene

@@ -28,6 +28,10 @@ class Entry:
         letters = self.type.to_bytes(8, "little")
         return "".join(chr(each) if 32 <= each < 127 else "?" for each in letters).strip()
 
+    @property
+    def listing(self) -> str:
+        return f"{self.type_name:8} {self.size:>11,}  {self.path}"
+
 
 @dataclass(kw_only=True)
 class Name64:

@@ -15,6 +15,7 @@ CONTENT = "content/"
 MANIFEST = CONTENT + "assets.manifest"
 SHELL_CONFIG = CONTENT + "configs/shellconfig.jsonc"
 MOST_ASSETS = 0xFFFF - 3  # more entries would need Zip64
+HAVEN_STATIC_ARCH = AssetRef(12293612625969361106, 11631735261009407721, h32("template"))
 
 
 def assigned_id(*pieces: Buffer) -> int:

@@ -3,17 +3,18 @@
 import json
 import re
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from hslview.formats.arrays import Buffer
+from hslview.formats.arrays import Buffer, Floats
 from hslview.formats.errors import FormatError
+from hslview.formats.json_fields import Fields
 from hslview.formats.v205.refs import NO_ASSET, AssetRef
 
-Fields: TypeAlias = dict[str, Any]
+Json: TypeAlias = dict[str, Any]
 
 # The version of each component that is safe to write, which is not always the newest.
 COMPONENT_VERSIONS = {
@@ -53,7 +54,7 @@ _STRING_OR_EXPONENT = re.compile(rf"({_STRING})|(?<=\d)e\+")
 class Component:
     kind: str  # "Mesh" stands for horizon::platform_api::MeshPlatformComponent; others in full
     version: int
-    fields: Fields | None  # in a delta, None removes the component
+    fields: Json | None  # in a delta, None removes the component
 
 
 @dataclass(eq=False, kw_only=True)
@@ -120,8 +121,8 @@ def write_template(template: Template) -> bytes:
     return text.encode()
 
 
-def _entity_json(entity: Entity) -> Fields:
-    written: Fields = {"id": entity.id, "name": entity.name}
+def _entity_json(entity: Entity) -> Json:
+    written: Json = {"id": entity.id, "name": entity.name}
     if entity.components or not entity.template:
         written["components"] = _components_json(entity.components)
     if entity.template:
@@ -137,7 +138,7 @@ def _entity_json(entity: Entity) -> Fields:
     return written | {"attributes": []}
 
 
-def _components_json(components: list[Component] | None) -> list[Fields] | None:
+def _components_json(components: list[Component] | None) -> list[Json] | None:
     if components is None:
         return None
     return [
@@ -153,12 +154,12 @@ def _components_json(components: list[Component] | None) -> list[Fields] | None:
     ]
 
 
-def read_json(data: Buffer, *, comments: bool = False) -> Fields:
+def read_json(data: Buffer, *, comments: bool = False) -> Json:
     try:
         text = str(data, "utf-8-sig")
         if comments:
             text = _STRING_OR_COMMENT.sub(lambda found: found[1] or " ", text)
-        document = json.loads(text)
+        document = json.loads(text.rstrip("\0"))
     except json.JSONDecodeError as error:
         raise FormatError(f"its JSON is broken: {error.msg}", offset=error.pos) from error
     except (ValueError, RecursionError) as error:
@@ -169,60 +170,59 @@ def read_json(data: Buffer, *, comments: bool = False) -> Fields:
 
 
 def read_template(data: Buffer) -> Template:
-    document = read_json(data)
+    document = Fields(read_json(data), "")
     if "entities" not in document:
         raise FormatError("the template has no list of entities")
     parents = {
-        _typed(each, "source", ""): _typed(each, "destination", "")
-        for each in objects(document, "relationships")
-        if each.get("relationshipType") == _CHILD_OF
+        each.text("source"): each.text("destination")
+        for each in document.items("relationships")
+        if each.text("relationshipType") == _CHILD_OF
     }
-    entities = [_read_entity(each, parents) for each in objects(document, "entities")]
-    return Template(version=_typed(document, "version", 0), entities=entities)
+    entities = [_read_entity(each, parents) for each in document.items("entities")]
+    return Template(version=document.whole("version", 0), entities=entities)
 
 
 def _read_entity(stored: Fields, parents: Mapping[str, str]) -> Entity:
-    own_id = _typed(stored, "id", "")
+    own_id = stored.text("id")
     return Entity(
         id=own_id,
-        name=_typed(stored, "name", ""),
+        name=stored.name(""),
         parent=parents.get(own_id),
         components=_read_components(stored),
-        template=AssetRef.from_json(stored.get("type")),
+        template=reference(stored, "type"),
         deltas=[
             Delta(
-                source_id=_typed(each, "sourceId", ""),
-                components=None if each.get("components", ()) is None else _read_components(each),
+                source_id=each.text("sourceId"),
+                components=None if _is_null(each, "components") else _read_components(each),
             )
-            for each in objects(stored, "deltas")
+            for each in stored.items("deltas")
         ],
     )
 
 
 def _read_components(owner: Fields) -> list[Component]:
     components = []
-    for wrapper in objects(owner, "components"):
-        body: Fields = _typed(wrapper, "data", {})
-        kind = _typed(body, "class", "")
+    for wrapper in owner.items("components"):
+        body = wrapper.child("data")
+        kind = body.text("class")
         if kind.startswith(_PREFIX):
             kind = kind.removeprefix(_PREFIX).removesuffix(_SUFFIX)
-        fields = None if body.get("data", ()) is None else _typed(body, "data", {})
-        components.append(Component(kind, _typed(body, "version", 0), fields))
+        fields = None if _is_null(body, "data") else body.child("data").raw
+        components.append(Component(kind, body.whole("version", 0), fields))
     return components
 
 
-def objects(owner: Fields, key: str) -> list[Fields]:
-    """A list of JSON objects, which may be missing or null."""
-    items: list[Any] = _typed(owner, key, [])
-    if not all(isinstance(item, dict) for item in items):
-        raise FormatError(f'"{key}" holds something other than objects')
-    return items
+def _is_null(owner: Fields, key: str) -> bool:
+    return key in owner.raw and key not in owner
 
 
-def _typed(owner: Fields, key: str, default: Any) -> Any:
-    value = owner.get(key)
-    if value is None:
-        return default
-    if not isinstance(value, type(default)):
-        raise FormatError(f'"{key}" is of the wrong type')
-    return value
+def reference(owner: Fields, key: str) -> AssetRef:
+    return AssetRef.from_json(owner.raw.get(key))
+
+
+def read_vector(owner: Fields, key: str, default: Sequence[float], keys: str = "xyzw") -> Floats:
+    """As many components as `default` has."""
+    if key not in owner:
+        return np.array(default, float)
+    stored = owner.child(key)
+    return np.array([stored.number(*each) for each in zip(keys, default, strict=False)], float)

@@ -1,0 +1,1 @@
+"""From the assets of a V205 home to the scene model."""

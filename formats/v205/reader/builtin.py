@@ -1,0 +1,76 @@
+"""The nearest that the built-in shading comes to a shader, judged by the constants that it has."""
+
+import numpy as np
+
+from hslview.formats import limits
+from hslview.formats.animation import Interpolation, Track
+from hslview.formats.arrays import Floats
+from hslview.formats.material import Sampler, Wrap
+from hslview.formats.scene import Vat
+from hslview.formats.v205.reader.constants import Constants
+
+_WRAPS: dict[float, Wrap] = {1: Wrap.CLAMP, 2: Wrap.MIRROR}
+_SPRITE_SHEET_RATE = 20
+_SHEET_CELLS = limits.Limit("cells in a sprite sheet", 16_384)
+
+
+def colour(constants: Constants) -> Floats:
+    if "matParams.baseColorTint" in constants:  # the stock water flipbook
+        tint = constants.vector("matParams.baseColorTint", 1, 1, 1)
+        return np.array([*tint, constants.number("matParams.alpha", 1)], float)
+    return np.array(constants.vector("matParams.baseColorFactor", 1, 1, 1, 1), float)
+
+
+def sampler(constants: Constants) -> Sampler:
+    u, v, nearest = constants.vector("matParams.wrapModes", 0, 0, 0)
+    wrap_u, wrap_v = _WRAPS.get(u, Wrap.REPEAT), _WRAPS.get(v, Wrap.REPEAT)
+    return Sampler(wrap_u=wrap_u, wrap_v=wrap_v, nearest=nearest == 1)
+
+
+def uv_transform(constants: Constants) -> Floats:
+    scale_u, scale_v, offset_u, offset_v = constants.vector("matParams.uvScaleOffset", 1, 1, 0, 0)
+    # The VAT shader picks one cell of an atlas instead.
+    across, down = (max(constants.number(f"matParams.atlasSubDiv{axis}", 1), 1) for axis in "XY")
+    row, column = divmod(constants.number("instance.atlasCellIndex", 0), across)
+    return np.array(
+        [
+            (scale_u / across, 0, (offset_u + column) / across),
+            (0, scale_v / down, (offset_v + row) / down),
+        ]
+    )
+
+
+def vat(constants: Constants, offsets: Floats) -> Vat:
+    return Vat(
+        offsets=offsets,
+        tracks=int(constants.number("matParams.vat_AnimTracksCount", 1)),
+        skip=int(constants.number("matParams.vat_AnimSkipFrames", 1)),
+        track=constants.number("instance.animTrackIndex", 1),
+        rate=constants.number("instance.animRateFactor", 1),
+        time_offset=constants.number("instance.animTimeOffset", 0),
+    )
+
+
+def flipbook(constants: Constants) -> Track | None:
+    """The stepping of the stock sprite sheet and water shaders."""
+    across, down = (constants.number(f"matParams.num{name}", 0) for name in ("Cols", "Rows"))
+    is_water = "matParams.speed" in constants
+    rate = constants.number("matParams.speed", _SPRITE_SHEET_RATE)
+    if min(across, down) < 1 or rate <= 0:
+        return None
+    count = int(across * down)
+    _SHEET_CELLS.check(count)
+    whole, part = divmod(constants.number("matParams.timeOffset", 0), 1)  # in frames
+    steps = np.arange(count + (part > 0))
+    cells = (steps + whole) % count
+    matrices = np.zeros((len(steps), 6))
+    matrices[:, 2] = cells % across / across
+    if is_water:  # its mesh's UVs span one cell already, and it does divide by the rows
+        matrices[:, 0] = matrices[:, 4] = 1
+        matrices[:, 5] = (cells // down + 1) / down
+    else:
+        matrices[:, 0] = constants.number("matParams.scaleUVX", 1) / across
+        matrices[:, 4] = constants.number("matParams.scaleUVY", 1) / down
+        matrices[:, 5] = cells // across / down
+    times = np.maximum(steps - part, 0) / rate
+    return Track(times=times, values=matrices, loop=count / rate, interpolation=Interpolation.STEP)

@@ -1,0 +1,174 @@
+"""The drawn instances of entities that have a Mesh or a Skybox."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hslview.formats import limits
+from hslview.formats.findings import Code, Severity
+from hslview.formats.json_fields import Fields
+from hslview.formats.material import Material, RenderState
+from hslview.formats.scene import Instance, Lightmap, Mesh, Node, Scene
+from hslview.formats.v205.expansion import Placed
+from hslview.formats.v205.layouts import Layout
+from hslview.formats.v205.mesh import read_mesh
+from hslview.formats.v205.package import Asset, Package
+from hslview.formats.v205.reader.geometry import Piece, read_pieces
+from hslview.formats.v205.reader.rigs import Rig, Rigs
+from hslview.formats.v205.reader.surfaces import Surface, Surfaces, Usage
+from hslview.formats.v205.reader.textures import Textures
+from hslview.formats.v205.reader.vat_faults import vat_faults
+from hslview.formats.v205.refs import AssetRef
+from hslview.formats.v205.template import read_vector, reference
+
+TRANSFORM_IGNORED = Code(
+    "skinned-transform-ignored",
+    Severity.WARNING,
+    "A skinned entity has a Transform, which headsets are reported to ignore when drawing it.",
+)
+NO_SKINNED_PASS = Code(
+    "no-skinned-pass",
+    Severity.WARNING,
+    "A skinned mesh's shader has no forwardSkinned pass, so the mesh stays in its bind pose.",
+)
+
+_SKY_STATE = RenderState(cull=False, depth_write=False)
+# A tetrahedron is enough to surround the camera, and a cube texture needs only directions.
+_SKY_MESH = Mesh(
+    name="sky",
+    positions=np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)], np.float32),
+    triangles=np.array([(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)], np.uint32),
+)
+
+
+class Instances:
+    """Adds to a scene whose first nodes are the entities, in their order."""
+
+    def __init__(self, package: Package, scene: Scene) -> None:
+        self._package = package
+        self._scene = scene
+        self._textures = Textures(package)
+        self._surfaces = Surfaces(package, self._textures)
+        self._rigs = Rigs(package, scene)
+        self.padded_meshes = 0
+
+    def add_mesh(self, entity: Placed, node: int, animator: Fields | None) -> None:
+        component = entity.get("Mesh")
+        assert component
+        ref = reference(component, "mesh")
+        pieces = self._package.load(ref, _parse_mesh, "mesh", entity.name or None)
+        if pieces:
+            self.add_pieces(entity, node, pieces, animator)
+
+    def add_pieces(
+        self, entity: Placed, node: int, pieces: list[Piece], animator: Fields | None
+    ) -> None:
+        limits.INSTANCES.check(len(self._scene.instances) + len(pieces))
+        name = entity.name or pieces[0].mesh.name or "mesh"
+        rig = self._rigs.get(animator, name) if animator and pieces[0].palette else None
+        lightmap = self._lightmap(entity.get("Mesh"), name)
+        usage = _usage(entity, posed=rig is not None, lightmapped=lightmap is not None)
+        listed = entity.get("Material")
+        materials = dict(enumerate(listed.array("materials"))) if listed else {}
+        for piece in pieces:
+            ref = AssetRef.from_json(materials.get(piece.number))
+            surface = self._surfaces.get(ref, piece.material, usage, name)
+            instance = _instance(name, node, piece, surface, lightmap)
+            if rig and piece.palette:
+                self._skin(instance, rig, piece, surface)
+            if instance.vat:
+                overridden = bool(usage.constants)
+                faults = vat_faults(instance, piece.layout, surface.drawn, overridden=overridden)
+                self._package.findings += faults
+            self.padded_meshes += piece.had_padding
+            self._scene.instances.append(instance)
+
+    def _skin(self, instance: Instance, rig: Rig, piece: Piece, surface: Surface) -> None:
+        drawn, findings = surface.drawn, self._package.findings
+        if drawn and not drawn.skins:
+            findings.append(NO_SKINNED_PASS(f"{drawn.name} cannot skin it", instance.name))
+            return
+        last_derived = drawn is not None and drawn.version < 4
+        instance.skin = self._rigs.skin(rig, piece, last_derived=last_derived, user=instance.name)
+        own = self._scene.nodes[instance.node]
+        instance.node = own.parent
+        if not _is_identity(own):
+            message = "its own Transform is ignored; the placement belongs in the joints"
+            findings.append(TRANSFORM_IGNORED(message, instance.name))
+
+    def _lightmap(self, mesh: Fields | None, user: str) -> Lightmap | None:
+        if mesh is None or len(mesh.raw) == 1:
+            return None
+        found = Fields(dict(_nested_items(mesh.raw)), mesh.path)
+        texture = self._textures.get(reference(found, "lightMapTexture"), user)
+        if texture is None:
+            return None
+        scale = read_vector(found, "lightmapUvScale", (1, 1))
+        offset = read_vector(found, "lightmapUvOffset", (0, 0))
+        return Lightmap(texture=texture, scale=scale, offset=offset)
+
+    def add_sky(self, entity: Placed, node: int, skybox: Fields) -> None:
+        name = entity.name or "sky"
+        ref = reference(skybox, "colorTexture") or reference(skybox, "reflectionMap")
+        texture = self._textures.get(ref, name)
+        if texture is None:
+            return
+        pieces = self._package.load(reference(skybox, "skyboxMesh"), _parse_mesh, "mesh", name)
+        material = Material(name=name, texture=texture, state=_SKY_STATE)
+        for mesh in [piece.without_colours() for piece in pieces] if pieces else [_SKY_MESH]:
+            sky = Instance(name=name, mesh=mesh, material=material, node=node, sky=True)
+            self._scene.instances.append(sky)
+
+
+def _parse_mesh(asset: Asset) -> list[Piece]:
+    return read_pieces(read_mesh(asset.read()), asset.name)
+
+
+def _instance(
+    name: str, node: int, piece: Piece, surface: Surface, lightmap: Lightmap | None
+) -> Instance:
+    mesh, layout = piece.mesh, surface.drawn and surface.drawn.layout
+    if surface.uv2_unit:
+        mesh = piece.without_colours(surface.uv2_unit)
+    elif mesh.colours is not None and layout and not _reads_colours(layout):
+        mesh = piece.without_colours()
+    # A shader that can be run has no use for the entity's lightmap.
+    lightmap = surface.lightmap if surface.material.shader else lightmap or surface.lightmap
+    return Instance(
+        name=name,
+        mesh=mesh,
+        material=surface.material,
+        node=node,
+        vat=surface.vat,
+        uv_track=surface.uv_track,
+        lightmap=None if mesh.uv2 is None else lightmap,
+    )
+
+
+def _reads_colours(layout: Layout) -> bool:
+    return any(attribute.name == "colours" for attribute in layout.attributes)
+
+
+def _usage(entity: Placed, *, posed: bool, lightmapped: bool) -> Usage:
+    constants, textures = [], []
+    for owner in filter(None, map(entity.get, ("Material", "MaterialPropertyOverrides"))):
+        for each in (wrapper.child("data") for wrapper in owner.items("constantParameters")):
+            value = read_vector(each, "value", (0, 0, 0, 0))
+            constants.append((each.text("parameterName"), tuple(value.tolist())))
+        for each in (wrapper.child("data") for wrapper in owner.items("textureParameters")):
+            textures.append((each.text("parameterName"), reference(each, "texture")))
+    return Usage(posed, tuple(constants), tuple(textures), lightmapped)
+
+
+def _nested_items(outermost: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The items of a JSON object at any depth, as it is not known how lightmaps are nested."""
+    objects = [outermost]
+    for each in objects:
+        yield from each.items()
+        objects += [value for value in each.values() if isinstance(value, dict)]
+
+
+def _is_identity(node: Node) -> bool:
+    strays = np.concatenate([node.translation, node.rotation[:3], node.scale - 1])
+    return bool(np.abs(strays).max() < 1e-6)

@@ -1,0 +1,154 @@
+"""Skeletons and clips as nodes and tracks, and the skins that bind meshes to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from hslview.formats import limits
+from hslview.formats.animation import Channel, Clip
+from hslview.formats.arrays import Floats
+from hslview.formats.codecs import acl
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import Code, Severity, skipping_damage
+from hslview.formats.hierarchy import check_numbers, finish_hierarchy
+from hslview.formats.json_fields import Fields
+from hslview.formats.scene import ROOT, Node, Scene, Skin
+from hslview.formats.transforms import compose
+from hslview.formats.v205.hashes import h32
+from hslview.formats.v205.hzan import ClipAsset, SkeletonAsset, read_clip, read_skeleton
+from hslview.formats.v205.package import Asset, Package
+from hslview.formats.v205.reader.geometry import Piece
+from hslview.formats.v205.refs import AssetRef
+from hslview.formats.v205.template import reference
+
+UNBOUND_SLOTS = Code(
+    "unbound-joint-slots",
+    Severity.WARNING,
+    "A skinned mesh uses slots that lead to no joint of its skeleton; they are held still.",
+)
+
+
+@dataclass(eq=False)
+class Skeleton:
+    stored: SkeletonAsset
+    nodes: list[Node]
+    worlds: Floats  # (j, 4, 4) in the bind pose
+
+
+@dataclass(eq=False)
+class Rig:
+    """A skeleton's joints among the scene's nodes. They hang from ROOT, in model space."""
+
+    first_node: int
+    joint_of: dict[int, int]  # by h32 of its name
+    inverse_binds: Floats  # ends with an identity, which ROOT (−1) selects
+    skins: dict[object, Skin] = field(default_factory=dict)
+
+
+def to_skeleton(stored: SkeletonAsset) -> Skeleton:
+    scales = np.repeat(stored.scales[:, None], 3, axis=1)
+    check_numbers(stored.translations, "the bind pose")
+    nodes = [
+        Node(name=name, parent=parent, translation=translation, rotation=rotation, scale=scale)
+        for name, parent, translation, rotation, scale in zip(
+            stored.names,
+            stored.parents.tolist(),
+            stored.translations,
+            stored.rotations,
+            scales,
+            strict=True,
+        )
+    ]
+    finish_hierarchy(Scene(format="", nodes=nodes))
+    worlds = compose(stored.translations, stored.rotations, scales)
+    for index, node in enumerate(nodes):
+        if node.parent != ROOT:
+            worlds[index] = worlds[node.parent] @ worlds[index]
+    return Skeleton(stored, nodes, worlds)
+
+
+class Rigs:
+    """Entities with the same skeleton and clips share their joints."""
+
+    def __init__(self, package: Package, scene: Scene) -> None:
+        self._package = package
+        self._scene = scene
+        self._rigs: dict[tuple[AssetRef, ...], Rig | None] = {}
+
+    def get(self, animator: Fields, user: str) -> Rig | None:
+        clips = [
+            reference(each.child("data"), "animation") for each in animator.items("animations")
+        ]
+        key = (reference(animator, "skeleton"), *clips)
+        if key not in self._rigs:
+            loaded = self._package.load(key[0], _parse_skeleton, "skeleton", user)
+            self._rigs[key] = self._add(*loaded, clips, user) if loaded else None
+        return self._rigs[key]
+
+    def _add(
+        self, skeleton: Skeleton, inverse_binds: Floats, clips: Sequence[AssetRef], user: str
+    ) -> Rig:
+        first = len(self._scene.nodes)
+        limits.NODES.check(first + len(skeleton.nodes) * max(len(clips), 1))
+        self._scene.nodes += [
+            replace(node, parent=ROOT if node.parent == ROOT else first + node.parent)
+            for node in skeleton.nodes
+        ]
+        for number, ref in enumerate(clips):
+            if loaded := self._package.load(ref, _parse_clip, "clip", user):
+                asset, stored = loaded
+                with skipping_damage(self._package.findings, asset.path, user):
+                    channels = _channels(stored, skeleton, first)
+                    clip = Clip(name=asset.name, channels=channels, playing=number == 0)
+                    self._scene.clips.append(clip)
+        joint_of = {h32(name): index for index, name in enumerate(skeleton.stored.names)}
+        return Rig(first, joint_of, inverse_binds)
+
+    def skin(self, rig: Rig, piece: Piece, *, last_derived: bool, user: str) -> Skin:
+        assert piece.mesh.joints is not None
+        joints = [rig.joint_of.get(name, ROOT) for name in piece.palette[:256]]
+        joints += [ROOT] * (int(piece.mesh.joints.max()) + 1 - len(joints))
+        if ROOT in joints:
+            message = f"{joints.count(ROOT)} of its {len(joints)} slots lead to no joint"
+            self._package.findings.append(UNBOUND_SLOTS(message, user))
+        key = (last_derived, *joints)
+        if key not in rig.skins:
+            indices = np.array(joints)
+            rig.skins[key] = Skin(
+                joints=np.where(indices == ROOT, ROOT, rig.first_node + indices),
+                inverse_binds=rig.inverse_binds[indices],
+                derived_weight=3 if last_derived else 0,
+            )
+        return rig.skins[key]
+
+
+def _parse_skeleton(asset: Asset) -> tuple[Skeleton, Floats]:
+    skeleton = to_skeleton(read_skeleton(asset.read()))
+    try:
+        inverse_binds = np.linalg.inv(np.concatenate([skeleton.worlds, np.eye(4)[None]]))
+    except np.linalg.LinAlgError as error:
+        raise FormatError("its bind pose scales a joint to nothing") from error
+    check_numbers(inverse_binds, "the inverse of the bind pose")
+    return skeleton, inverse_binds
+
+
+def _parse_clip(asset: Asset) -> tuple[Asset, ClipAsset]:
+    return asset, read_clip(asset.read())
+
+
+def _channels(clip: ClipAsset, skeleton: Skeleton, first_node: int) -> list[Channel]:
+    stored, track_count = skeleton.stored, acl.read_header(clip.tracks).track_count
+    if track_count != len(stored.names):
+        raise FormatError(f"it has {track_count} tracks for {len(stored.names)} joints")
+    bind_pose = np.column_stack([stored.rotations, stored.translations, *[stored.scales] * 3])
+    channels = []
+    for joint, tracks in enumerate(acl.decode(clip.tracks, bind_pose)):
+        channels += [
+            Channel(joint, "translation", tracks.translation),
+            Channel(joint, "rotation", tracks.rotation),
+            Channel(joint, "scale", tracks.scale),
+        ]
+    alone = Scene(format="", nodes=skeleton.nodes, clips=[Clip(name="", channels=channels)])
+    finish_hierarchy(alone)
+    return [Channel(first_node + each.node, each.target, each.track) for each in channels]

@@ -1,0 +1,197 @@
+"""Materials: each with the home's own shader, and with the built-in shading nearest to it."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from hslview.formats.animation import Track
+from hslview.formats.arrays import Buffer
+from hslview.formats.findings import Code, Severity, skipping_damage
+from hslview.formats.material import ALPHA_BLEND, Material, OwnShader, RenderState
+from hslview.formats.scene import Lightmap, Vat
+from hslview.formats.texture import Texture
+from hslview.formats.v205.hashes import h32
+from hslview.formats.v205.material import MaterialAsset, read_material
+from hslview.formats.v205.package import Asset, Package
+from hslview.formats.v205.reader import builtin
+from hslview.formats.v205.reader.constants import Constants, Overrides
+from hslview.formats.v205.reader.geometry import RAW_COLOURS
+from hslview.formats.v205.reader.passes import DrawnPass, prepare_pass
+from hslview.formats.v205.reader.textures import Textures
+from hslview.formats.v205.refs import NO_ASSET, AssetRef
+from hslview.formats.v205.shader import read_shader
+
+SHADER_NOT_RUN = Code(
+    "shader-not-run",
+    Severity.WARNING,
+    "A home's shader cannot be run here, so the built-in unlit, skinned or VAT one is used.",
+)
+
+BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE = "baseColorTex", "vatAnimTex", "lightmapTex"
+_TEXTURE_NAMES = {
+    h32(name): name for name in (BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE, "trackTex")
+}
+_COLOUR_WORDS = ("basecolor", "albedo", "diffuse")
+_USUAL_CUTOFF = 0.5  # a patched shader holds its threshold in its code
+_BLENDED = RenderState(blend=ALPHA_BLEND, depth_write=False, depth_or_equal=False)
+
+
+class Usage(NamedTuple):
+    """All that an entity adds to a material. Entities with equal usage share a Surface."""
+
+    posed: bool = False
+    constants: Overrides = ()
+    textures: tuple[tuple[str, AssetRef], ...] = ()
+    lightmapped: bool = False
+
+
+@dataclass(eq=False, kw_only=True)
+class Surface:
+    material: Material
+    drawn: DrawnPass | None = None  # None if the shader is missing or damaged
+    vat: Vat | None = None
+    lightmap: Lightmap | None = None
+    uv_track: Track | None = None
+    uv2_unit: float = 0  # if not 0, the colour bytes are a second UV set, as u16 over this
+
+
+class Surfaces:
+    def __init__(self, package: Package, textures: Textures) -> None:
+        self._package = package
+        self._textures = textures
+        self._surfaces: dict[tuple[AssetRef | bytes, Usage], Surface | None] = {}
+        self._pass_parsers = [partial(self._parse_pass, posed=posed) for posed in (False, True)]
+        self._plain = Surface(material=Material())
+
+    def get(self, ref: AssetRef, embedded: Buffer, usage: Usage, user: str) -> Surface:
+        """The entity's material, else the one embedded in the mesh, else plain white."""
+        if (ref, usage) not in self._surfaces:
+            self._surfaces[ref, usage] = None
+            if loaded := self._package.load(ref, _parse_material, "material", user):
+                asset, stored = loaded
+                with skipping_damage(self._package.findings, asset.path, user):
+                    self._surfaces[ref, usage] = self._build(stored, asset.name, usage, user)
+        return self._surfaces[ref, usage] or self._embedded(bytes(embedded), usage, user)
+
+    def _embedded(self, data: bytes, usage: Usage, user: str) -> Surface:
+        if data and (data, usage) not in self._surfaces:
+            self._surfaces[data, usage] = None
+            with skipping_damage(self._package.findings, "the material in its mesh", user):
+                self._surfaces[data, usage] = self._build(read_material(data), user, usage, user)
+        return self._surfaces.get((data, usage)) or self._plain
+
+    def _parse_pass(self, asset: Asset, *, posed: bool) -> DrawnPass:
+        drawn = prepare_pass(read_shader(asset.read()), asset.name, posed=posed)
+        if drawn.refusal:
+            message = f"{asset.path} is replaced by the built-in shader: {drawn.refusal}"
+            self._package.findings.append(SHADER_NOT_RUN(message))
+        return drawn
+
+    def _build(self, stored: MaterialAsset, name: str, usage: Usage, user: str) -> Surface:
+        drawn = self._package.load(stored.shader, self._pass_parsers[usage.posed], "shader", user)
+        constants = Constants(drawn, stored.constant_bytes(), usage.constants)
+        refs = _texture_refs(stored, drawn, usage)
+        textures = {
+            slot: texture
+            for slot, ref in refs.items()
+            if (texture := self._textures.get(ref, user))
+        }
+        base = _base_texture_name(list(refs))
+        material = Material(
+            name=name,
+            colour=builtin.colour(constants),
+            texture=textures.get(base),
+            sampler=builtin.sampler(constants),
+            uv_transform=builtin.uv_transform(constants),
+            alpha_cutoff=_alpha_cutoff(constants, drawn),
+            state=drawn.state if drawn else _BLENDED if stored.blended else RenderState(),
+            shader_name=drawn.name if drawn else str(stored.shader),
+            constants=constants.named,
+        )
+        surface = Surface(
+            material=material,
+            drawn=drawn,
+            uv_track=builtin.flipbook(constants),
+            uv2_unit=max(constants.number("matParams.uv1InColor", 0), 0),
+        )
+        if VAT_TEXTURE in textures:
+            surface.vat = builtin.vat(constants, self._textures.offsets(textures[VAT_TEXTURE]))
+        if LIGHTMAP_TEXTURE in textures and "matParams.lightmapGain" in constants:
+            gain = np.array(constants.vector("matParams.lightmapGain", 1, 1, 1))
+            surface.lightmap = Lightmap(texture=textures[LIGHTMAP_TEXTURE], gain=gain)
+        if drawn and drawn.program and not self._awaits_lightmap(drawn, usage):
+            material.shader = _own_shader(surface, constants, textures, base)
+        return surface
+
+    def _awaits_lightmap(self, drawn: DrawnPass, usage: Usage) -> bool:
+        """How the engine hands an entity's lightmap to a shader is not known."""
+        slots = drawn.textures.values()
+        awaits = usage.lightmapped and any("lightmap" in slot.name.lower() for slot in slots)
+        if awaits:
+            message = f"{drawn.name} is replaced by the built-in shader on lightmapped entities"
+            self._package.findings.append(SHADER_NOT_RUN(message))
+        return awaits
+
+
+def texture_name(name_hash: int) -> str:
+    return _TEXTURE_NAMES.get(name_hash, f"{name_hash:#010x}")
+
+
+def _parse_material(asset: Asset) -> tuple[Asset, MaterialAsset]:
+    return asset, read_material(asset.read())
+
+
+def _texture_refs(
+    stored: MaterialAsset, drawn: DrawnPass | None, usage: Usage
+) -> dict[str, AssetRef]:
+    """By their names in the shader. Bindings without a name fill the other slots in order."""
+    bound = {each.name_hash: each.texture for each in stored.textures if each.name_hash}
+    bound |= {h32(name): ref for name, ref in usage.textures}
+    unnamed = (each.texture for each in stored.textures if not each.name_hash)
+    if drawn is None:
+        bound.setdefault(h32(BASE_TEXTURE), next(unnamed, None))
+        return {texture_name(key): ref for key, ref in bound.items() if ref}
+    return {
+        slot.name: bound.get(h32(slot.name))
+        or next(unnamed, None)
+        or slot.new_default
+        or slot.old_default
+        or NO_ASSET
+        for slot in drawn.textures.values()
+    }
+
+
+def _base_texture_name(names: list[str]) -> str:
+    if BASE_TEXTURE in names:
+        return BASE_TEXTURE
+    others = [name for name in names if name not in _TEXTURE_NAMES.values()]
+    coloured = [name for name in others if any(word in name.lower() for word in _COLOUR_WORDS)]
+    return next(iter(coloured or others), "")
+
+
+def _alpha_cutoff(constants: Constants, drawn: DrawnPass | None) -> float | None:
+    if "matParams.alphaCutoff" in constants or (drawn and drawn.program and drawn.program.discards):
+        return constants.number("matParams.alphaCutoff", _USUAL_CUTOFF)
+    return None
+
+
+def _own_shader(
+    surface: Surface, constants: Constants, textures: dict[str, Texture], base: str
+) -> OwnShader:
+    drawn = surface.drawn
+    assert drawn and drawn.program and drawn.layout
+    names = [attribute.name for attribute in drawn.layout.attributes]
+    if surface.uv2_unit:
+        names = [RAW_COLOURS if name == "colours" else name for name in names]
+    slots = {place: slot.name for place, slot in drawn.textures.items()}
+    return OwnShader(
+        name=drawn.name,
+        program=drawn.program,
+        inputs=dict(enumerate(names)),
+        blocks=constants.blocks(),
+        textures={place: textures[name] for place, name in slots.items() if name in textures},
+        palette=drawn.palette,
+        base_texture=next((place for place, name in slots.items() if name == base), None),
+    )
