@@ -42,7 +42,7 @@ class Shade:
     _SIZE = (150, 48, 160)
 
     def __init__(self, solid: Floats) -> None:
-        filled = np.zeros(self._SIZE, np.float32)
+        filled: Floats = np.zeros(self._SIZE, np.float32)
         filled[tuple(np.rint(self._cells(solid)).astype(int).T)] = 1
         for axis in range(3):
             filled = (np.roll(filled, 1, axis) + filled + np.roll(filled, -1, axis)) / 3

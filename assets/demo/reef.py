@@ -46,7 +46,7 @@ _SHOWPIECES = [
     (corals.staghorn, _PINK, -1.45, -3.8, 0.8),
     (corals.plates, _ORANGE, -1.6, -4.85, 1.1),
     (corals.sponges, _VIOLET, -2.15, -3.85, 0.9),
-    (corals.fingers, _GOLD, -1.0, -3.45, 0.55),
+    (corals.fingers, _GOLD, -0.8, -3.4, 0.55),
     (corals.fingers, _PINK, 1.45, -3.4, 0.6),
     (corals.sponges, _GOLD, 1.95, -3.7, 0.7),
     (corals.staghorn, _VIOLET, 0.85, -4.1, 0.55),

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from hslview.formats.animation import Track
-from hslview.formats.errors import HslviewError
+from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.export import tracks
 from hslview.formats.export.hierarchy import Hierarchy
 from hslview.formats.export.losses import SIMPLIFIED, losses
@@ -15,12 +15,13 @@ from hslview.formats.export.surfaces import Surfaces
 from hslview.formats.export.vat import Morphs, fit_morphs, weight_track
 from hslview.formats.findings import Finding
 from hslview.formats.gltf.writer import write_glb
+from hslview.formats.hierarchy import finish_hierarchy
 from hslview.formats.pose import Poser
-from hslview.formats.scene import Instance, Mesh, Scene, Vat
+from hslview.formats.scene import Instance, Mesh, Scene, Skin, Vat
 from hslview.formats.tolerance import position_tolerance, spawn_eye
-from hslview.formats.transforms import mirrors
 
 _VAT_SHARE = 0.25  # of the tolerance; a cook may already have used half
+_REFLECTION = np.array([-1, 1, 1], np.float32)
 
 
 def to_glb(scene: Scene) -> tuple[bytes, list[Finding]]:
@@ -29,9 +30,9 @@ def to_glb(scene: Scene) -> tuple[bytes, list[Finding]]:
         with np.errstate(over="raise", invalid="raise"):
             export = _Export(scene)
             return write_glb(export.scene()), export.findings
-    except FloatingPointError as error:
-        cause = "it holds numbers too large for glTF; extract can still take its assets out"
-        raise HslviewError(f"{scene.name}: {cause}") from error
+    except (FloatingPointError, FormatError) as error:
+        advice = "extract can still take its assets out"
+        raise HslviewError(f"{scene.name}: glTF cannot hold it ({error}); {advice}") from error
 
 
 class _Export:
@@ -41,31 +42,44 @@ class _Export:
         self._poser = Poser(source)
         self._hierarchy = Hierarchy(self._poser, self.findings)
         self._surfaces = Surfaces(source.instances, self.findings)
-        self._weights: dict[Track, Track] = {}
         self._fits: dict[Hashable, tuple[Mesh, Morphs]] = {}
+        self._portable_weights = cache(tracks.portable)
+        self._reflected_mesh = cache(_reflected_mesh)
+        self._reflected_skin = cache(_reflected_skin)
+        self._turned_over = cache(_turned_over)
 
     def scene(self) -> Scene:
         """The scene as the glTF writer takes it."""
         instances = [self._instance(each) for each in self._source.instances]
         nodes, clips = self._hierarchy.nodes, self._hierarchy.clips()
-        return Scene(
+        scene = Scene(
             format="gltf", name=self._source.name, nodes=nodes, instances=instances, clips=clips
         )
+        finish_hierarchy(scene)
+        for instance, source in zip(instances, self._source.instances, strict=True):
+            self._keep_front_faces(instance, clockwise=source.mirrored)
+        return scene
+
+    def _keep_front_faces(self, instance: Instance, *, clockwise: bool) -> None:
+        """In glTF a mirroring node reverses the winding, and nothing else does."""
+        if instance.skin and instance.mirrored:
+            # Players disagree about mirroring joints, so the mirror goes into the mesh.
+            instance.mesh = self._reflected_mesh(instance.mesh)
+            instance.skin = self._reflected_skin(instance.skin)
+            instance.mirrored = False
+        if instance.mirrored != clockwise:
+            instance.mesh = self._turned_over(instance.mesh)
 
     def _instance(self, source: Instance) -> Instance:
         node, skin = self._hierarchy.attach(source)
-        # In glTF a mirroring node reverses the winding, and nothing else does.
-        implied = not skin and mirrors(self._poser.start[source.node])
-        mesh = self._surfaces.mesh(source, flip=source.mirrored != implied)
+        mesh = self._surfaces.mesh(source)
         material = self._surfaces.material(source)
         instance = Instance(name=source.name, mesh=mesh, material=material, node=node, skin=skin)
         if source.vat and source.mesh.uv2 is not None:
             instance.mesh, morphs = self._fit(source, source.vat, mesh)
             instance.morph_weights = tracks.portable(weight_track(source.vat, morphs.weights))
         elif source.morph_weights and mesh.morphs is not None:
-            if source.morph_weights not in self._weights:
-                self._weights[source.morph_weights] = tracks.portable(source.morph_weights)
-            instance.morph_weights = self._weights[source.morph_weights]
+            instance.morph_weights = self._portable_weights(source.morph_weights)
         return instance
 
     def _fit(self, source: Instance, vat: Vat, mesh: Mesh) -> tuple[Mesh, Morphs]:
@@ -92,3 +106,20 @@ class _Export:
         points = self._poser.vertices(source, 0.0)
         metres = position_tolerance(points, spawn_eye(self._source)).min() * _VAT_SHARE
         return 2.0 ** math.floor(math.log2(metres / scale))
+
+
+def _reflected_mesh(mesh: Mesh) -> Mesh:
+    return replace(
+        mesh,
+        positions=mesh.positions * _REFLECTION,
+        morphs=None if mesh.morphs is None else mesh.morphs * _REFLECTION,
+        extra={name: directions * _REFLECTION for name, directions in mesh.extra.items()},
+    )
+
+
+def _reflected_skin(skin: Skin) -> Skin:
+    return replace(skin, inverse_binds=skin.inverse_binds * np.append(_REFLECTION, 1))
+
+
+def _turned_over(mesh: Mesh) -> Mesh:
+    return replace(mesh, triangles=mesh.triangles[:, ::-1])

@@ -43,17 +43,17 @@ class Surfaces:
             )
         return self._materials[key]
 
-    def mesh(self, instance: Instance, *, flip: bool) -> Mesh:
-        """With its UV transforms applied, and with `flip` its triangles turned over."""
+    def mesh(self, instance: Instance) -> Mesh:
+        """With its UV transforms applied."""
         skin, lightmap = instance.skin, instance.lightmap
         uv_matrix = pose.uv_matrix(instance, 0.0)
         key = (
-            (instance.mesh, flip, uv_matrix.tobytes(), skin and (skin.derived_weight,)),
+            (instance.mesh, uv_matrix.tobytes(), skin and (skin.derived_weight,)),
             (bool(instance.material.texture), bool(instance.morph_weights), bool(instance.vat)),
             lightmap and (*lightmap.scale, *lightmap.offset),
         )
         if key not in self._meshes:
-            self._meshes[key] = _portable_mesh(instance, uv_matrix, flip)
+            self._meshes[key] = _portable_mesh(instance, uv_matrix)
         return self._meshes[key]
 
 
@@ -70,12 +70,12 @@ def _as_file(texture: Texture) -> Texture:
     return images.open_texture(data, texture.name)
 
 
-def _portable_mesh(instance: Instance, uv_matrix: Floats, flip: bool) -> Mesh:
+def _portable_mesh(instance: Instance, uv_matrix: Floats) -> Mesh:
     source, lightmap = instance.mesh, instance.lightmap
     mesh = Mesh(
         name=source.name,
         positions=source.positions,
-        triangles=source.triangles[:, ::-1] if flip else source.triangles,
+        triangles=source.triangles,
         uv=source.uv,
         uv2=None if instance.vat else source.uv2,
         colours=None if source.colours is None else source.colours.clip(0, 1),

@@ -26,7 +26,7 @@ def portable(track: Track, *, rotation: bool = False) -> Track:
         track = _subdivided(track, np.full(len(track.times) - 1, _CUBIC_PIECES))
     track = _one_loop(track)
     if rotation and track.interpolation in (Interpolation.LINEAR, Interpolation.NLERP):
-        pieces = _pieces(unit_quaternions(track.values), _QUATERNION_STEP)
+        pieces = _pieces(track.values, _QUATERNION_STEP)
         track = replace(_subdivided(track, pieces), interpolation=Interpolation.SLERP)
     if rotation and track.interpolation is not Interpolation.CUBIC:
         track = replace(track, values=_on_one_side(unit_quaternions(track.values)))
@@ -86,8 +86,13 @@ def _one_loop(track: Track) -> Track:
 
 
 def _pieces(rotations: Floats, step: float) -> Ints:
-    cosines = np.abs((rotations[1:] * rotations[:-1]).sum(axis=1))
-    return np.ceil(np.arccos(cosines.clip(0, 1)) / step).astype(np.intp)
+    """How many pieces each linear blend of quaternions needs before SLERP can stand in for it."""
+    units = unit_quaternions(rotations)
+    angles = np.arccos(np.abs((units[1:] * units[:-1]).sum(axis=1)).clip(0, 1))
+    # Between quaternions of unequal length the blend also lingers near the longer one.
+    lengths = np.log(np.linalg.norm(rotations, axis=1).clip(0.1, 10))
+    lingering = np.sqrt(angles * np.expm1(np.abs(np.diff(lengths)))) / step**2
+    return np.ceil(np.maximum(angles / step, lingering)).astype(np.intp)
 
 
 def _subdivided(track: Track, pieces: Ints) -> Track:

@@ -12,6 +12,7 @@ It takes only what glTF can say; `formats.export` brings any scene into that for
 import json
 import struct
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -176,13 +177,12 @@ class _Document:
         return self._geometry[mesh] | {"material": index}
 
     def _new_geometry(self, mesh: Mesh) -> Json:
-        def vertices(values: Array, name: str) -> int:
+        def vertices(values: Array, name: str) -> Json:
             dtype = "<u2" if name == "joints" else "<f4"
-            accessor = self._accessor(values, dtype, _VERTEX_BUFFER, bounds=name == "positions")
-            return self._append("accessors", accessor)
+            return self._accessor(values, dtype, _VERTEX_BUFFER, bounds=name == "positions")
 
         attributes = {
-            semantic: vertices(values, name)
+            semantic: self._once("accessors", (id(values), name), partial(vertices, values, name))
             for name, semantic in _ATTRIBUTES.items()
             if (values := mesh.attribute(name)) is not None
         }
@@ -190,7 +190,10 @@ class _Document:
         indices = self._accessor(mesh.triangles.ravel(), index_type, _INDEX_BUFFER)
         geometry: Json = {"attributes": attributes, "indices": self._append("accessors", indices)}
         if mesh.morphs is not None:
-            geometry["targets"] = [{"POSITION": vertices(one, "positions")} for one in mesh.morphs]
+            geometry["targets"] = [
+                {"POSITION": self._append("accessors", vertices(offsets, "positions"))}
+                for offsets in mesh.morphs
+            ]
         return geometry
 
     def _material(self, material: Material) -> Json:
