@@ -1,0 +1,109 @@
+"""Screenshot tests in one line: `hslview_screenshot("home.apk", animation_time=2)`.
+
+pytest loads this module in every run on a computer that has hslview, so it imports nothing heavy
+until a test asks for a picture.
+"""
+
+import re
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from hslview.formats.arrays import Array
+    from hslview.viewer.homes import Home
+
+_UPDATE = "--hslview-update"
+_RESOLUTION = (640, 360)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("hslview").addoption(
+        _UPDATE, action="store_true", help="write the baselines that are missing or differ"
+    )
+
+
+@pytest.fixture
+def hslview_screenshot(request: pytest.FixtureRequest) -> "Screenshot":
+    """Draw a home and hold it against baselines/<test file>/<test name>.png."""
+    test = request.node.nodeid.partition("::")[2].replace("::", ".")
+    if "@" in test and not test.endswith("]"):
+        test = test.rpartition("@")[0]  # pytest-xdist appends the name of a test's group
+    folder = request.path.parent / "baselines" / request.path.stem
+    return Screenshot(folder, test, update=request.config.getoption(_UPDATE))
+
+
+class Screenshot:
+    def __init__(self, folder: Path, test: str, *, update: bool) -> None:
+        self._folder = folder
+        self._test = test
+        self._update = update
+        self._unnamed = 0
+
+    def __call__(
+        self,
+        home: "Home",
+        other: "Home | None" = None,
+        *,
+        name: str | None = None,
+        threshold: float | tuple[float, float] | None = None,
+        **flags: Any,
+    ) -> "Array":
+        """Takes what `hslview.viewer.render` takes, and gives the picture for further checks."""
+        __tracebackhide__ = True
+        from hslview.formats import HslviewError
+        from hslview.viewer import render, screenshots
+        from hslview.viewer.picture_files import write_picture
+
+        baseline = self._baseline(name)
+        evidence = screenshots.failure_paths(baseline)
+        try:
+            limits = screenshots.Threshold.of(threshold)
+            size = self._size_of(baseline)
+            pixels = render(home, other, **{"resolution": size or _RESOLUTION, **flags})
+            for stale in evidence:
+                stale.unlink(missing_ok=True)
+            if size:
+                verdict = screenshots.judge(pixels, baseline, limits)
+                if verdict.ok:
+                    return pixels
+                problem = verdict.message
+            else:
+                write_picture(evidence[0], pixels)
+                problem = f"{baseline}: there is no baseline yet; see {evidence[0]}"
+            if self._update:
+                write_picture(baseline, pixels)
+                for spent in evidence:
+                    spent.unlink(missing_ok=True)
+                return pixels
+            problem += f". If that is right, run pytest with {_UPDATE}"
+        except HslviewError as error:
+            problem = str(error)
+        pytest.fail(problem)
+
+    def _baseline(self, name: str | None) -> Path:
+        if name is None:
+            self._unnamed += 1
+            name = self._test if self._unnamed == 1 else f"{self._test}.{self._unnamed}"
+        return self._folder / f"{_file_name(name)}.png"
+
+    def _size_of(self, baseline: Path) -> tuple[int, int] | None:
+        """None if there is no baseline, or a damaged one that is about to be replaced."""
+        from hslview.formats import HslviewError
+        from hslview.viewer.screenshots import read_reference
+
+        try:
+            height, width = read_reference(baseline).shape[:2]
+        except HslviewError:
+            if baseline.exists() and not self._update:
+                raise
+            return None
+        return width, height
+
+
+def _file_name(name: str) -> str:
+    """Valid on any system. A checksum keeps apart the names that had to be changed."""
+    safe = re.sub(r"[^\w.,=+\[\] -]", "_", name)[:120]
+    return name if safe == name else f"{safe}-{zlib.crc32(ascii(name).encode()):08x}"
