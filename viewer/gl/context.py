@@ -70,7 +70,11 @@ class Owner:
 
     def release(self) -> None:
         while self._owned:
-            self._owned.pop().release()
+            resource = self._owned.pop()
+            if isinstance(resource, moderngl.Framebuffer) and resource.ctx.fbo is resource:
+                # moderngl binds the last one used again after making another, even if it is gone.
+                (resource.ctx.screen or resource.ctx.detect_framebuffer(0)).use()
+            resource.release()
 
     def __enter__(self) -> Self:
         return self
