@@ -7,9 +7,10 @@ import numpy as np
 
 from hslview.formats import Finding, HslviewError, Scene
 from hslview.formats.arrays import Array
+from hslview.formats.progress import Progress
 from hslview.viewer.camera import camera_for
 from hslview.viewer.gl.context import Owner, headless_gpu
-from hslview.viewer.homes import Home, Progress, open_home, pane_labels, preview_cook
+from hslview.viewer.homes import Home, open_home, pane_labels, preview_cook
 from hslview.viewer.labels import label_panes
 from hslview.viewer.renderer.canvas import Canvas, panes
 from hslview.viewer.renderer.scene import Renderer
@@ -43,7 +44,11 @@ class Studio(Owner):
             scenes = [scenes[0], preview_cook(scenes[0], progress)]
         require_meshes(scenes, shot.hide)
         self.canvas = self.own(Canvas(self.gpu))
-        self.renderers = [self.own(Renderer(self.gpu, scene, shot.shaders)) for scene in scenes]
+        try:
+            self.renderers = [self.own(Renderer(self.gpu, each, shot.shaders)) for each in scenes]
+        except BaseException:
+            self.release()
+            raise
         for renderer in self.renderers:
             renderer.hidden[:] = [each.name in shot.hide for each in renderer.scene.instances]
 
