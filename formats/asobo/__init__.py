@@ -1,0 +1,12 @@
+"""Asobo BigFiles, as FUEL for PC writes them."""
+
+from hslview.formats.archive import Source
+from hslview.formats.asobo.container import is_big_file
+from hslview.formats.asobo.reader import big_files_in, read
+
+__all__ = ["read", "recognise"]
+
+
+def recognise(source: Source) -> bool:
+    """Other games' BigFiles count too, so that `read` can refuse them by name."""
+    return bool(big_files_in(source)) if source.data is None else is_big_file(source.data)

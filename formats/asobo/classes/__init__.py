@@ -1,0 +1,45 @@
+"""The layout of every class in FUEL for PC."""
+
+from hslview.formats.asobo.classes import geometry, looks, motion, world
+from hslview.formats.asobo.classes.shared import Class
+from hslview.formats.asobo.names import name_hash
+
+CLASSES: dict[str, Class] = {
+    "Animation_Z": motion.ANIMATION,
+    "Binary_Z": world.BINARY,
+    "Bitmap_Z": looks.BITMAP,
+    "Camera_Z": world.CAMERA,
+    "CollisionVol_Z": world.COLLISION_VOL,
+    "Fonts_Z": looks.FONTS,
+    "GameObj_Z": world.GAME_OBJ,
+    "GenWorld_Z": world.GEN_WORLD,
+    "GwRoad_Z": world.GW_ROAD,
+    "LightData_Z": looks.LIGHT_DATA,
+    "Light_Z": looks.LIGHT,
+    "LodData_Z": geometry.LOD_DATA,
+    "Lod_Z": geometry.LOD,
+    "MaterialAnim_Z": looks.MATERIAL_ANIM,
+    "MaterialObj_Z": looks.MATERIAL_OBJ,
+    "Material_Z": looks.MATERIAL,
+    "MeshData_Z": geometry.MESH_DATA,
+    "Mesh_Z": geometry.MESH,
+    "Node_Z": world.NODE,
+    "Omni_Z": looks.OMNI,
+    "ParticlesData_Z": looks.PARTICLES_DATA,
+    "Particles_Z": looks.PARTICLES,
+    "RotShapeData_Z": geometry.ROT_SHAPE_DATA,
+    "RotShape_Z": geometry.ROT_SHAPE,
+    "Rtc_Z": motion.RTC,
+    "Skel_Z": motion.SKEL,
+    "Skin_Z": motion.SKIN,
+    "Sound_Z": world.SOUND,
+    "SplineGraph_Z": geometry.SPLINE_GRAPH,
+    "Spline_Z": geometry.SPLINE,
+    "SurfaceDatas_Z": geometry.SURFACE_DATAS,
+    "Surface_Z": geometry.SURFACE,
+    "UserDefine_Z": world.USER_DEFINE,
+    "Warp_Z": world.WARP,
+    "WorldRef_Z": world.WORLD_REF,
+    "World_Z": world.WORLD,
+}
+CLASS_NAMES = {name_hash(name): name for name in CLASSES}

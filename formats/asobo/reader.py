@@ -1,0 +1,119 @@
+"""From a source, its companions and the files beside it to a scene."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from hslview.formats.archive import Source, listing, naming
+from hslview.formats.archive_files import base_name, fold
+from hslview.formats.asobo import browser, inventory, scripts, world
+from hslview.formats.asobo.container import BigFile, is_big_file, open_big_file
+from hslview.formats.asobo.library import NOT_SHOWN, Library
+from hslview.formats.asobo.materials import texture_of
+from hslview.formats.asobo.models import Models
+from hslview.formats.asobo.names import Names, is_name_file, to_text
+from hslview.formats.asobo.versions import classes_of, version_of
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import Finding, skipping_damage
+from hslview.formats.scene import Scene
+
+# Where FUEL keeps what other files refer to.
+_SHARED_FILES = ("USA1.DPC", "SHARED.DPC")
+_KNOWN_NAMES = ("LOCAL_LINK", "LOCAL_LOOKAT")
+
+
+def read(source: Source) -> Scene:
+    scene, names = Scene(format="asobo"), Names()
+    files = _open(source, names, scene.findings)
+    for companion in source.companions:
+        files += _open_companion(companion, names, scene.findings)
+    file = files[0]
+    library = Library(files, _neighbours(source, files, names, scene.findings), names)
+    if not classes_of(file.version):
+        what = f"the classes of {file.version} are not known, so objects are only listed"
+        library.note(NOT_SHOWN, what, file.name)
+    else:
+        _recover_names(file, names)
+        models = Models(library, scene)
+        if world.is_placed(library, file):
+            world.World(models).build(file)
+        else:
+            browser.lay_out(models, file)
+
+    textures = set(scene.textures)
+    drawn = {bitmap for bitmap, texture in library.made(texture_of) if texture in textures}
+    listed = inventory.unique_names(file, names)
+    scene.attachments = inventory.attachments(listed, names, drawn)
+    scene.details = inventory.details(file, listed)
+    scene.structure = inventory.structure(file)
+    scene.findings += library.findings()
+    return scene
+
+
+def big_files_in(source: Source) -> list[str]:
+    """The BigFiles of a folder or a zip, by name."""
+    candidates = (name for name in source.files.names if re.search(r"\.d\w\w$", name, re.I))
+    return [name for name in candidates if version_of(source.files.head(name))]
+
+
+def _open(source: Source, names: Names, findings: list[Finding]) -> list[BigFile]:
+    if source.data is not None:
+        _add_name_file(source, source.name, names, findings)
+        return [open_big_file(source.data, source.name)]
+    entries = big_files_in(source)
+    if len(entries) > 1:
+        raise FormatError(f"it holds several BigFiles; open one of them: {listing(entries)}")
+    return [_open_entry(source, entries[0], names, findings)]
+
+
+def _open_companion(source: Source, names: Names, findings: list[Finding]) -> list[BigFile]:
+    with naming(source.name):
+        if source.data is None:
+            return [_open_entry(source, entry, names, findings) for entry in big_files_in(source)]
+        if is_big_file(source.data):
+            return _open(source, names, findings)
+        if not is_name_file(source.data):
+            raise FormatError("it is neither a BigFile nor a name file; leave it out of --with")
+        names.add_file(source.data)
+        return []
+
+
+def _open_entry(source: Source, entry: str, names: Names, findings: list[Finding]) -> BigFile:
+    _add_name_file(source, entry, names, findings)
+    with naming(entry):
+        return open_big_file(source.files.view(entry), entry)
+
+
+def _add_name_file(source: Source, big_file: str, names: Names, findings: list[Finding]) -> None:
+    """X.DPC has its names in X.NPC."""
+    stem, _, extension = big_file.rpartition(".")
+    spellings = (f"{stem}.N{extension[1:].upper()}", f"{stem}.n{extension[1:].lower()}")
+    if entry := next((name for name in spellings if name in source.files), None):
+        with skipping_damage(findings, entry):
+            names.add_file(source.files.view(entry))
+
+
+def _neighbours(
+    source: Source, files: list[BigFile], names: Names, findings: list[Finding]
+) -> Iterator[BigFile]:
+    for name in _SHARED_FILES:
+        is_open = any(fold(base_name(file.name)) == fold(name) for file in files)
+        entry = next((each for each in (name, name.lower()) if each in source.files), None)
+        if entry and not is_open:
+            with skipping_damage(findings, "a BigFile beside it"):
+                yield _open_entry(source, entry, names, findings)
+
+
+def _recover_names(file: BigFile, names: Names) -> None:
+    """FUEL comes with no name files, but its scripts and groups spell out many short names."""
+    words = dict.fromkeys(_KNOWN_NAMES)
+    for stored in file.of_class("GameObj_Z"):
+        with suppress(FormatError):  # reported if the object is needed
+            for group in stored.fields()["groups"]:
+                name = to_text(group["name"])
+                words |= dict.fromkeys((name, re.sub(r"_?LOD\d$", "", name, flags=re.I)))
+    for stored in file.of_class("UserDefine_Z"):
+        with suppress(FormatError):
+            for command in scripts.parse(stored.fields()["text"]):
+                words |= dict.fromkeys(w for text in command.arguments for w in text.split("+"))
+    names.guess(filter(None, words))
