@@ -49,7 +49,7 @@ def texture_scene(texture: Texture, format: str) -> Scene:
     }
     scene = Scene(format=format, name=texture.name, details=details)
     if texture.faces == len(_CUBE_FACES):
-        scene.instances = [_sky_face(texture, index) for index in range(texture.faces)]
+        scene.instances = sky_faces(texture)
         scene.spawn = Place()
     else:
         half = np.array([texture.width, texture.height]) / max(texture.width, texture.height)
@@ -70,9 +70,13 @@ def cube_face(texture: Texture, index: int) -> Texture:
     return replace(texture, name=name, levels=levels, faces=1)
 
 
-def _sky_face(texture: Texture, index: int) -> Instance:
-    axes = np.array(list(_CUBE_FACES.values())[index], float) * _SKY_DISTANCE
-    return replace(_quad(cube_face(texture, index), axes, RenderState(cull=False)), sky=True)
+def sky_faces(texture: Texture) -> list[Instance]:
+    """A cube map on six quads around the origin."""
+    faces = np.array(list(_CUBE_FACES.values()), float) * _SKY_DISTANCE
+    return [
+        replace(_quad(cube_face(texture, index), axes, RenderState(cull=False)), sky=True)
+        for index, axes in enumerate(faces)
+    ]
 
 
 def _quad(texture: Texture, axes: Floats, state: RenderState) -> Instance:

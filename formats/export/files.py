@@ -59,10 +59,7 @@ def _write(asset: Attachment, path: Path) -> Path:
 
 
 def _assets(scene: Scene) -> Iterator[Attachment]:
-    attached = {each.name for each in scene.attachments if each.kind == "texture"}
     for texture in scene.textures:
-        if texture.name in attached:
-            continue
         cube = texture.faces > 1
         for face in [cube_face(texture, i) for i in range(texture.faces)] if cube else [texture]:
             yield _Picture(name=face.name, kind="texture", suffix=".png", read=partial(_png, face))

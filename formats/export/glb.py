@@ -16,6 +16,7 @@ from hslview.formats.export.vat import Morphs, fit_morphs, weight_track
 from hslview.formats.findings import Finding
 from hslview.formats.gltf.writer import write_glb
 from hslview.formats.hierarchy import finish_hierarchy
+from hslview.formats.pictures import sky_faces
 from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance, Mesh, Scene, Skin, Vat
 from hslview.formats.tolerance import position_tolerance, spawn_eye
@@ -37,6 +38,8 @@ def to_glb(scene: Scene) -> tuple[bytes, list[Finding]]:
 
 class _Export:
     def __init__(self, source: Scene) -> None:
+        instances = [part for each in source.instances for part in _without_cube_sky(each)]
+        source = replace(source, instances=instances)
         self.findings = losses(source)
         self._source = source
         self._poser = Poser(source)
@@ -106,6 +109,14 @@ class _Export:
         points = self._poser.vertices(source, 0.0)
         metres = position_tolerance(points, spawn_eye(self._source)).min() * _VAT_SHARE
         return 2.0 ** math.floor(math.log2(metres / scale))
+
+
+def _without_cube_sky(instance: Instance) -> list[Instance]:
+    """glTF has no cube maps, so such a sky becomes six quads."""
+    texture = instance.material.texture
+    if not (instance.sky and texture and texture.faces > 1):
+        return [instance]
+    return [replace(face, node=instance.node) for face in sky_faces(texture)]
 
 
 def _reflected_mesh(mesh: Mesh) -> Mesh:

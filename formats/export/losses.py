@@ -62,6 +62,8 @@ def _losses_of(instance: Instance) -> Iterator[str]:
         yield "special depth settings are exported as the usual ones"
     if instance.sky:
         yield "a sky that follows the camera is exported standing still"
+    if material.texture and material.texture.faces > 1:
+        yield "a cube map on a mesh is exported as its first face"
     bright = material.texture and material.texture.is_float
     if bright or pose.tint(instance, 0.0).max() > 1.001:
         yield "colours above 1 are clipped"

@@ -8,11 +8,8 @@ from hslview.formats.animation import Interpolation, Track
 from hslview.formats.arrays import Floats, Ints
 from hslview.formats.transforms import compose, decompose
 
-# Radians between neighbouring quaternions, which is half the turn. Over this much, SLERP and a
-# linear blend part by 0.01 mm for each metre from the axis.
-_QUATERNION_STEP = 0.07
-# A blend of two matrices also shrinks on the way: over this much, by 0.5 mm in a metre.
-_MATRIX_STEP = 0.03
+_TURN_ERROR = 1e-4  # radians by which SLERP may lead or trail a linear blend
+_MATRIX_TURN = 0.05  # radians; over this much a blend of two matrices shrinks by 0.3 mm in a metre
 _CUBIC_PIECES = 16
 
 
@@ -26,7 +23,7 @@ def portable(track: Track, *, rotation: bool = False) -> Track:
         track = _subdivided(track, np.full(len(track.times) - 1, _CUBIC_PIECES))
     track = _one_loop(track)
     if rotation and track.interpolation in (Interpolation.LINEAR, Interpolation.NLERP):
-        pieces = _pieces(track.values, _QUATERNION_STEP)
+        pieces = _slerp_pieces(track.values)
         track = replace(_subdivided(track, pieces), interpolation=Interpolation.SLERP)
     if rotation and track.interpolation is not Interpolation.CUBIC:
         track = replace(track, values=_on_one_side(unit_quaternions(track.values)))
@@ -37,8 +34,9 @@ def split_matrices(track: Track) -> tuple[dict[str, Track], float]:
     """Translation, rotation and scale for a matrix track, and the most shear that they lose."""
     turning = track.interpolation
     if track.moves and turning is not Interpolation.STEP:
-        rotations = decompose(track.values.reshape(-1, 4, 4))[1]
-        track, turning = _subdivided(track, _pieces(rotations, _MATRIX_STEP)), Interpolation.SLERP
+        turns = _turns(decompose(track.values.reshape(-1, 4, 4))[1])
+        track = _subdivided(track, np.ceil(turns / _MATRIX_TURN).astype(np.intp))
+        turning = Interpolation.SLERP
     matrices = track.values.reshape(-1, 4, 4)
     translation, rotation, scale = decompose(matrices)
     parts = {
@@ -85,14 +83,22 @@ def _one_loop(track: Track) -> Track:
     return replace(track, times=times, values=values, tangents=tangents)
 
 
-def _pieces(rotations: Floats, step: float) -> Ints:
-    """How many pieces each linear blend of quaternions needs before SLERP can stand in for it."""
+def _turns(rotations: Floats) -> Floats:
+    """The radians turned between each two keys."""
     units = unit_quaternions(rotations)
-    angles = np.arccos(np.abs((units[1:] * units[:-1]).sum(axis=1)).clip(0, 1))
-    # Between quaternions of unequal length the blend also lingers near the longer one.
+    return 2 * np.arccos(np.abs((units[1:] * units[:-1]).sum(axis=1)).clip(0, 1))
+
+
+def _slerp_pieces(rotations: Floats) -> Ints:
+    """How many pieces each linear blend of quaternions needs before SLERP can stand in for it.
+
+    The blend hurries through its middle and lingers near the longer quaternion. In n pieces the
+    error is an eighth of that acceleration, over n².
+    """
+    chords = 2 * np.tan(_turns(rotations) / 4)
     lengths = np.log(np.linalg.norm(rotations, axis=1).clip(0.1, 10))
-    lingering = np.sqrt(angles * np.expm1(np.abs(np.diff(lengths)))) / step**2
-    return np.ceil(np.maximum(angles / step, lingering)).astype(np.intp)
+    acceleration = 2 * chords**3 + 4 * chords * np.expm1(np.abs(np.diff(lengths)))
+    return np.ceil(np.sqrt(acceleration / 8 / _TURN_ERROR)).astype(np.intp)
 
 
 def _subdivided(track: Track, pieces: Ints) -> Track:

@@ -10,7 +10,6 @@ from hslview.formats.codecs import astc, images, ktx
 from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.texture import Encoding, Texture
 
-# Its colours lie on one line, which even the largest blocks can hold.
 RAMP = np.add.outer(np.arange(48) * 2, np.arange(29) * 5)
 PICTURE = np.dstack([RAMP, RAMP // 2, np.full((48, 29, 2), (90, 255))]).astype(np.uint8)
 
@@ -37,8 +36,14 @@ def sample(samples, name):
 def test_each_footprint_survives_ktx(block):
     texture = images.open_texture(ktx.write(compressed(PICTURE, block)), "x")
     assert (texture.encoding, texture.block) == (Encoding.ASTC, block)
-    assert np.abs(decoded_by_another_library(texture) - PICTURE).mean() < 2
     assert np.abs(decoded_by_another_library(texture) - images.decode(texture)).max() <= 1
+
+
+@pytest.mark.parametrize("block", astc.FOOTPRINTS, ids=str)
+def test_blocks_of_one_colour_are_exact(block):
+    colours = np.random.default_rng(0).integers(0, 256, (3, 2, 4), np.uint8)
+    pixels = colours.repeat(block[1], axis=0).repeat(block[0], axis=1)[:-1, :-2]
+    assert (decoded_by_another_library(compressed(pixels, block)) == pixels).all()
 
 
 def test_strips_encoded_on_many_threads_join_to_the_whole():

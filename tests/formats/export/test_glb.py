@@ -225,6 +225,13 @@ def test_what_is_lost_is_a_finding(source, word):
     assert len(copy.instances) == 1
 
 
+def test_a_cube_sky_keeps_its_six_faces():
+    levels = [b"".join(bytes([face, 0, 0, 255]) * 2 for face in range(6))]
+    material = Material(texture=replace(PICTURE, faces=6, levels=levels))
+    copy, _ = exported(scene([drawn(material=material, sky=True)]))
+    assert sorted(images.decode(texture)[0, 0, 0] for texture in copy.textures) == list(range(6))
+
+
 def test_numbers_past_f32_are_refused_by_name():
     with pytest.raises(HslviewError, match="test: glTF cannot hold it"):
         to_glb(moved("translation", track([0, 1], np.arange(6) * 1e60, 1)))
