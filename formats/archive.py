@@ -23,7 +23,7 @@ SEVERAL_HOMES = Code(
 # A smaller file is read whole, so that its author can overwrite it while it is on screen.
 _MAP_FROM_BYTES = 256 << 20
 _GLTF_KEY = re.compile(
-    rb'"asset"\s*:\s*\{|"(accessors|animations|bufferViews|buffers|meshes|nodes|scenes)"\s*:\s*\['
+    rb'"asset"\s*:\s*\{\s*"(version|generator|copyright)"|"(accessors|bufferViews|scenes)"\s*:\s*\['
 )
 
 
@@ -163,7 +163,9 @@ def _is_gltf(files: Archive, name: str) -> bool:
     return looks_like_gltf(head) or (named and head[:4] not in ZIP_MAGIC)
 
 
-def looks_like_gltf(head: Buffer) -> bool:
+def looks_like_gltf(data: Buffer) -> bool:
     """GLB, or JSON in any encoding with a key that only glTF has."""
-    text = bytes(head).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    return head[:4] == b"glTF" or (text[:1] == b"{" and bool(_GLTF_KEY.search(text)))
+    start = bytes(data[:1024]).lstrip(b"\0\xef\xbb\xbf\xff\xfe \t\r\n")
+    if start.startswith((b"{", b"/")):  # an object, or a comment before it
+        return bool(_GLTF_KEY.search(bytes(data).replace(b"\0", b"")))
+    return data[:4] == b"glTF"

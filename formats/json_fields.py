@@ -1,6 +1,8 @@
 """JSON as editors and exporters save it, read through accessors that check each value's type."""
 
 import json
+import re
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +12,12 @@ from hslview.formats.errors import FormatError
 from hslview.formats.hierarchy import LARGEST
 
 T = TypeVar("T")
+
+_TOO_MANY = 1 << 53
+# Each pattern also ends at the end of the text, so that a cut-off file is scanned only once.
+_STRING = r'(?P<string>"(?:[^"\\]++|\\.)*+"?)'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*+[}\]])", re.DOTALL)
 
 
 def decode_text(data: Buffer) -> str:
@@ -22,13 +30,26 @@ def decode_text(data: Buffer) -> str:
 
 
 def parse_json(data: Buffer) -> Any:
+    """Comments and trailing commas, which editing by hand leaves, are passed over."""
+    text = decode_text(data).strip("\0\x1a\ufeff")
+    if not text.strip():
+        raise FormatError("the file is empty")
     try:
-        return json.loads(decode_text(data).strip("\0\x1a\ufeff"), strict=False)
+        with suppress(json.JSONDecodeError):
+            return json.loads(text, strict=False)
+        for extra in (_COMMENT, _TRAILING_COMMA):
+            text = extra.sub(_blank_unless_string, text)
+        return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise FormatError(f"its JSON is cut off or damaged at {place}") from error
     except (RecursionError, ValueError) as error:
         raise FormatError("its JSON is nested too deeply or holds an endless number") from error
+
+
+def _blank_unless_string(found: re.Match[str]) -> str:
+    """Lines and columns keep their numbers."""
+    return found["string"] or re.sub(".", " ", found[0])
 
 
 class Fields:
@@ -59,6 +80,10 @@ class Fields:
         # JSON can spell half of a surrogate pair, which nothing can print or save.
         return self._typed(key, str, default, "text").encode("utf-8", "replace").decode()
 
+    def keyword(self, key: str, default: str = "") -> str:
+        """One of a format's fixed words, in lower case however it is written."""
+        return self.text(key, default).strip().lower()
+
     def name(self, default: str) -> str:
         """A name is only a label, so a bad one is passed over."""
         return (isinstance(self.raw.get("name"), str) and self.text("name")) or default
@@ -70,7 +95,8 @@ class Fields:
         return self._typed(key, list, [], "a list")
 
     def child(self, key: str) -> "Fields":
-        return Fields(self.raw[key] if key in self else {}, self._path_to(key))
+        value = self.raw.get(key)
+        return Fields({} if value is None else value, self._path_to(key))
 
     def item(self, key: str, index: int) -> "Fields":
         items = self.array(key)
@@ -83,8 +109,11 @@ class Fields:
 
     def whole(self, key: str, default: int | None = None) -> int:
         """A count, offset or index. Without a default it must be there."""
-        if key in self:
-            return self._whole(key, self.raw[key])
+        value = self.raw.get(key)
+        if type(value) is int and 0 <= value < _TOO_MANY:  # nearly always, a million times a file
+            return value
+        if value is not None:
+            return self._whole(key, value)
         if default is None:
             raise self.error(key, "is missing")
         return default
@@ -93,7 +122,7 @@ class Fields:
         return [self._whole(key, value) for value in self.array(key)]
 
     def _whole(self, key: str, value: Any) -> int:
-        if type(value) not in (int, float) or not 0 <= value < 1 << 53 or value % 1:
+        if type(value) not in (int, float) or not 0 <= value < _TOO_MANY or value % 1:
             raise self.error(key, "is not a whole number from 0 up")
         return int(value)
 

@@ -1,8 +1,9 @@
 """`load`: any file that a reader recognises, as a Scene."""
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol, cast
 
@@ -48,7 +49,7 @@ def load(
     source = open_source(home, name=name, choose=choose)
     source.companions = [open_source(path) for path in companions]
     source.clip = clip
-    with naming(source.name):
+    with naming(source.name), _collector_paused():
         family = next((each for each in _families() if each.recognise(source)), None)
         if family is None:
             raise FormatError(_refusal(source))
@@ -62,10 +63,21 @@ def load(
     return scene
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large scene is a million objects that all stay, so searching them for garbage is waste."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _families() -> Iterator[Family]:
     for name in FAMILIES:
-        if find_spec(name) and hasattr(import_module(name), "recognise"):
-            yield cast(Family, import_module(name))
+        yield cast(Family, import_module(name))
 
 
 def _refusal(source: Source) -> str:

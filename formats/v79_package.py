@@ -48,7 +48,7 @@ def read_markup(source: Source, findings: list[Finding]) -> tuple[Place | None, 
             for record in _locators(parse_json(files.view(name))):
                 with skipping_damage(findings, name):
                     locator = Fields(record, "a locator")
-                    if locator.text("type").lower() == "portal":
+                    if locator.keyword("type") == "portal":
                         portals.append(_place(locator, "avatar_position"))
                     elif _SEAT.search(locator.text("name")):
                         seats.append(_place(locator, "position"))

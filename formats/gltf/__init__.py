@@ -7,4 +7,4 @@ __all__ = ["read", "recognise"]
 
 
 def recognise(source: Source) -> bool:
-    return bool(source.entry) if source.data is None else looks_like_gltf(source.data[:65536])
+    return bool(source.entry) if source.data is None else looks_like_gltf(source.data)

@@ -79,7 +79,7 @@ class Accessors:
         return stored[rows]
 
     def _open(self, accessor: Fields) -> Array:
-        width = _WIDTHS.get(accessor.text("type"))
+        width = _WIDTHS.get(accessor.keyword("type").upper())
         if width is None:
             raise accessor.error("type", "is not a type that meshes or clips use")
         shape = (accessor.whole("count"), width)

@@ -27,9 +27,9 @@ CHANNEL_IGNORED = Code(
 
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
 _INTERPOLATIONS = {
-    "STEP": Interpolation.STEP,
-    "LINEAR": Interpolation.LINEAR,
-    "CUBICSPLINE": Interpolation.CUBIC,
+    "step": Interpolation.STEP,
+    "linear": Interpolation.LINEAR,
+    "cubicspline": Interpolation.CUBIC,
 }
 
 
@@ -69,9 +69,9 @@ class Clips:
 
     def _read_channel(self, animation: Fields, channel: Fields, clip: Clip) -> Track | None:
         target = channel.child("target")
-        path = target.text("path")
+        path = target.keyword("path")
         if "node" not in target or path not in _WIDTHS:
-            message = f"{clip.name} animates a {path[:40] or 'property'}, which a V79 home cannot"
+            message = f"{clip.name} animates {path[:40] or 'no path'}, which is not played"
             self._findings.append(CHANNEL_IGNORED(message))
             return None
         node = self._tree.index_of.get(target.whole("node"))
@@ -87,7 +87,7 @@ class Clips:
         return track
 
     def _track(self, sampler: Fields, path: str) -> Track:
-        interpolation = _INTERPOLATIONS.get(sampler.text("interpolation", "LINEAR").upper())
+        interpolation = _INTERPOLATIONS.get(sampler.keyword("interpolation", "linear"))
         if interpolation is None:
             raise sampler.error("interpolation", "is not STEP, LINEAR or CUBICSPLINE")
         times = self._key_times(sampler.whole("input"))

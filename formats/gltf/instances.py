@@ -176,6 +176,8 @@ class Instances:
         return Track(times=np.zeros(1), values=weights[None], loop=0)
 
     def _copy_count(self, node: Fields) -> int:
+        if "extensions" not in node:
+            return 0
         attributes = _instancing(node)
         return max(
             (self._accessors.count(attributes.whole(key)) for key in attributes.raw), default=0

@@ -70,7 +70,8 @@ class Materials:
         elif slot.raw and self._shows_two_textures(fields, slot):
             message = f"material {material.name}: its emissive texture is not shown, only its base"
             self._findings.append(EMISSIVE_IGNORED(message))
-        _set_alpha_mode(material, fields)
+        with skipping_damage(self._findings, f"the alpha mode of material {material.name}"):
+            _set_alpha_mode(material, fields)
         uv_set = self._set_texture(material, slot) if slot.raw else 0
         return Surface(material, uv_set, vertex_colours=emissive is None)
 
@@ -144,15 +145,17 @@ def _emissive(material: Fields, base_colour: Floats, base_slot: Fields) -> Float
 
 
 def _set_alpha_mode(material: Material, fields: Fields) -> None:
-    mode, cull = fields.text("alphaMode", "OPAQUE").upper(), not fields.flag("doubleSided")
+    mode, cull = fields.keyword("alphaMode", "opaque"), not fields.flag("doubleSided")
     material.state = RenderState(cull=cull)
     material.colour = np.maximum(material.colour, 0)
-    if mode == "BLEND":
+    if mode == "blend":
         material.state = RenderState(blend=ALPHA_BLEND, cull=cull, depth_write=False)
-    elif mode == "MASK":
+    elif mode == "mask":
         material.alpha_cutoff = fields.number("alphaCutoff", 0.5)
-    else:
+    elif mode in ("opaque", ""):
         material.colour[3] = 1
+    else:
+        raise fields.error("alphaMode", "is not OPAQUE, MASK or BLEND")
 
 
 def _image_index(texture: Fields) -> int:

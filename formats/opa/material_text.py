@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from hslview.formats.arrays import Buffer, Floats
+from hslview.formats.errors import FormatError
 from hslview.formats.hierarchy import LARGEST
 from hslview.formats.json_fields import decode_text
 from hslview.formats.opa.container import Reference
@@ -38,7 +39,10 @@ def read_material(data: Buffer) -> MaterialText:
     material = MaterialText()
     flags = {flag.lower(): flag for flag in FLAGS}
     section = item = ""
-    for key, value in _pairs(data):
+    pairs = list(_pairs(data))
+    if not pairs:
+        raise FormatError("it is empty, or is not text")
+    for key, value in pairs:
         word = _word(value)
         if key in flags and word.lower() in ("true", "1", "yes"):
             material.flags.add(flags[key])

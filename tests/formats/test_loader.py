@@ -99,6 +99,9 @@ FORMS = {
     "byte order mark and CRLF": apk(
         rewritten(lambda t: b"\xef\xbb\xbf" + t.replace(b"\n", b"\r\n"))
     ),
+    "comments and trailing commas": apk(
+        rewritten(lambda text: b'// "mine\n' + text[:-1] + b', /* a */ "extras": ["/*",], }')
+    ),
     "UTF-16": apk(rewritten(lambda text: text.decode().encode("utf-16"))),
     "Windows-1252": apk(rewritten(lambda text: text.replace(b"paint", b"d\xe9cor"))),
     "JPEG named .png": apk(wall(data=picture(kind="JPEG")).files()),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from hslview.formats import Severity, load
+from hslview.formats.archive import looks_like_gltf, open_source
 from hslview.formats.codecs.images import decode, open_texture
 from hslview.formats.pose import Poser, tint, uv_matrix
 from hslview.formats.transforms import transform_points
@@ -59,6 +60,11 @@ def test_metas_own_invalid_gltf_opens(samples, name, triangles, textures, skinne
     assert (scene.triangle_count, len(scene.textures)) == (triangles, textures)
     assert (scene.instances[0].skin is not None, scene.spawn is not None) == (skinned, entered)
     assert all(finding.severity is Severity.INFO for finding in scene.findings)
+
+
+def test_no_part_of_a_v205_home_is_taken_for_gltf(samples):
+    files = open_source(samples / "peer-cooked" / "fox_skinned.v205.apk").files
+    assert [name for name in files.names if looks_like_gltf(files.view(name))] == []
 
 
 def test_the_layout_before_gltf_is_named(samples):

@@ -147,7 +147,7 @@ def test_scales_that_would_overflow_are_refused():
 
 def test_too_many_nodes_are_refused():
     nodes = b",".join([b"{}"] * (limits.NODES.most + 1))
-    assert "nodes: 500,001" in refusal(b'{"nodes": [' + nodes + b"]}")
+    assert "nodes: 500,001" in refusal(b'{"scenes": [], "nodes": [' + nodes + b"]}")
 
 
 def test_too_many_draws_are_refused():
@@ -185,7 +185,7 @@ def test_many_large_pictures_are_refused_together():
 
 
 def test_json_nested_without_end_is_refused():
-    assert "nested too deeply" in refusal(b'{"nodes": ' + b"[" * 200_000)
+    assert "nested too deeply" in refusal(b'{"scenes": [], "nodes": ' + b"[" * 200_000)
 
 
 def everything():

@@ -201,7 +201,8 @@ def test_a_texture_transform_scales_then_turns_then_shifts():
 
 def test_alpha_modes_and_sidedness_set_the_render_state():
     mask, _ = material_of(alphaMode="MASK", alphaCutoff=0.9, doubleSided=True)
-    blend, _ = material_of(alphaMode="BLEND")
+    blend, _ = material_of(alphaMode="Blend ")
+    assert codes(material_of(alphaMode="GLASS")[1]) == ["damaged-asset"]
     assert (mask.alpha_cutoff, mask.state.cull, mask.state.depth_write) == (0.9, False, True)
     assert (blend.alpha_mode, blend.state.cull, blend.state.depth_write) == ("blend", True, False)
 

@@ -290,7 +290,7 @@ def test_one_hole_in_a_large_texture_keeps_it_from_being_drawn_opaque():
 
 
 @pytest.mark.parametrize(
-    ("text", "shown"), [(b"", True), (material(), False), (b"Transparent: true", False)]
+    ("text", "shown"), [(b"Unlit: true", True), (material(), False), (b"Transparent: true", False)]
 )
 def test_vertex_colours_show_only_on_a_plain_white_opaque_material(text, shown):
     coloured = writer.write_model(model(mesh=replace(MESH, colours=np.eye(4))))
@@ -339,6 +339,10 @@ def test_material_text_reads_the_same_however_it_is_laid_out(data):
         flags={"Transparent"}, uniforms={"diffuse": (1, 0.5, -0.2)}, textures=slots
     )
     assert read_material(data) == expected
+
+
+def test_an_empty_material_file_is_reported():
+    assert codes(load(home({MATERIAL: b""}))) == ["damaged-asset", "no-material-text"]
 
 
 def test_a_uniform_that_is_not_finite_is_reported_and_takes_its_default():
@@ -399,6 +403,12 @@ def test_one_long_track_cannot_be_bound_to_nodes_without_end():
     twins = writer.write_model(model(nodes=[Node(name="wall")] * 1001))
     tracks = writer.write_tracks({"wall": {"Translation": rising(np.arange(100_000))}})
     assert "keys on all nodes" in refusal(home({MODEL: twins, TRACKS: tracks}))
+
+
+def test_a_track_file_of_nothing_but_names_is_given_up_on():
+    names = writer.write_tracks({}) + string_record("\x01") * 1_000_001
+    scene = load(zipped(FILES | {TRACKS: names}))
+    assert "names in the undecoded parts" in scene.findings[0].message
 
 
 _MOVES = {"Rotation": np.eye(4), "UVTransform": offsets([0, 0.01]), "MaterialTint": np.eye(4)}
