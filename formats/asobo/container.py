@@ -1,6 +1,7 @@
 """The BigFile container: a header sector, blocks of objects, then a pool of streamed bodies."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from hslview.formats import limits
 from hslview.formats.arrays import Buffer
@@ -47,7 +48,14 @@ class BigFile:
     findings: list[Finding] = field(default_factory=list)
 
     def of_class(self, kind: str) -> list[StoredObject]:
-        return [each for each in self.objects.values() if each.kind == kind]
+        return self._by_class.get(kind, [])
+
+    @cached_property
+    def _by_class(self) -> dict[str, list[StoredObject]]:
+        by_class: dict[str, list[StoredObject]] = {}
+        for each in self.objects.values():
+            by_class.setdefault(each.kind, []).append(each)
+        return by_class
 
 
 def is_big_file(data: Buffer) -> bool:
@@ -59,7 +67,7 @@ def open_big_file(data: Buffer, name: str) -> BigFile:
     version = version_of(data)
     if version is None:
         return _open_lone_object(data, name)
-    classes_of(version)
+    classes_of(version)  # refuses other games before their header is misread
     if len(data) < SECTOR:
         raise FormatError("the BigFile ends inside its header; copy it again")
     header = HEADER.read(Reader(data), {})

@@ -45,7 +45,7 @@ class _Rig:
 class Models:
     def __init__(self, library: Library, scene: Scene) -> None:
         self.library, self.scene = library, scene
-        self._index = materials.MaterialIndex(library)
+        self._indices: dict[int, materials.MaterialIndex] = {}
         self._clips = Clips(library, scene)
         self._plain = Look(Material())
         self._two_sided: dict[Material, Material] = {}
@@ -65,6 +65,12 @@ class Models:
                 for clip, track in part.visibility:
                     self._clips.add(clip, Channel(instance.node, "scale", track))
             self.scene.instances.append(instance)
+
+    @property
+    def _index(self) -> materials.MaterialIndex:
+        """Of the files that are open now: following an id can open another."""
+        fresh = materials.MaterialIndex(self.library)
+        return self._indices.setdefault(len(self.library.files), fresh)
 
     def _parts(
         self, library: Library, stored: StoredObject, vehicle: int, clips: tuple[int, ...]
