@@ -78,6 +78,18 @@ def travel_bounds(poser: Poser, instances: Sequence[Instance]) -> tuple[Floats, 
     return corners.min(axis=0), corners.max(axis=0)
 
 
+def _without_backdrop(poser: Poser, instances: Sequence[Instance]) -> list[Instance]:
+    """Leave out a ground or a dome: plain meshes that are far larger than all the rest together."""
+    boxes = poser.bounds(instances)
+    sizes = np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1)
+    order = np.argsort(sizes)
+    low, high = np.minimum.accumulate(boxes[order, 0]), np.maximum.accumulate(boxes[order, 1])
+    detail = np.cumsum([len(instances[index].mesh.triangles) for index in order])
+    dwarfed = sizes[order][1:] > 2.5 * np.linalg.norm(high - low, axis=1)[:-1]
+    cuts = np.flatnonzero(dwarfed & (detail[:-1] > 0.95 * detail[-1]))
+    return [instances[index] for index in order[: cuts[0] + 1 if len(cuts) else None]]
+
+
 def first_camera(scene: Scene, aspect: float = 1, view_angle: float = 60) -> Camera:
     """A home is seen from its spawn, and a lone model is framed from the front."""
     if scene.spawn:
@@ -86,7 +98,8 @@ def first_camera(scene: Scene, aspect: float = 1, view_angle: float = 60) -> Cam
     solid = [each for each in scene.instances if not each.sky]
     if not solid:
         return front
-    low, high = travel_bounds(Poser(scene), solid)
+    poser = Poser(scene)
+    low, high = travel_bounds(poser, _without_backdrop(poser, solid))
     width, height, depth = high - low
     if depth > 0.2 * min(width, height):  # seen from dead ahead, an unlit solid looks flat
         front = replace(front, position=(0.5, 0.4, 1))

@@ -1,13 +1,13 @@
 """From what a user names to a scene: a file, the demo, or the cook of either."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from hslview.formats import Scene, load
+from hslview.formats.progress import Progress
 
 Home: TypeAlias = Scene | str | Path | bytes
-Progress: TypeAlias = Callable[[str, int, int], None]  # stage, steps done, steps in all
 
 DEMOS = ("demo", "demo-opa")
 

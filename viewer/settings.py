@@ -65,6 +65,7 @@ class Look:
     depth: Depth = _option(Depth.FLOAT, "headset: 24 bits, near 0.066 m and far 5000 m")
     samples: int = _option(1, "samples for each pixel", "N")
     anisotropy: int = _option(1, "anisotropic filtering", "N")
+    mips: bool = _option(True, "sample only the largest level of each texture")
     cull: bool = _option(True, "show back faces, whatever a material says")
     grid: bool = _option(False, "draw a grid on the floor")
 

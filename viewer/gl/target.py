@@ -7,6 +7,7 @@ from hslview.formats.arrays import Array
 from hslview.formats.errors import HslviewError
 from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu, Owner
+from hslview.viewer.settings import Point
 
 Size = tuple[int, int]
 
@@ -41,11 +42,13 @@ class Target(Owner):
         else:
             self.framebuffer = self._resolved = self.own(ctx.framebuffer([self.texture], depth))
 
-    def clear(self) -> None:
-        """Bind the whole target, black and infinitely far."""
-        self.framebuffer.viewport = self.framebuffer.scissor = (0, 0, *self.size)
+    def clear(
+        self, region: tuple[int, int, int, int] | None = None, colour: Point = (0, 0, 0)
+    ) -> None:
+        """Bind the target or a region of it, filled with stored values and infinitely far."""
+        self.framebuffer.viewport = self.framebuffer.scissor = region or (0, 0, *self.size)
         self.framebuffer.use()
-        self.framebuffer.clear(depth=0)
+        self.framebuffer.clear(*colour, depth=0, viewport=self.framebuffer.viewport)
 
     def resolve(self) -> moderngl.Texture:
         """The finished picture as a texture, with samples averaged in linear light."""

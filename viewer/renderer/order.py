@@ -18,14 +18,12 @@ class DrawOrder:
     def __init__(self, poser: Poser, table: ObjectTable, batches: Sequence[Batch]) -> None:
         instances = poser.scene.instances
         self._batches = batches
-        self._opaque = [batch for batch in batches if not batch.key.state.blend]
-        self._opaque_members = np.concatenate([[], *(b.members for b in self._opaque)]).astype(int)
-        self._opaque_starts = np.cumsum([0, *(len(batch.members) for batch in self._opaque)])
         self._batch_of, self._rank_of = np.zeros((2, len(instances)), np.intp)
         for number, batch in enumerate(batches):
             self._batch_of[batch.members] = number
             self._rank_of[batch.members] = np.arange(len(batch.members))
-        self._blended = np.flatnonzero([bool(each.material.state.blend) for each in instances])
+        self._in_batch_order = np.lexsort((self._rank_of, self._batch_of))
+        self._is_blended = np.array([bool(each.material.state.blend) for each in instances], bool)
 
         spheres = {mesh: _sphere(mesh) for mesh in dict.fromkeys(e.mesh for e in instances)}
         local = np.array([spheres[each.mesh] for each in instances]).reshape(-1, 4)
@@ -35,40 +33,38 @@ class DrawOrder:
         self._radii = local[:, 3] * np.linalg.norm(worlds[:, :3, :3], axis=(1, 2))
         unbounded = np.array([_may_leave_its_place(poser, each) for each in instances], bool)
         self._radii[unbounded] = np.inf
-        wandering = self._blended[unbounded[self._blended]]
+        wandering = np.flatnonzero(unbounded & self._is_blended)
         self._wanderers = _Wanderers(instances, wandering, table) if len(wandering) else None
 
-    def draws(
-        self, clip_from_world: Floats, eye: Floats, time: float, hidden: Bools
-    ) -> Iterator[tuple[Batch, Ints | None]]:
-        """Batches with the ranks to draw, None for all: opaque ones, then blended far to near."""
+    def in_view(self, clip_from_world: Floats, hidden: Bools) -> Ints:
+        """The instances that may show, in the order of their batches."""
         x, y, _, w = clip_from_world
         planes = np.array([w + x, w - x, w + y, w - y])
         planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
         clearance = (planes[:, :3] @ self._centres.T + planes[:, 3:]).min(axis=0)
         shown = (clearance >= -self._radii) & ~hidden
+        return self._in_batch_order[shown[self._in_batch_order]]
 
-        in_order = shown[self._opaque_members]
-        before = np.append(0, np.cumsum(in_order))[self._opaque_starts].tolist()
-        for batch, start, (first, end) in zip(
-            self._opaque, self._opaque_starts.tolist(), pairwise(before), strict=False
-        ):
-            size = len(batch.members)
-            if end - first == size:
-                yield batch, None
-            elif end > first:
-                yield batch, np.flatnonzero(in_order[start : start + size])
+    def by_batch(self, indices: Sequence[int]) -> Ints:
+        chosen = np.array(indices, np.intp)
+        return chosen[np.lexsort((chosen, self._batch_of[chosen]))]
 
-        blended = self._blended[shown[self._blended]]
-        if not len(blended):
-            return
-        if self._wanderers:
-            self._centres[self._wanderers.indices] = self._wanderers.centres(time)
-        # To the millimetre, so that a cook's rounding does not reorder concentric meshes.
-        distances = np.linalg.norm(self._centres[blended] - eye, axis=1).round(3)
-        blended = blended[np.argsort(-distances, kind="stable")]
-        numbers, ranks = self._batch_of[blended], self._rank_of[blended]
-        for first, end in pairwise([0, *np.flatnonzero(np.diff(numbers)) + 1, len(blended)]):
+    def draws(self, shown: Ints, eye: Floats, time: float) -> Iterator[tuple[Batch, Ints | None]]:
+        """Batches with the ranks to draw, None for all: opaque ones, then blended far to near."""
+        is_blended = self._is_blended[shown]
+        for batch, ranks in self._runs(shown[~is_blended]):
+            yield batch, None if len(ranks) == len(batch.members) else ranks
+        if len(blended := np.sort(shown[is_blended])):
+            if self._wanderers:
+                self._centres[self._wanderers.indices] = self._wanderers.centres(time)
+            # To the millimetre, so that a cook's rounding does not reorder concentric meshes.
+            distances = np.linalg.norm(self._centres[blended] - eye, axis=1).round(3)
+            yield from self._runs(blended[np.argsort(-distances, kind="stable")])
+
+    def _runs(self, indices: Ints) -> Iterator[tuple[Batch, Ints]]:
+        numbers, ranks = self._batch_of[indices], self._rank_of[indices]
+        starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
+        for first, end in pairwise([*starts, len(indices)]):
             yield self._batches[numbers[first]], ranks[first:end]
 
 

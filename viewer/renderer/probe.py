@@ -22,6 +22,7 @@ from hslview.viewer.renderer.scene import Renderer
 # Clip space is (x, y, 0, z) of world space, exactly.
 _WORLD_IN_CLIP = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0], [0, 0, 1, 0]], float)
 _GRID_WIDTH = 1024
+_WIDEST_GAP = 2000  # unwanted vertices that are cheaper to run than to skip with another call
 
 
 class Surface(NamedTuple):
@@ -104,7 +105,10 @@ def _runs(renderer: Renderer, indices: list[int], purpose: Purpose) -> Iterator[
     for batch in renderer.batches:
         if len(ranks := np.flatnonzero(wanted[batch.members])):
             renderer.bind(batch, purpose)
-            yield _run(batch, ranks)
+            starts = batch.vertex_starts
+            gaps = [] if batch.key.instanced else starts[ranks[1:]] - starts[ranks[:-1] + 1]
+            for near in np.split(ranks, np.flatnonzero(np.greater(gaps, _WIDEST_GAP)) + 1):
+                yield _run(batch, near)
 
 
 def _run(batch: Batch, ranks: Ints) -> _Run:

@@ -1,6 +1,6 @@
 """A scene on the GPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import moderngl
@@ -11,6 +11,7 @@ from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.material import ADDITIVE_BLEND, OwnShader, RenderState, Sampler
 from hslview.formats.pose import Poser
 from hslview.formats.program import Program
+from hslview.formats.progress import Progress, unwatched
 from hslview.formats.scene import Instance, Scene
 from hslview.viewer.camera import HEADSET_FAR, HEADSET_NEAR, Camera
 from hslview.viewer.gl import raw
@@ -45,7 +46,10 @@ class Renderer(Owner):
     Instances are known by their index in `scene.instances`.
     """
 
-    def __init__(self, gpu: Gpu, scene: Scene, shaders: Shaders = Shaders.OWN) -> None:
+    def __init__(
+        self, gpu: Gpu, scene: Scene, shaders: Shaders = Shaders.OWN, progress: Progress = unwatched
+    ) -> None:
+        """`progress` is called between uploads, so that a window can stay alive through them."""
         super().__init__()
         self.gpu = gpu
         self.scene = scene
@@ -53,26 +57,29 @@ class Renderer(Owner):
         self.findings: list[Finding] = []
         self.hidden = np.zeros(len(scene.instances), bool)
         self.draw_calls = 0  # of the last frame
-        self._shaders = shaders
+        self.shaders = shaders
         self._compiles: dict[Program, bool] = {}
         self._painted = False
         try:
-            self._upload()
+            self._upload(progress)
         except BaseException:
             self.release()
             raise
 
-    def _upload(self) -> None:
+    def _upload(self, progress: Progress) -> None:
         gpu, instances = self.gpu, self.scene.instances
         self._globals = self.own(gpu.ctx.buffer(reserve=GLOBALS_SIZE, dynamic=True))
         self._table = self.own(ObjectTable(gpu, self.poser))
         self.batches: list[Batch] = []
-        for key, indices in group(instances, map(self._batch_key, instances)).items():
+        groups = group(instances, map(self._batch_key, instances))
+        used = dict.fromkeys(texture for key in groups for texture in key.textures if texture)
+        self._textures = self.own(Textures(gpu, used, self.findings, progress))
+        for key, indices in groups.items():
+            progress("uploading meshes", len(self.batches), len(groups))
             members, meshes = np.array(indices), [instances[index].mesh for index in indices]
             batch = Batch(gpu, key, members, meshes, self._table.records[members])
             self.batches.append(self.own(batch))
-        used = dict.fromkeys(t for batch in self.batches for t in batch.key.textures if t)
-        self._textures = self.own(Textures(gpu, used, self.findings))
+            batch.array(Purpose.PICTURE)
         self._order = DrawOrder(self.poser, self._table, self.batches)
         self._overlays = self.own(Overlays(gpu, self.poser))
 
@@ -84,7 +91,7 @@ class Renderer(Owner):
 
     def _runnable_shader(self, instance: Instance) -> OwnShader | None:
         shader = instance.material.shader
-        if shader is None or self._shaders is Shaders.BUILTIN:
+        if shader is None or self.shaders is Shaders.BUILTIN:
             return None
         if shader.program not in self._compiles:
             self._compiles[shader.program] = True
@@ -104,9 +111,20 @@ class Renderer(Owner):
         if colours is not None:
             self._table.paint(colours)
 
-    def draw(self, camera: Camera, time: float, size: Size, look: Look = PLAIN) -> None:
-        """Draw into the viewport of the bound target, which is `size` and has been cleared."""
-        clip_from_world, draw_pass = self._begin(camera, time, size, look)
+    def draw(
+        self,
+        camera: Camera,
+        time: float,
+        size: Size,
+        look: Look = PLAIN,
+        *,
+        only: Sequence[int] | None = None,
+    ) -> None:
+        """Draw into the viewport of the bound target, which is `size` and has been cleared.
+
+        `only` names the instances to draw, in place of all that are not hidden.
+        """
+        clip_from_world, draw_pass = self._begin(camera, time, size, look, only)
         self.gpu.ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
         if look.view in (View.SHADED, View.GRID):
             draw_pass(Purpose.PAINTED if self._painted else Purpose.PICTURE)
@@ -125,13 +143,21 @@ class Renderer(Owner):
         self.gpu.ctx.disable_direct(raw.FRAMEBUFFER_SRGB)
         self.finish()
 
-    def ids(self, camera: Camera, time: float, size: Size, *, least_alpha: float = 0.05) -> Ints:
+    def ids(
+        self,
+        camera: Camera,
+        time: float,
+        size: Size,
+        *,
+        least_alpha: float = 0.05,
+        only: Sequence[int] | None = None,
+    ) -> Ints:
         """(h, w): the instance seen at each pixel, or −1. Fainter blending is seen through."""
         with Target(self.gpu, size, data=1) as target:
             target.clear()
             for batch in self.batches:
                 set_uniforms(batch.array(Purpose.IDS).program, leastAlpha=least_alpha)
-            _, draw_pass = self._begin(camera, time, size, PLAIN)
+            _, draw_pass = self._begin(camera, time, size, PLAIN, only)
             draw_pass(Purpose.IDS)
             self.finish()
             return target.read()[..., 0].astype(np.intp) - 1
@@ -143,12 +169,12 @@ class Renderer(Owner):
         self._globals.bind_to_uniform_block(0)
         self._table.texture.use(programs.TABLE_UNIT)
 
-    def bind(self, batch: Batch, purpose: Purpose, anisotropy: int = 1) -> None:
+    def bind(self, batch: Batch, purpose: Purpose, look: Look = PLAIN) -> None:
         """Bind a batch's textures."""
         key = batch.key
         if purpose is Purpose.VAT or {"VAT", "MORPHED"}.intersection(key.shading.features):
             self._table.offsets().use(programs.OFFSETS_UNIT)
-        sampler = self._textures.sampler(key.sampler, anisotropy)
+        sampler = self._textures.sampler(key.sampler, look)
         for number, (texture, (_, kind)) in enumerate(
             zip(key.textures, key.shading.samplers, strict=True)
         ):
@@ -161,7 +187,7 @@ class Renderer(Owner):
         apply_state(self.gpu, RenderState(cull=False, depth_test=False))
 
     def _begin(
-        self, camera: Camera, time: float, size: Size, look: Look
+        self, camera: Camera, time: float, size: Size, look: Look, only: Sequence[int] | None
     ) -> tuple[Floats, Callable[[Purpose], None]]:
         """Set up a frame. Gives its matrix, and a function that draws the scene once."""
         view_from_world, eye = camera.view_from_world(), np.array(camera.position, float)
@@ -176,7 +202,11 @@ class Renderer(Owner):
             fog=self.scene.fog,
         )
         self.prepare(time, block)
-        draws = list(self._order.draws(clip_from_world, eye, time, self.hidden))
+        order = self._order
+        shown = (
+            order.in_view(clip_from_world, self.hidden) if only is None else order.by_batch(only)
+        )
+        draws = list(order.draws(shown, eye, time))
         self.draw_calls = len(draws)
 
         def draw_pass(purpose: Purpose) -> None:
@@ -187,7 +217,7 @@ class Renderer(Owner):
                     current = key.state, key.mirrored
                     state = _state_for(purpose, key.state, look)
                     apply_state(self.gpu, state, mirrored=key.mirrored)
-                self.bind(batch, purpose, look.anisotropy)
+                self.bind(batch, purpose, look)
                 batch.draw(purpose, ranks)
 
         return clip_from_world, draw_pass

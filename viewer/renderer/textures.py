@@ -13,9 +13,11 @@ from hslview.formats.codecs.astc import FOOTPRINTS
 from hslview.formats.codecs.images import decode
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
 from hslview.formats.material import Sampler, Wrap
+from hslview.formats.progress import Progress
 from hslview.formats.texture import Encoding, Texture
 from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu, Owner
+from hslview.viewer.settings import Look
 
 TEXTURE_TOO_LARGE = Code(
     "texture-too-large-to-show",
@@ -31,11 +33,13 @@ Levels = list[list[Array]]  # by level, then by face
 
 
 class Textures(Owner):
-    def __init__(self, gpu: Gpu, textures: Iterable[Texture], findings: list[Finding]) -> None:
+    def __init__(
+        self, gpu: Gpu, textures: Iterable[Texture], findings: list[Finding], progress: Progress
+    ) -> None:
         super().__init__()
         self._gpu = gpu
         self._uploaded: dict[Texture, raw.AnyTexture] = {}
-        self._samplers: dict[tuple[Sampler, int], moderngl.Sampler] = {}
+        self._samplers: dict[tuple[Sampler, int, bool], moderngl.Sampler] = {}
         self._white = self.own(gpu.ctx.texture((1, 1), 4, b"\xff" * 4))
         self._white_cube = self.own(gpu.ctx.texture_cube((1, 1), 4, b"\xff" * 24))
         to_decode = []
@@ -46,7 +50,8 @@ class Textures(Owner):
                 self._uploaded[texture] = self._upload_blocks(texture)
             else:
                 to_decode.append(texture)
-        for texture, levels in _decode_ahead(to_decode):
+        for done, (texture, levels) in enumerate(_decode_ahead(to_decode)):
+            progress("uploading textures", done, len(to_decode))
             with skipping_damage(findings, texture.name):
                 self._uploaded[texture] = self._upload(texture, levels.result())
 
@@ -56,15 +61,18 @@ class Textures(Owner):
             return self._uploaded[texture]
         return self._white_cube if cube else self._white
 
-    def sampler(self, sampler: Sampler, anisotropy: int) -> moderngl.Sampler:
-        if (sampler, anisotropy) not in self._samplers:
-            made = self._samplers[sampler, anisotropy] = self.own(self._gpu.ctx.sampler())
-            magnified = moderngl.NEAREST if sampler.nearest else moderngl.LINEAR
-            made.filter = moderngl.LINEAR_MIPMAP_LINEAR, magnified
-            if anisotropy > 1 and not sampler.nearest:
-                made.anisotropy = anisotropy
+    def sampler(self, sampler: Sampler, look: Look) -> moderngl.Sampler:
+        key = sampler, look.anisotropy, look.mips
+        if key not in self._samplers:
+            made = self._samplers[key] = self.own(self._gpu.ctx.sampler())
+            made.filter = (
+                moderngl.LINEAR_MIPMAP_LINEAR if look.mips else moderngl.LINEAR,
+                moderngl.NEAREST if sampler.nearest else moderngl.LINEAR,
+            )
+            if look.anisotropy > 1 and not sampler.nearest:
+                made.anisotropy = look.anisotropy
             self._gpu.raw.set_wrap(made, _WRAPS[sampler.wrap_u], _WRAPS[sampler.wrap_v])
-        return self._samplers[sampler, anisotropy]
+        return self._samplers[key]
 
     def _upload(self, texture: Texture, levels: Levels) -> raw.AnyTexture:
         ctx = self._gpu.ctx
