@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hslview.viewer.comparison import compare
     from hslview.viewer.pictures import render
     from hslview.viewer.poses import pose
 
-__all__ = ["pose", "render"]
+__all__ = ["compare", "pose", "render"]
 
-_MODULES = {"pose": "poses", "render": "pictures"}
+_MODULES = {"compare": "comparison", "pose": "poses", "render": "pictures"}
 
 
 def __getattr__(name: str) -> Any:

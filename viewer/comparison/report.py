@@ -1,0 +1,149 @@
+"""A comparison as one self-contained web page."""
+
+import base64
+import io
+from collections.abc import Sequence
+from html import escape
+from importlib.resources import files
+from string import Template
+
+import numpy as np
+from PIL import Image
+
+from hslview.formats import Finding, Scene, Severity
+from hslview.formats.arrays import Array
+from hslview.formats.progress import Progress
+from hslview.viewer.commands import command_line
+from hslview.viewer.comparison.moments import Moment, worst_moment
+from hslview.viewer.comparison.result import Comparison, MeshResult
+from hslview.viewer.gl.context import headless_gpu
+from hslview.viewer.renderer.scene import Renderer
+from hslview.viewer.settings import Shaders
+
+_MOST_MOMENTS = 40  # each is about 150 KB of pictures
+_MOMENTS_OF_A_GOOD_COOK = 3
+_MOST_SPARKLINES = 300
+
+
+def report_page(
+    comparison: Comparison,
+    source: Scene,
+    cooked: Scene,
+    command: Sequence[str],
+    shaders: Shaders,
+    progress: Progress,
+) -> str:
+    """`command` is the words that open the viewer on these two homes."""
+    ranked = comparison.worst_first()
+    faulty = [mesh for mesh in ranked if mesh.causes]
+    pictured = faulty[:_MOST_MOMENTS] or ranked[:_MOMENTS_OF_A_GOOD_COOK]
+    numbers = {mesh: number for number, mesh in enumerate(comparison.meshes)}
+    sections: list[str] = []
+    gpu = headless_gpu()
+    with Renderer(gpu, source, shaders) as ours, Renderer(gpu, cooked, shaders) as theirs:
+        for mesh in pictured:
+            progress("drawing the report", len(sections), len(pictured))
+            moment = worst_moment(ours, theirs, numbers[mesh], mesh)
+            about = [f for f in comparison.findings if f.mesh == mesh.name]
+            sections.append(_section(numbers[mesh], mesh, moment, about, command))
+    covered = {mesh.name for mesh in pictured}
+    others = [finding for finding in comparison.findings if finding.mesh not in covered]
+    rows = [
+        _row(mesh, numbers[mesh] if mesh in pictured else None, rank < _MOST_SPARKLINES)
+        for rank, mesh in enumerate(ranked)
+    ]
+    template = files("hslview.assets").joinpath("report.html").read_text(encoding="utf-8")
+    return Template(template).substitute(
+        source=escape(source.name),
+        cooked=escape(cooked.name),
+        outcome="pass" if comparison.ok else "fail",
+        verdict=escape(comparison.verdict),
+        rows="\n".join(rows),
+        moments="\n".join(sections),
+        findings=f"<h2>Other findings</h2>{_findings(others)}" if others else "",
+    )
+
+
+def _row(mesh: MeshResult, section: int | None, sparkline: bool) -> str:
+    name = escape(mesh.name)
+    numbers = (mesh.max_error_mm, mesh.tolerance_mm, mesh.worst_time)
+    cells = [
+        f"<td>{name}</td>" if section is None else f'<td><a href="#m{section}">{name}</a></td>',
+        *(
+            '<td class="number" data-value="Infinity">–</td>'
+            if value is None
+            else f'<td class="number" data-value="{value}">{value:,.2f}</td>'
+            for value in numbers
+        ),
+        f"<td>{_plot(mesh, 140, 22, axes=False) if sparkline else ''}</td>",
+        "<td>" + " ".join(f'<code class="error">{c}</code>' for c in mesh.causes) + "</td>",
+    ]
+    return f"<tr>{''.join(cells)}</tr>"
+
+
+def _section(
+    number: int, mesh: MeshResult, moment: Moment, findings: list[Finding], command: Sequence[str]
+) -> str:
+    camera = moment.camera
+    flags = {
+        "camera_position": camera.position,
+        "camera_focal_point": camera.focal_point,
+        "camera_view_angle": camera.view_angle,
+        "animation_time": moment.time,
+    }
+    return f"""<section id="m{number}">
+<h3>{escape(mesh.name)} <small>at {moment.time:.2f} s</small></h3>
+{_findings(findings)}
+<div class="pictures">
+<figure class="wipe"><div>{_image(moment.source, "source")}{_image(moment.cooked, "cook")}
+<input type="range" min="0" max="100" value="50" aria-label="Wipe between source and cook"></div>
+<figcaption><span>Source</span><span>Cook</span></figcaption></figure>
+<figure>{_image(moment.heat, "heat map")}
+<figcaption><span>FLIP difference</span><span class="scale">0 <i></i> 1</span></figcaption></figure>
+</div>
+{_plot(mesh, 1000, 150, axes=True)}
+<pre>{escape(command_line(command, flags))}</pre>
+</section>"""
+
+
+def _findings(findings: list[Finding]) -> str:
+    ordered = sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
+    items = (f'<li><code class="{f.severity}">{f.code}</code> {escape(f.message)}' for f in ordered)
+    return f'<ul class="findings">{"".join(items)}</ul>'
+
+
+def _image(pixels: Array, what: str) -> str:
+    encoded = io.BytesIO()
+    Image.fromarray(pixels).save(encoded, "JPEG", quality=88, subsampling=0)
+    data = base64.b64encode(encoded.getvalue()).decode()
+    return f'<img alt="{what}" src="data:image/jpeg;base64,{data}">'
+
+
+def _plot(mesh: MeshResult, width: int, height: int, *, axes: bool) -> str:
+    """Error over time, with the tolerance as a dashed line."""
+    if len(mesh.times) < 2 or mesh.max_error_mm is None or mesh.tolerance_mm is None:
+        return ""
+    left, bottom = (84, height - 22) if axes else (1, height - 1)
+    top, end = max(mesh.max_error_mm, mesh.tolerance_mm), mesh.times[-1]
+    # One point for each pixel column is enough, if it is the column's worst.
+    columns = (mesh.times / end * (width - left - 2)).astype(int) + left
+    starts = np.flatnonzero(np.diff(columns, prepend=-1))
+    worst = np.maximum.reduceat(mesh.errors_mm, starts)
+    ceiling = 8 if axes else 1
+    *heights, limit = bottom - np.append(worst, mesh.tolerance_mm) / top * (bottom - ceiling)
+    points = " ".join(f"{x},{y:.1f}" for x, y in zip(columns[starts], heights, strict=True))
+    parts = [
+        f'<path class="limit" d="M{left},{limit:.1f}H{width}"/>',
+        f'<polyline class="{"over" if limit > ceiling + 0.01 else "within"}" points="{points}"/>',
+    ]
+    if axes:
+        parts += [
+            f'<path class="axis" d="M{left},0V{bottom}H{width}"/>',
+            f'<text x="{left - 6}" y="{ceiling + 4}" text-anchor="end">{top:,.1f} mm</text>',
+            f'<text x="{left - 6}" y="{bottom}" text-anchor="end">0</text>',
+            f'<text x="{left}" y="{height - 5}">0 s</text>',
+            f'<text x="{width}" y="{height - 5}" text-anchor="end">{end:.1f} s</text>',
+        ]
+    kind = "plot" if axes else "spark"
+    label = 'role="img" aria-label="Error over time"'
+    return f'<svg class="{kind}" viewBox="0 0 {width} {height}" {label}>{"".join(parts)}</svg>'

@@ -1,0 +1,65 @@
+"""What a comparison gives. It is plain data, so it can cross between processes."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hslview.formats.arrays import Floats
+from hslview.formats.findings import Finding, has_errors
+
+
+@dataclass(eq=False, kw_only=True)
+class MeshResult:
+    """One mesh of the source."""
+
+    name: str
+    cooked: list[int] = field(default_factory=list)  # its partners in the cook's `instances`
+    max_error_mm: float | None = None  # None if it is missing
+    worst_time: float = 0
+    tolerance_mm: float | None = None  # where that error is
+    times: Floats = field(default_factory=lambda: np.empty(0))
+    errors_mm: Floats = field(default_factory=lambda: np.empty(0))  # the worst at each of `times`
+    causes: list[str] = field(default_factory=list)  # the codes of its errors
+
+    def to_json(self) -> dict[str, Any]:
+        keys = ("name", "max_error_mm", "worst_time", "tolerance_mm", "causes")
+        return {key: getattr(self, key) for key in keys}
+
+
+@dataclass(eq=False, kw_only=True)
+class Comparison:
+    meshes: list[MeshResult]  # in the order of the source's `instances`
+    findings: list[Finding]
+
+    @property
+    def ok(self) -> bool:
+        return not has_errors(self.findings)
+
+    @property
+    def verdict(self) -> str:
+        """In one sentence."""
+        faulty, total = sum(bool(mesh.causes) for mesh in self.meshes), len(self.meshes)
+        if faulty:
+            return f"The cook differs from its source in {faulty:,} of {total:,} meshes."
+        if not self.ok:
+            return "Each mesh of the source is within tolerance, but there are other errors."
+        return f"The cook matches its source: {total:,} of {total:,} meshes are within tolerance."
+
+    def worst_first(self) -> list[MeshResult]:
+        """Those at fault, then the rest; each by its error against its tolerance."""
+
+        def badness(mesh: MeshResult) -> tuple[bool, float]:
+            if mesh.max_error_mm is None or mesh.tolerance_mm is None:
+                return True, math.inf
+            return bool(mesh.causes), mesh.max_error_mm / mesh.tolerance_mm
+
+        return sorted(self.meshes, key=badness, reverse=True)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "meshes": [mesh.to_json() for mesh in self.meshes],
+            "findings": [finding.to_json() for finding in self.findings],
+        }

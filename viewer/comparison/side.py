@@ -1,0 +1,107 @@
+"""One side of a comparison: a scene's drawn vertices and triangles, each in one numbering."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hslview.formats.arrays import Floats, Ints
+from hslview.formats.scene import Instance
+from hslview.viewer.renderer import probe
+from hslview.viewer.renderer.scene import Renderer
+
+# Moments at which meshes are recognised. The later two are unlikely to fall on a key or a seam.
+KEY_TIMES = (0.0, 0.413, 1.871)
+
+# Beyond this many metres from the spawn a surface is sky: a cook may pull it nearer to keep it
+# within the headset's range, and two eyes cannot tell.
+SKY_DISTANCE = 500.0
+
+_FARTHEST = 1e12  # stands in for what a broken shader makes infinite
+
+
+class Side:
+    def __init__(self, renderer: Renderer, eye: Floats) -> None:
+        self.renderer = renderer
+        self.poser = renderer.poser
+        self.instances = instances = renderer.scene.instances
+        self.eye = eye
+        self.starts = np.cumsum([0, *(len(each.mesh.used) for each in instances)])
+        self.moves = np.array([self._moves(each) for each in instances], bool)
+
+        everything = range(len(instances))
+        self._positions = np.empty((self.starts[-1], 3), np.float32)
+        self._surfaces = np.empty((self.starts[-1], 6), np.float32)
+        self.stored = np.empty_like(self._positions)  # as in the file, before any transform
+        for index, each in enumerate(instances):
+            self.stored[self.rows(index)] = each.mesh.positions[each.mesh.used]
+        self.key_poses = np.empty((self.starts[-1], len(KEY_TIMES), 3), np.float32)
+        for number, time in enumerate(KEY_TIMES):
+            changed = np.flatnonzero(self.moves).tolist() if number else everything
+            self.key_poses[:, number] = self.positions(time, changed)
+        self.first_surfaces = self.surfaces(0, everything).copy()
+
+        triangles = [self._front_faces(index) for index in everything]
+        self.triangles = np.concatenate([np.empty((0, 3), np.int32), *triangles])
+        self.owners = np.repeat(np.arange(len(instances)), [len(each) for each in triangles])
+
+    def rows(self, index: int) -> slice:
+        """The vertices of an instance."""
+        return slice(self.starts[index], self.starts[index + 1])
+
+    def positions(self, time: float, indices: Sequence[int]) -> Floats:
+        """World positions by vertex, good for these instances and until the next call."""
+        posed = probe.positions(self.renderer, time, indices, self.eye)
+        for index, points in zip(indices, posed, strict=True):
+            if not np.isfinite(points).all():
+                points = np.nan_to_num(points, nan=_FARTHEST, posinf=_FARTHEST, neginf=_FARTHEST)
+            if self.instances[index].sky:
+                lengths = np.linalg.norm(points.astype(float), axis=1, keepdims=True)
+                points = self.eye + points * (10 * SKY_DISTANCE / np.maximum(lengths, 1e-9))
+            self._positions[self.rows(index)] = points.clip(-_FARTHEST, _FARTHEST)
+        return self._positions
+
+    def surfaces(self, time: float, indices: Sequence[int]) -> Floats:
+        """Likewise the sampled UV and then the RGBA that multiplies the texture, (vertices, 6)."""
+        probed = probe.surfaces(self.renderer, time, indices)
+        for index, surface in zip(indices, probed, strict=True):
+            values = np.nan_to_num(np.hstack(surface))
+            self._surfaces[self.rows(index)] = values.clip(-_FARTHEST, _FARTHEST)
+        return self._surfaces
+
+    def _moves(self, instance: Instance) -> bool:
+        shader = instance.material.shader
+        if shader and shader.program.vertex.reads_time:
+            return True
+        morphs = instance.morph_weights and instance.morph_weights.moves
+        return bool(instance.vat or morphs or self.poser.node_tracks(instance))
+
+    def _front_faces(self, index: int) -> Ints:
+        """An instance's triangles, counter-clockwise, without those that never have an area."""
+        instance = self.instances[index]
+        mesh = instance.mesh
+        corners = mesh.triangles[:, [0, 2, 1]] if instance.mirrored else mesh.triangles
+        if len(mesh.used) < len(mesh.positions):
+            corners = np.searchsorted(mesh.used, corners)
+        corners = (corners + self.starts[index]).astype(np.int32)
+        shapes = np.concatenate([self.key_poses[corners], self.stored[corners][:, :, None]], axis=2)
+        apart = (shapes != np.roll(shapes, 1, axis=1)).any(axis=(2, 3))
+        whole = apart.all(axis=1)
+        return corners[whole] if whole.any() else corners
+
+
+def toward_the_sky_sphere(points: Floats, eye: Floats) -> Floats:
+    """Points beyond SKY_DISTANCE, brought in to it along their line of sight."""
+    away = points - eye.astype(points.dtype)
+    distance = np.linalg.norm(away, axis=-1, keepdims=True)
+    return points - away * (1 - SKY_DISTANCE / np.maximum(distance, SKY_DISTANCE))
+
+
+def as_judged(source: Floats, cooked: Floats, eye: Floats) -> Floats:
+    """Cooked points, those in the sky moved out to their partners' distance to leave direction."""
+    source_distance = np.linalg.norm(source - eye, axis=-1, keepdims=True)
+    if not len(source) or source_distance.max() < SKY_DISTANCE:
+        return cooked
+    cooked_distance = np.linalg.norm(cooked - eye, axis=-1, keepdims=True)
+    in_the_sky = np.minimum(source_distance, cooked_distance) >= SKY_DISTANCE
+    moved = eye + (cooked - eye) * source_distance / np.maximum(cooked_distance, SKY_DISTANCE)
+    return np.where(in_the_sky, moved, cooked)
