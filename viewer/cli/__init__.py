@@ -33,10 +33,14 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     tolerate_any_text()
+    words = list(sys.argv[1:] if argv is None else argv)
     try:
-        return _run(list(sys.argv[1:] if argv is None else argv))
+        return _run(words)
     except HslviewError as error:
         say(f"hslview: {error}")
+        if {"-v", "--verbose"}.intersection(words):  # how far a reader got, for a bug report
+            for line in "\n".join(getattr(error, "__notes__", ())).splitlines():
+                say(line)
     except MemoryError:
         say("hslview: out of memory; close other programs, or use a smaller home or picture")
     except KeyboardInterrupt:

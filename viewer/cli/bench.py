@@ -6,7 +6,6 @@ from time import perf_counter
 
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.terminal import report, show
-from hslview.viewer.homes import open_home
 from hslview.viewer.settings import Shot
 
 _FRAME_STEP = 1 / 30
@@ -26,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
 
     shot = Shot(**flags.given_view_flags(args))
     homes = [home for home in (args.home, args.other) if home is not None]
-    with Studio([open_home(home, **flags.opening(args)) for home in homes], shot) as studio:
+    with Studio(flags.open_homes(homes, args), shot) as studio:
         studio.draw(shot.animation_time)
         studio.canvas.read_with_alpha()
         first_frame = perf_counter() - started

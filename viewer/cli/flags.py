@@ -2,12 +2,13 @@
 
 import argparse
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from hslview.formats.errors import HslviewError
+from hslview.formats import HslviewError, Scene
+from hslview.viewer.homes import open_home
 from hslview.viewer.settings import CHOICES, Shot, flag_of
 
 
@@ -28,6 +29,24 @@ def add_opening_flags(parser: argparse.ArgumentParser) -> None:
 def opening(args: argparse.Namespace) -> dict[str, Any]:
     """The opening flags as arguments of `load`."""
     return {"companions": args.companions, "choose": args.choose, "clip": args.clip}
+
+
+def opening_words(args: argparse.Namespace) -> list[str]:
+    """The opening flags as they would be typed again."""
+    given = [
+        *(("with", file) for file in args.companions),
+        ("choose", args.choose),
+        ("clip", args.clip),
+    ]
+    return [f"--{flag}={value}" for flag, value in given if value is not None]
+
+
+def open_homes(homes: Sequence[str], args: argparse.Namespace) -> list[Scene]:
+    """--choose and --clip apply to the first home: a cook has neither the choice nor the names."""
+    return [
+        open_home(home, **(opening(args) if number == 0 else {"companions": args.companions}))
+        for number, home in enumerate(homes)
+    ]
 
 
 def add_view_flags(parser: argparse.ArgumentParser, *only: str) -> None:

@@ -3,13 +3,15 @@
 import argparse
 import io
 import json
+import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
 from hslview.formats.findings import Finding, Severity
+from hslview.formats.progress import Progress, unwatched
 
 _MOST_OF_ONE_CODE = 8
 
@@ -88,10 +90,10 @@ def report(
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """A callback for (stage, done, total). The bar shows only on a terminal, and only if slow."""
+def progress_bar() -> Iterator[Progress]:
+    """The bar shows only on a terminal, and only if slow."""
     if not sys.stderr.isatty():
-        yield lambda stage, done, total: None
+        yield unwatched
         return
     from tqdm import tqdm
 
@@ -104,3 +106,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
             bar.update(done - bar.n)
 
         yield advance
+
+
+def has_display() -> bool:
+    # The window is an X11 one, which Wayland desktops serve through DISPLAY too.
+    return sys.platform in ("win32", "darwin") or bool(os.environ.get("DISPLAY"))

@@ -5,16 +5,14 @@ HOME is an APK, zip, .ovrscene, glTF, OPA, V205 asset or BigFile, or `demo`.
 
 import argparse
 import math
-import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hslview.formats import HslviewError, Scene
-from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import list_findings, progress_bar, report, say, show
-from hslview.viewer.homes import DEMOS, open_home
+from hslview.viewer.cli import flags, reference
+from hslview.viewer.cli.terminal import has_display, list_findings, progress_bar, report, say, show
+from hslview.viewer.homes import DEMOS
 from hslview.viewer.settings import Layout, Shot
 
 if TYPE_CHECKING:
@@ -55,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pictures.add_argument(
         "--frame-rate", type=flags.positive(float, 1000), default=30, metavar="FPS", help="30"
     )
+    reference.add_flags(parser)
     flags.add_view_flags(parser)
     flags.add_opening_flags(parser)
 
@@ -62,12 +61,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     shot = Shot(**flags.given_view_flags(args))
     homes = [home for home in (args.home, args.other) if home is not None]
-    if args.output and not homes:
+    if args.reference_threshold is not None and not args.reference:
+        raise HslviewError("--reference-threshold needs --reference=x.png")
+    if (args.output or args.reference) and not homes:
         raise HslviewError("name a home to draw, such as `hslview demo --output=demo.png`")
-    scenes = [open_home(home, **flags.opening(args)) for home in homes]
+    scenes = flags.open_homes(homes, args)
+    if args.reference:
+        return _compare_pictures(args, scenes, reference.fitted_shot(args, shot))
     if args.output:
         flags.refuse_overwriting(args.output, homes)
-    elif _has_display():
+    elif has_display():
         return _open_window(args, scenes, shot)
     elif args.home in DEMOS:
         say("There is no display, so the demo is drawn to a file.")
@@ -78,11 +81,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         raise HslviewError("there is no display for a window; add --output=x.png for a picture")
     return _write_pictures(args, scenes, shot)
-
-
-def _has_display() -> bool:
-    # The window is an X11 one, which Wayland desktops serve through DISPLAY too.
-    return sys.platform in ("win32", "darwin") or bool(os.environ.get("DISPLAY"))
 
 
 def _open_window(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
@@ -114,6 +112,43 @@ def _write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -
     if report(args, {"outputs": [str(path) for path in written]}, findings):
         show(f"wrote {written[0]}" + (f" to {written[-1]}" if len(written) > 1 else ""))
     return 0
+
+
+def _compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
+    from hslview.viewer import picture_files, screenshots
+    from hslview.viewer.pictures import Studio
+
+    threshold = screenshots.Threshold.of(args.reference_threshold)
+    if args.output:
+        picture_files.require_picture_name(args.output)
+        flags.refuse_overwriting(args.output, [args.home, args.other])
+    verdicts = []
+    with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
+        moving = picture_files.is_sequence(args.reference)
+        times = _times(args, studio) if moving else [shot.animation_time]
+        references = [picture_files.numbered(args.reference, n) for n in range(len(times))]
+        outputs = [
+            args.output and picture_files.numbered(args.output, n) for n in range(len(times))
+        ]
+        reference.check_files(references, outputs)
+        for time, expected, output in zip(times, references, outputs, strict=True):
+            progress("comparing", len(verdicts), len(times))
+            pixels = studio.picture(time)
+            if output:
+                picture_files.write_picture(output, pixels)
+            verdicts.append(screenshots.judge(pixels, expected, threshold, output))
+        findings = studio.findings
+    failed = [(each, time) for each, time in zip(verdicts, times, strict=True) if not each.ok]
+    findings += [screenshots.PICTURE_DIFFERS(each.message, time=time) for each, time in failed]
+    fields = {
+        "ok": not failed,
+        "pictures": [each.to_json() for each in verdicts],
+        "outputs": [str(path) for path in outputs if path],
+    }
+    if report(args, fields, findings):
+        tally = f" in {len(failed) or len(times)} of {len(times)} frames" if moving else ""
+        show(f"{'differs from' if failed else 'matches'} {args.reference}{tally}")
+    return 1 if failed else 0
 
 
 def _times(args: argparse.Namespace, studio: "Studio") -> list[float]:
