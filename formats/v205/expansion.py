@@ -85,13 +85,14 @@ class Expander:
         """All that the shell would load. A vista places its footprint, so it leads if given."""
         own, *others = map(self._world_of, self._package.contents)
         content = self._package.contents[0]
-        for other in others:
-            if any(asset.content is content for asset in other.templates):
-                apart = not other.templates & own.templates
-                return _without_removed([own, other] if apart else [other])
-        if not _draws(own) and (start := self._other_start(content, lost=not own.entities)):
-            return _without_removed([own, start])
-        return _without_removed([own])
+        vistas = (each for each in others if any(a.content is content for a in each.templates))
+        start = next(vistas, None)
+        if start is None and not _draws(own):
+            start = self._other_start(content, lost=not own.entities)
+        if start is None:
+            return _without_removed([own])
+        # The home's own world is kept too, unless that would place something twice.
+        return _without_removed([start] if start.templates & own.templates else [own, start])
 
     def lone(self, template: Template) -> Expanded:
         return _without_removed([self._expand(template)])

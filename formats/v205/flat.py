@@ -98,7 +98,7 @@ class _Walk:
             content = self._data[start : start + size]
             if kind == "bytes":
                 return content
-            if self._strict and self._data[start + size : start + size + 1] != b"\0":
+            if self._strict and (start + size == self._size or self._data[start + size]):
                 raise FormatError(f"the string {field.name} does not end in a zero", offset=start)
             return str(content, "utf-8", "replace")
         if isinstance(kind, Table):

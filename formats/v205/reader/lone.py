@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -49,6 +50,9 @@ def _mesh(data: Buffer, name: str, package: Package) -> Scene:
     scene = Scene(format="v205-mesh", nodes=[Node(name=name)])
     if pieces := read_pieces(asset, name):
         Instances(package, scene).add_pieces(Placed(name, ROOT, ()), 0, pieces, None)
+    for material in (each.material for each in scene.instances if not each.material.shader):
+        # Culling is up to the shader. Without it, a flat mesh must not vanish from one side.
+        material.state = replace(material.state, cull=False)
     scene.findings = _unless_merely_alone(package)
     scene.details["mesh"] = {
         "version": asset.version,
