@@ -1,0 +1,110 @@
+"""Rules of clips and skeletons, and of how entities pair them with meshes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from hslview.cook.check.home import Home, Used, refs_of
+from hslview.cook.check.rule import Evidence, Rule
+from hslview.formats.archive import listing
+from hslview.formats.codecs import acl
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import Finding
+from hslview.formats.v205 import hzan
+from hslview.formats.v205.hashes import h32
+from hslview.formats.v205.hzan import ClipAsset, SkeletonAsset
+from hslview.formats.v205.refs import AssetRef
+
+_FREEZES = "crashes, or shows the mesh frozen"
+UNKNOWN_JOINT = Rule(
+    "palette-joint-unknown",
+    "A mesh's palette names a joint that its skeleton does not have.",
+    "shows the mesh frozen or collapsed",
+    Evidence.PRECAUTION,
+)
+TRACK_COUNT = Rule(
+    "clip-track-count",
+    "A clip does not have one track for each joint of its skeleton.",
+    "shows the mesh frozen or collapsed",
+    Evidence.PRECAUTION,
+)
+CLIP_FORM = Rule(
+    "clip-incomplete",
+    "A clip is not version 6, or lacks its scalar tracks or its 5-byte tail.",
+    "crashes at random",
+    only_cooks=True,
+)
+CLIP_NAME = Rule(
+    "clip-plays-once", "A clip is not named `Take 001`.", "plays it only once", only_cooks=True
+)
+DUPLICATE_CLIP = Rule("clip-stored-twice", "Two clips have the same content.", _FREEZES)
+SEVERAL_CLIPS = Rule(
+    "skeleton-serves-several-clips",
+    "One skeleton is played with more than one clip.",
+    _FREEZES,
+    only_cooks=True,
+)
+SHARED_JOINT_NAME = Rule(
+    "joint-name-shared", "Two skeletons have a joint of the same name.", _FREEZES, only_cooks=True
+)
+
+
+def check_clip(used: Used[ClipAsset]) -> Iterator[Finding]:
+    clip = used.stored
+    parts = {
+        f"version {hzan.CLIP_VERSION}": clip.version == hzan.CLIP_VERSION,
+        "its scalar tracks": len(clip.scalar_tracks) >= len(hzan.NO_SCALAR_TRACKS),
+        "its 5-byte tail": len(clip.tail) >= len(hzan.NO_CHANNEL_NAMES),
+    }
+    if lacking := [name for name, present in parts.items() if not present]:
+        yield CLIP_FORM(f"{used.path} lacks {' and '.join(lacking)}", used.user)
+    if clip.name != hzan.LOOPING_NAME:
+        yield CLIP_NAME(f"{used.path} is named {clip.name!r}, not {hzan.LOOPING_NAME!r}", used.user)
+
+
+def check_animation(home: Home) -> Iterator[Finding]:
+    by_content: dict[bytes, Used[ClipAsset]] = {}
+    for clip in home.clips.values():
+        yield from check_clip(clip)
+        if (first := by_content.setdefault(bytes(clip.stored.tracks), clip)) is not clip:
+            yield DUPLICATE_CLIP(f"{clip.path} equals {first.path}; share one", clip.user)
+    owners: dict[str, Used[SkeletonAsset]] = {}
+    for skeleton in home.skeletons.values():
+        names = skeleton.stored.names
+        if shared := [name for name in names if owners.setdefault(name, skeleton) is not skeleton]:
+            fault = f"{skeleton.path} shares {listing(shared, 3)} with {owners[shared[0]].path}"
+            yield SHARED_JOINT_NAME(fault, skeleton.user)
+    yield from _check_pairs(home)
+
+
+def _check_pairs(home: Home) -> Iterator[Finding]:
+    hashes = {ref: set(map(h32, used.stored.names)) for ref, used in home.skeletons.items()}
+    played: dict[AssetRef, set[AssetRef]] = {ref: set() for ref in home.skeletons}
+    skeleton_of: dict[int, AssetRef | None] = {}  # of each entity, or its nearest ancestor's
+    for index, entity in enumerate(home.entities):
+        own = refs_of(entity, "Animator", "skeleton")
+        ref = skeleton_of[index] = own[0] if own else skeleton_of.get(entity.parent)
+        if ref is None or ref not in home.skeletons:
+            continue
+        skeleton, name = home.skeletons[ref], entity.name or None
+        for clip in refs_of(entity, "Animator", "animation"):
+            if clip in home.clips and clip not in played[ref]:
+                played[ref].add(clip)
+                yield from _check_tracks(home.clips[clip], skeleton, name)
+                if len(played[ref]) == 2:
+                    yield SEVERAL_CLIPS(f"{skeleton.path} serves a second clip", name)
+        for mesh in filter(None, map(home.meshes.get, refs_of(entity, "Mesh", "mesh"))):
+            joints = {joint for palette in mesh.stored.palettes for joint in palette.joints}
+            if unknown := len(joints - hashes[ref]):
+                yield UNKNOWN_JOINT(
+                    f"{skeleton.path} lacks {unknown} of its palette's joints", name
+                )
+
+
+def _check_tracks(
+    clip: Used[ClipAsset], skeleton: Used[SkeletonAsset], user: str | None
+) -> Iterator[Finding]:
+    joints = len(skeleton.stored.names)
+    with suppress(FormatError):  # the scene reader reports a damaged clip
+        counts = {acl.read_header(clip.stored.tracks).track_count, clip.stored.joint_count}
+        if wrong := counts - {joints}:
+            yield TRACK_COUNT(f"{clip.path} has {min(wrong)} tracks for {joints} joints", user)

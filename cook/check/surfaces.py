@@ -1,0 +1,91 @@
+"""Rules of textures, of shader inputs against vertex layouts, and of VAT constants."""
+
+from collections.abc import Iterator
+
+from hslview.cook.check.home import Drawn, Home, Used
+from hslview.cook.check.rule import Evidence, Rule
+from hslview.formats.findings import Finding, Severity
+from hslview.formats.scene import Instance, Vat
+from hslview.formats.v205.shader import ShaderAsset
+from hslview.formats.v205.texture import FORMATS, TextureAsset
+
+TEXTURE_VERSION = Rule(
+    "texture-no-version",
+    "A texture is not version 2.",
+    "shows its colours washed out",
+    only_cooks=True,
+)
+TEXTURE_PAYLOAD = Rule(
+    "texture-payload-wrong",
+    "A texture's format is unknown, or its texels are not exactly the declared levels.",
+    "fails to upload it",
+    only_cooks=True,
+)
+INPUT_MISSING = Rule(
+    "shader-input-missing",
+    "A mesh lacks a vertex attribute that its shader takes.",
+    "does not draw it",
+    Evidence.PRECAUTION,
+)
+OTHER_LAYOUT = Rule(
+    "shader-layout-differs",
+    "A mesh's layout id or attribute formats are not those that its shader declares.",
+    "may not draw it",
+    Evidence.PRECAUTION,
+    severity=Severity.WARNING,
+    only_cooks=True,
+)
+VAT_CONSTANTS = Rule(
+    "vat-constants-unusable",
+    "A VAT material has an atlas below 1 by 1, a negative time offset, or more tracks than rows.",
+    "computes undefined positions or UVs",
+    Evidence.SHADER,
+)
+
+
+def check_texture(used: Used[TextureAsset]) -> Iterator[Finding]:
+    texture = used.stored
+    if texture.version != 2:
+        yield TEXTURE_VERSION(f"{used.path} is version {texture.version}", used.user)
+    if texture.format not in FORMATS:
+        yield TEXTURE_PAYLOAD(f"{used.path} has the unknown format {texture.format}", used.user)
+    elif not texture.is_as_declared:
+        declared = f"{texture.level_count} levels of {texture.width}×{texture.height}"
+        fault = f"{used.path} has {len(texture.texels):,} bytes, which are not {declared}"
+        yield TEXTURE_PAYLOAD(fault, used.user)
+
+
+def check_surfaces(home: Home) -> Iterator[Finding]:
+    for texture in home.textures.values():
+        yield from check_texture(texture)
+    for drawn in home.drawn:
+        if drawn.material and (shader := home.shaders.get(drawn.material.shader)):
+            yield from _check_inputs(drawn, shader)
+    for instance in home.scene.instances:
+        if instance.vat:
+            yield from _check_vat(instance, instance.vat)
+
+
+def _check_inputs(drawn: Drawn, shader: Used[ShaderAsset]) -> Iterator[Finding]:
+    streams = drawn.part.streams
+    present = {each.name: each for stream in streams for each in stream.attributes}
+    forward = shader.stored.drawn_pass(posed="joints" in present)
+    layout = forward and shader.stored.layout_of(forward)
+    if not layout or not streams:
+        return
+    if lacking := [each.name for each in layout.attributes if each.name not in present]:
+        yield INPUT_MISSING(f"{shader.path} takes {', '.join(lacking)}, which it lacks", drawn.name)
+    elif list(present.values()) != layout.attributes or streams[0].layout_id != layout.id:
+        ids = f"{streams[0].layout_id:#018x} and {layout.id:#018x}"
+        yield OTHER_LAYOUT(f"its layout and that of {shader.path} differ (ids {ids})", drawn.name)
+
+
+def _check_vat(instance: Instance, vat: Vat) -> Iterator[Finding]:
+    constants = instance.material.constants
+    atlas = [constants.get(f"matParams.atlasSubDiv{axis}", (1,))[0] for axis in "XY"]
+    faults = {
+        "its atlas is {:g} by {:g}".format(*atlas): min(atlas) < 1,
+        f"its time offset is {vat.time_offset:g}": vat.time_offset < 0,
+        f"it has {vat.tracks} tracks in {len(vat.offsets)} rows": vat.tracks > len(vat.offsets),
+    }
+    yield from (VAT_CONSTANTS(fault, instance.name) for fault, found in faults.items() if found)

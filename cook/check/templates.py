@@ -1,0 +1,197 @@
+"""Rules of templates as they are written, and of entities once those are expanded."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from hslview.cook.check.home import Home, refs_of
+from hslview.cook.check.rule import FALLS_BACK, Rule
+from hslview.formats.arrays import Buffer
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import Finding
+from hslview.formats.v205.refs import AssetRef, AssetType
+from hslview.formats.v205.scene_zip import HAVEN_STATIC_ARCH, SHELL_CONFIG
+from hslview.formats.v205.template import COMPONENT_VERSIONS, Entity, Template, read_template
+
+UNRESOLVED_TEMPLATE = Rule(
+    "unresolved-template",
+    "The first world, or a template that the home or a paired vista places, is not in the home.",
+    FALLS_BACK,
+)
+UNREADABLE = Rule("template-unreadable", "A template is not valid template JSON.", FALLS_BACK)
+EMPTY = Rule("template-empty", "A template has no entity.", FALLS_BACK)
+NO_ROOT = Rule(
+    "template-no-root",
+    "A template does not start with one root entity that all the others hang from.",
+    "does not let the player teleport",
+)
+MISSING_W = Rule(
+    "field-lacks-w",
+    "A field of four components is written without `w`.",
+    "with an older system shows the setup home instead",
+)
+NEW_VERSION = Rule(
+    "component-too-new",
+    "A component's version is above the highest that system 203 is known to take.",
+    "with an older system skips the component, or shows only black",
+    only_cooks=True,
+)
+BAD_NUMBER = Rule(
+    "number-unreadable",
+    "A number in a template is not finite, or is written with `e+`.",
+    "ignores the field",
+)
+ANIMATED_BODY = Rule(
+    "body-on-animated-entity",
+    "An entity has both an Animator and a PhysicsBody.",
+    "moves the entity to the origin",
+)
+NO_CHAIR_ICON = Rule(
+    "seat-without-icon", "A seat's locator has no child ChairIcon with a Mesh.", "crashes"
+)
+WALL_PLACEMENT = Rule(
+    "wall-placement-ignored",
+    "A wall placement has no Mesh, or shares its template with the scenery.",
+    "ignores it",
+)
+FLAT_SKYBOX = Rule(
+    "skybox-not-cube",
+    "A Skybox has no cube texture; a 2D sky has to be a mesh.",
+    "shows a black sky",
+)
+
+_HAVEN = "com.meta.shell.env.footprint.haven2025"
+_VISTA_PLACES = (  # ingestion ids of the templates of Haven 2025
+    262343565626933461,
+    2985500425370876421,
+    11173504047846864142,
+    11631735261009407721,
+    12722279997147320471,
+    15392203948592102808,
+    16632049155738013495,
+    17388586219142320831,
+)
+# Haven 2025, made for system 203, has these newer ones.
+_HIGHEST_VERSIONS = COMPONENT_VERSIONS | {"Transform": 2, "Mesh": 11, "PhysicsBody": 7}
+_FOUR_COMPONENTS = ("boundsCenter", "boundsHalfSize", "localRotationQuat", "value")
+_WALL_PLACEMENT = "horizon::hpi::WallPlacementComponent"
+_CHAIR_ICON = "ChairIcon"
+_LARGEST_FLOAT = 3.4028235e38
+
+
+def check_start(home: Home, package_name: object) -> Iterator[Finding]:
+    try:
+        first = home.package.contents[0].first_world()
+        if not home.find(first):
+            yield UNRESOLVED_TEMPLATE(f"firstWorldAssetId {first} is not in the home")
+    except FormatError as error:
+        yield UNRESOLVED_TEMPLATE(f"{SHELL_CONFIG} names no first world: {error}")
+    if package_name == _HAVEN:
+        wanted = [HAVEN_STATIC_ARCH._replace(ingestion=each) for each in _VISTA_PLACES]
+        if lacking := sum(not home.find(ref) for ref in wanted):
+            yield UNRESOLVED_TEMPLATE(
+                f"it replaces Haven 2025 but lacks {lacking} of the {len(wanted)} templates "
+                "that a paired vista places"
+            )
+
+
+def check_templates(home: Home) -> Iterator[Finding]:
+    """All of them, since a vista may place one that the home itself does not."""
+    for asset in home.package.of_type(AssetType.TEMPLATE):
+        try:
+            data = asset.read()
+            template = read_template(data)
+        except FormatError as error:
+            yield UNREADABLE(f"{asset.path}: {error}")
+            continue
+        yield from check_template(template, data, asset.path)
+        for entity in template.entities:
+            if entity.template and not home.find(entity.template):
+                yield _unresolved(entity.template, asset.path, entity.name)
+
+
+def _unresolved(ref: AssetRef, path: str, name: str) -> Finding:
+    fault = f"{path} places {ref}, which is not in the home; if another APK has it, give --with"
+    return UNRESOLVED_TEMPLATE(fault, name or None)
+
+
+def check_template(template: Template, data: Buffer, path: str) -> Iterator[Finding]:
+    entities = template.entities
+    ids = {entity.id for entity in entities}
+    roots = [entity for entity in entities if entity.parent not in ids]
+    if not entities:
+        yield EMPTY(f"{path} has no entity")
+    elif roots != entities[:1]:
+        yield NO_ROOT(f"{path} has {len(roots):,} entities without a parent; only its first may be")
+    has_scenery = any(map(_is_scenery, entities))
+    for entity in entities:
+        yield from _check_components(entity, has_scenery)
+    yield from _Spelling(data).findings
+
+
+def _is_scenery(entity: Entity) -> bool:
+    return entity.name != _CHAIR_ICON and any(
+        each.kind == "Mesh" and each.fields and each.fields.get("isVisibleSelf") is not False
+        for each in entity.components
+    )
+
+
+def _check_components(entity: Entity, beside_scenery: bool) -> Iterator[Finding]:
+    name, kinds = entity.name or None, {each.kind for each in entity.components}
+    changes = [each for delta in entity.deltas for each in delta.components or ()]
+    for each in entity.components + changes:
+        if each.version > (highest := _HIGHEST_VERSIONS.get(each.kind, each.version)):
+            yield NEW_VERSION(f"its {each.kind} is version {each.version}, above {highest}", name)
+    if _WALL_PLACEMENT in kinds and "Mesh" not in kinds:
+        yield WALL_PLACEMENT("the wall placement has no hidden Mesh", name)
+    elif _WALL_PLACEMENT in kinds and beside_scenery:
+        yield WALL_PLACEMENT("the wall placement is in a template with visible meshes", name)
+
+
+class _Spelling:
+    """Watches the JSON parser. An entity closes after its fields, and takes their faults."""
+
+    def __init__(self, data: Buffer) -> None:
+        self.findings: list[Finding] = []
+        self._pending: list[tuple[Rule, str]] = []
+        with suppress(ValueError, RecursionError):
+            json.loads(
+                str(data, "utf-8-sig").rstrip("\0"),
+                parse_float=self._number,
+                parse_constant=self._number,
+                object_hook=self._object,
+            )
+
+    def _number(self, text: str) -> None:
+        if "+" in text or not math.fabs(float(text)) <= _LARGEST_FLOAT:
+            self._pending.append((BAD_NUMBER, f"it has the number {text[:30]}"))
+
+    def _object(self, fields: dict[str, Any]) -> dict[str, Any]:
+        for key in _FOUR_COMPONENTS:
+            if isinstance(value := fields.get(key), dict) and "z" in value and "w" not in value:
+                self._pending.append((MISSING_W, f"its {key} has no w"))
+        if self._pending and "id" in fields:
+            name = fields["name"] if isinstance(fields.get("name"), str) else ""
+            name = name.encode(errors="replace").decode()
+            self.findings += [rule(fault, name or None) for rule, fault in self._pending]
+            self._pending.clear()
+        return fields
+
+
+def check_entities(home: Home) -> Iterator[Finding]:
+    with_icon = {
+        each.parent for each in home.entities if each.name == _CHAIR_ICON and each.get("Mesh")
+    }
+    for index, entity in enumerate(home.entities):
+        name, fields = entity.name or None, {each.kind: each.fields for each in entity.components}
+        if "Animator" in fields and "PhysicsBody" in fields:
+            yield ANIMATED_BODY("it has an Animator and a PhysicsBody; part them", name)
+        locator = (fields.get("Locator") or {}).get("locator")
+        if str(locator).startswith("chair_location") and index not in with_icon:
+            yield NO_CHAIR_ICON(f"the seat has no child {_CHAIR_ICON} with a Mesh", name)
+        if "Skybox" in fields:
+            textures = map(home.textures.get, refs_of(entity, "Skybox", "colorTexture"))
+            if not any(used is None or used.stored.faces == 6 for used in textures):
+                yield FLAT_SKYBOX("its colorTexture is not a cube; draw a 2D sky as a mesh", name)
