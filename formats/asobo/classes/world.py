@@ -139,6 +139,10 @@ def _wide_tiles(binary: Scope) -> int:
     return (4 * (binary["tile_words"] - 1) - 8 * binary["narrow_count"]) // 16
 
 
+def _cells(binary: Scope) -> int:
+    return ((binary["width"] + 3) // 4) * ((binary["height"] + 3) // 4)
+
+
 # A map of 12-bit samples. A cell of 4×4 holds a base in bits 0-11 and a tile of offsets above.
 BINARY = resource(
     size=U32,
@@ -151,5 +155,5 @@ BINARY = resource(
     tile_words=U32,
     narrow_tiles=counted(Bytes(8), lambda binary: binary["narrow_count"]),
     wide_tiles=counted(Bytes(16), _wide_tiles),
-    cells=counted(U32, lambda binary: (binary["width"] // 4) * (binary["height"] // 4)),
+    cells=counted(U32, _cells),
 )
