@@ -1,1 +1,26 @@
-"""From a scene to a V205 package."""
+"""Cooking a scene into a V205 home."""
+
+from pathlib import Path
+
+from hslview.cook.options import Cooked, CookedMesh, CookOptions, Progress
+from hslview.formats.scene import Scene
+
+__all__ = ["CookOptions", "Cooked", "CookedMesh", "cook"]
+
+_DEFAULTS = CookOptions()
+
+
+def cook(
+    home: Scene | str | Path,
+    output: str | Path | None = None,
+    *,
+    options: CookOptions = _DEFAULTS,
+    progress: Progress | None = None,
+) -> Cooked:
+    """Make a V205 APK, and write it to `output` if given. The same input gives the same bytes.
+
+    `progress(stage, done, total)` is called on the caller's thread, and may raise to cancel.
+    """
+    from hslview.cook.pipeline import run
+
+    return run(home, output, options, progress or (lambda stage, done, total: None))

@@ -1,0 +1,77 @@
+"""Findings for what a cook drops or only comes near."""
+
+from collections.abc import Iterator
+
+from hslview.cook.meshes import Written
+from hslview.cook.motion.shape import Shape
+from hslview.cook.shaders import Feature
+from hslview.cook.surface import split_colours
+from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.scene import Instance, Scene
+
+BEYOND_TOLERANCE = Code(
+    "motion-approximated", Severity.WARNING, "The cook cannot keep a mesh within the tolerance."
+)
+LOOPS_NEVER_MEET = Code(
+    "loops-never-meet",
+    Severity.WARNING,
+    "A mesh plays loops with no common period that a clip can hold, so it jumps at its seam.",
+)
+UV_ROUNDED = Code(
+    "uv-rounded", Severity.WARNING, "UVs are too large for 16-bit floats, and lose over a texel."
+)
+TRACK_APPROXIMATED = Code(
+    "track-approximated", Severity.WARNING, "A UV or tint track changes faster than its keys can."
+)
+FEATURE_DROPPED = Code(
+    "feature-dropped", Severity.WARNING, "Something of the source has no place in the cook."
+)
+OWN_SHADER = Code(
+    "own-shader-kept", Severity.INFO, "No shader of the donor suffices for a mesh, so it has ours."
+)
+
+
+def shape_losses(instance: Instance, shape: Shape, written: Written) -> Iterator[Finding]:
+    name, error, look = instance.name, shape.error, written.look
+    millimetres = f"{1000 * error.metres:,.1f} mm"
+    open_loops = [timing for timing in shape.timings if not timing.closes]
+    if open_loops and error.share > 0.5:
+        loops = ", ".join(f"{loop:.4g}" for loop in open_loops[0].loops)
+        message = (
+            f"loops of {loops} s do not meet; it jumps every {open_loops[0].period:.4g} s and is "
+            f"then up to {millimetres} off; make the lengths divide one another"
+        )
+        yield LOOPS_NEVER_MEET(message, name, error.time)
+    elif error.share > 1:
+        message = (
+            f"as {shape.method} of {shape.frames:,} frames it is up to {millimetres} off, "
+            f"{error.share:.1f} times the tolerance"
+        )
+        yield BEYOND_TOLERANCE(message, name, error.time)
+    if written.uv_loss > 1:
+        message = f"UVs are up to {written.uv_loss:.1f} texels off; cut up its largest triangles"
+        yield UV_ROUNDED(message, name)
+    if look.track_loss > 1:
+        message = f"its UV or tint track is off by up to {look.track_loss:.1f} times the tolerance"
+        yield TRACK_APPROXIMATED(message, name)
+    if look.packs_second_uv and split_colours(shape.mesh)[1] is not None:
+        message = "its vertex colours give way to a second UV set, as no skinned layout has both"
+        yield FEATURE_DROPPED(message, name)
+    if instance.lightmap and Feature.LIGHTMAP not in look.features:
+        yield FEATURE_DROPPED("its lightmap is left out", name)
+    if instance.material.shader:
+        message = f"plain unlit shading stands in for its shader {instance.material.shader.name}"
+        yield FEATURE_DROPPED(message, name)
+
+
+def has_cube(instance: Instance) -> bool:
+    return bool(instance.material.texture and instance.material.texture.faces > 1)
+
+
+def scene_losses(scene: Scene) -> Iterator[Finding]:
+    for instance in filter(has_cube, scene.instances):
+        yield FEATURE_DROPPED("it shows a cube map, and is left out", instance.name)
+    if count := sum(not sound.loop for sound in scene.sounds):
+        yield FEATURE_DROPPED(f"{count} sounds that do not loop from the start are left out")
+    if count := len(scene.colliders):
+        yield FEATURE_DROPPED(f"{count} colliders give way to boxes over the walkable floor")

@@ -1,0 +1,185 @@
+"""Writing a shape as the meshes, skeletons, clips and VATs of one entity or, if large, several."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hslview.cook.cache import content_key
+from hslview.cook.materials import DATA_LABEL, LIGHTMAP_UNIT, Look, Materials
+from hslview.cook.motion.factor import quaternions
+from hslview.cook.motion.joints import Joints
+from hslview.cook.motion.shape import Shape
+from hslview.cook.motion.skin import MOST_BONES
+from hslview.cook.motion.vat import MOST_COLUMNS
+from hslview.cook.shaders import Feature
+from hslview.cook.shaders.container import layout
+from hslview.cook.splitting import MOST_SKINNED_VERTICES, MOST_VERTICES, Quota, runs
+from hslview.cook.store import Store
+from hslview.cook.surface import colour_bytes, halves, map_uvs, split_colours
+from hslview.cook.textures import data_texture
+from hslview.formats.arrays import Array, Floats, Ints
+from hslview.formats.scene import Instance
+from hslview.formats.v205 import hzan
+from hslview.formats.v205.mesh import build_mesh, write_mesh
+from hslview.formats.v205.refs import AssetRef, AssetType
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Part:
+    """The assets of one entity."""
+
+    mesh: AssetRef
+    material: AssetRef
+    skeleton: AssetRef | None = None
+    clip: AssetRef | None = None
+    vat: AssetRef | None = None
+    bounds: Floats | None = None  # (2, 3), around all of its motion
+
+    @property
+    def assets(self) -> list[AssetRef]:
+        return [r for r in (self.mesh, self.material, self.skeleton, self.clip, self.vat) if r]
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    parts: list[Part]
+    look: Look
+    uv_loss: float  # as a share of the tolerance
+
+
+class Meshes:
+    def __init__(self, store: Store, materials: Materials) -> None:
+        self._store, self._materials = store, materials
+        # Each holds its shape's positions, so that no other array can come by their id.
+        self._written: dict[Hashable, tuple[Floats, Written]] = {}
+
+    def write(self, instance: Instance, shape: Shape) -> Written:
+        look = self._materials.look(instance, shape)
+        key = (id(shape.positions), look, instance.mirrored)
+        if shape.skin or shape.baked:
+            return self._write(instance, shape, look)
+        if key not in self._written:
+            self._written[key] = shape.positions, self._write(instance, shape, look)
+        return self._written[key][1]
+
+    def _write(self, instance: Instance, shape: Shape, look: Look) -> Written:
+        mapping = map_uvs(shape.mesh, instance)
+        origin = np.arange(len(mapping.uv)) if mapping.origin is None else mapping.origin
+        triangles = mapping.triangles[:, ::-1] if instance.mirrored else mapping.triangles
+        most = MOST_SKINNED_VERTICES if shape.skin else MOST_VERTICES
+        quotas = [Quota(np.arange(len(origin))[:, None], most)]
+        if shape.skin:
+            quotas.append(Quota(shape.skin.bones[origin], MOST_BONES))
+        if shape.baked:
+            quotas.append(Quota(shape.baked.columns[origin, None], MOST_COLUMNS))
+
+        shared = _surface_arrays(instance, shape, look)
+        parts = []
+        for run in runs(triangles, quotas):
+            kept, corners = np.arange(len(origin)), run
+            if len(run) < len(triangles):
+                kept, corners = np.unique(run, return_inverse=True)
+            corners = corners.reshape(-1, 3)
+            if look.borrowed and look.borrowed.culls and not instance.material.state.cull:
+                corners = np.stack([corners, corners[:, ::-1]], axis=1).reshape(-1, 3)
+            arrays = {name: array.take(origin[kept], axis=0) for name, array in shared.items()}
+            arrays["uv"] = mapping.uv.take(kept, axis=0)
+            parts.append(self._part(shape, look, origin[kept], arrays, corners))
+        return Written(parts, look, mapping.loss)
+
+    def _part(
+        self, shape: Shape, look: Look, vertices: Ints, arrays: dict[str, Array], triangles: Ints
+    ) -> Part:
+        vat = skeleton = clip = bounds = None
+        palette: list[str] = []
+        if baked := shape.baked:
+            columns, column = np.unique(baked.columns[vertices], return_inverse=True)
+            texels = np.ones((len(baked.offsets), len(columns), 4), np.float16)
+            texels[..., :3] = baked.offsets[:, columns]
+            vat = baked.vat, self._store.add(AssetType.TEXTURE, data_texture(texels), DATA_LABEL)
+            arrays["uv2"] = np.stack([column, np.zeros_like(column)], axis=1)
+            low, high = arrays["positions"] + baked.extents[:, vertices]
+            bounds = np.array([low.min(axis=0), high.max(axis=0)])
+        if skin := shape.skin:
+            bones, arrays["joints"] = np.unique(skin.bones[vertices], return_inverse=True)
+            arrays["joints"] = arrays["joints"].reshape(-1, 4)
+            arrays["weights"] = skin.weights[vertices]
+            skeleton, clip, palette = self._rig(skin.joints.subset(bones))
+            posed = skin.bounds[bones].reshape(-1, 3) * skin.joints.zoom + skin.joints.shift
+            every = np.concatenate([posed, arrays["positions"]])
+            bounds = np.array([every.min(axis=0), every.max(axis=0)])
+        if look.packs_second_uv:
+            arrays["colours"] = arrays["uv2"].astype("<u2").view(np.uint8)
+
+        material = self._materials.file(look, vat)
+        box = None if bounds is None else bounds.ravel().tolist()
+        mesh = build_mesh(
+            layout(look.features),
+            arrays,
+            triangles,
+            material=material,
+            joint_names=palette,
+            bounds=box,
+        )
+        return Part(
+            mesh=self._store.add(AssetType.MESH, write_mesh(mesh)),
+            material=self._store.add(AssetType.MATERIAL, material),
+            skeleton=skeleton,
+            clip=clip,
+            vat=vat[1] if vat else None,
+            bounds=bounds,
+        )
+
+    def _rig(self, joints: Joints) -> tuple[AssetRef, AssetRef, list[str]]:
+        """The skeleton, its clip, and the joint's name for each slot of the palette."""
+        parents, leaves = joints.hierarchy()
+        count, bones = len(parents), slice(1, 1 + joints.bone_count)
+        translations, rotations = np.zeros((count, 3)), np.tile([0.0, 0, 0, 1], (count, 1))
+        translations[bones], rotations[bones] = joints.bind.pivots, quaternions(joints.bind.axes)
+        # Names must differ between skeletons, and a skeleton may serve only one clip.
+        tag = content_key(joints.encoded, translations.tobytes(), rotations.tobytes())[:10]
+        names = [f"j{index}_{tag}" for index in range(count)]
+        skeleton = hzan.SkeletonAsset(
+            names=names,
+            parents=parents,
+            translations=translations,
+            rotations=rotations,
+            scales=np.ones(count),
+        )
+        clip = hzan.ClipAsset(joint_count=count, tracks=joints.encoded)
+        return (
+            self._store.add(AssetType.SKELETON, hzan.write_skeleton(skeleton)),
+            self._store.add(AssetType.CLIP, hzan.write_clip(clip)),
+            [names[leaf] for leaf in leaves],
+        )
+
+
+def _surface_arrays(instance: Instance, shape: Shape, look: Look) -> dict[str, Array]:
+    mesh, count = shape.mesh, len(shape.positions)
+    varying = split_colours(mesh)[1]
+    colours = colour_bytes(look.vertex_factor * (1 if varying is None else varying))
+    arrays = {"positions": shape.positions, "colours": np.broadcast_to(colours, (count, 4))}
+    if instance.lightmap and mesh.uv2 is not None and Feature.LIGHTMAP in look.features:
+        uv2 = mesh.uv2 * instance.lightmap.scale + instance.lightmap.offset
+        if look.packs_second_uv:
+            uv2 = uv2 - np.floor(uv2.min(axis=0) + 1e-3)
+            arrays["uv2"] = np.rint(uv2.clip(0, 1) * LIGHTMAP_UNIT)
+        else:
+            arrays["uv2"] = halves(uv2)
+    return arrays
+
+
+def zoomed(shape: Shape, zoom: float, eye: Floats) -> Shape:
+    """The shape scaled about the eye."""
+    if zoom == 1:
+        return shape
+    shift = eye * (1 - zoom)
+    if skin := shape.skin:
+        joints = replace(skin.joints, zoom=zoom, shift=tuple(shift))
+        return replace(shape, skin=replace(skin, joints=joints))
+    placed = shape.placement
+    placed = replace(
+        placed, translation=placed.translation * zoom + shift, scale=placed.scale * zoom
+    )
+    return replace(shape, placement=placed)

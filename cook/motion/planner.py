@@ -1,0 +1,211 @@
+"""Choosing for each instance how it moves in V205: each fitting method is tried and measured."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from hslview.cook.motion.shape import Shape, measure_shape
+from hslview.cook.motion.skin import MOST_BONES, fit_skin
+from hslview.cook.motion.source import Motion, deforms, split_by_loops, submesh
+from hslview.cook.motion.timing import Beat, common_period
+from hslview.cook.motion.vat import Baked, fit_vat
+from hslview.cook.placement import UNPLACED, placements
+from hslview.formats.arrays import Floats
+from hslview.formats.pose import Poser, deformed
+from hslview.formats.scene import Instance, Mesh, Scene
+from hslview.formats.tolerance import spawn_eye
+from hslview.formats.transforms import transform_points
+
+Method = Callable[[Motion], Shape]
+
+
+class Planner:
+    def __init__(self, scene: Scene, animation: str) -> None:
+        self.poser = Poser(scene)
+        self._eye = spawn_eye(scene)
+        self._animation = animation
+        self._placements = placements(self.poser.start)
+        self._compact: dict[Mesh, Mesh] = {}
+        self._still: dict[Hashable, Floats] = {}
+        self._deformations: dict[Hashable, Baked] = {}
+
+    def shapes(self, instance: Instance) -> list[Shape]:
+        """One, unless parts of the mesh play loops of different lengths."""
+        mesh = instance.mesh
+        if len(mesh.used) < len(mesh.positions):
+            if mesh not in self._compact:
+                self._compact[mesh] = submesh(mesh, mesh.triangles)
+            instance = replace(instance, mesh=self._compact[mesh])
+        if not instance.skin and not self.poser.moving[instance.node] and not deforms(instance):
+            return [self._static(instance)]
+        return [self._best(each) for each in split_by_loops(self.poser, instance)]
+
+    def _static(self, instance: Instance) -> Shape:
+        mesh = instance.mesh
+        if instance.skin:
+            return Shape(mesh=mesh, positions=self.poser.vertices(instance, 0).astype(np.float32))
+        placement = self._placements[instance.node]
+        baked = None if placement.baked is None else placement.baked.tobytes()
+        key = (mesh, baked, instance.morph_weights, instance.vat)
+        if key not in self._still:
+            self._still[key] = np.asarray(placement.bake(deformed(instance, 0)), np.float32)
+        return Shape(mesh=mesh, positions=self._still[key], placement=placement)
+
+    def _best(self, instance: Instance) -> Shape:
+        motion = Motion(self.poser, instance)
+        tried = []
+        for method in self._methods(motion):
+            shape = method(motion)
+            tried.append(replace(shape, error=measure_shape(shape, motion, self._eye)))
+            if tried[-1].error.meets_aim:
+                break
+        return min(tried, key=lambda shape: shape.error.share) if tried else self._static(instance)
+
+    def _methods(self, motion: Motion) -> Iterator[Method]:
+        """In order of preference."""
+        instance = motion.instance
+        carried, deformed_ = motion.bone_beats, motion.deformation_beats
+        if not carried and not deformed_:
+            return
+        baked = self._baked if carried or instance.skin else self._deformed_in_place
+        # UV1 is either a lightmap's or a VAT's.
+        if self._animation == "skin" or instance.lightmap:
+            yield self._joint_per_vertex if deformed_ else self._skinned
+        elif self._animation == "vat":
+            yield baked
+        elif not deformed_:
+            yield from (self._skinned, baked)
+        else:
+            layered = [self._layered] if carried else []
+            colours = instance.mesh.colours
+            coloured = colours is not None and bool((colours != colours[0]).any())
+            first = coloured or _repeats_soon(deformed_, carried)
+            yield from ([baked, *layered] if first else [*layered, baked])
+            if len(motion.distinct(posed=True)[0].bones) <= 4 * MOST_BONES:
+                yield self._joint_per_vertex
+
+    def _skinned(self, motion: Motion) -> Shape:
+        """The mesh is stored where it stands, which is what the headset shows if it does not skin."""
+        stance = _stance(motion)
+        undo = np.linalg.inv(stance)
+        positions = transform_points(stance, deformed(motion.instance, 0)).astype(np.float32)
+        skin = fit_skin(
+            lambda times: motion.matrices(times) @ undo,
+            motion.bone_beats,
+            motion.bones,
+            motion.weights,
+            np.array([positions, positions]),
+            self._eye,
+        )
+        return Shape(mesh=motion.instance.mesh, positions=positions, skin=skin)
+
+    def _joint_per_vertex(self, motion: Motion) -> Shape:
+        distinct, bones = motion.distinct(posed=True)
+        start = distinct.points(np.zeros(1))[0].astype(np.float32)
+
+        def matrices(times: Floats) -> Floats:
+            shifts = np.tile(np.eye(3, 4), (len(times), distinct.count, 1, 1))
+            shifts[..., 3] = distinct.points(times) - start
+            return shifts
+
+        skin = fit_skin(
+            matrices,
+            motion.bone_beats + motion.deformation_beats,
+            bones.repeat(4).reshape(-1, 4),
+            np.tile([1.0, 0, 0, 0], (motion.count, 1)),
+            np.array([start[bones]] * 2),
+            self._eye,
+        )
+        return Shape(mesh=motion.instance.mesh, positions=start[bones], skin=skin)
+
+    def _baked(self, motion: Motion) -> Shape:
+        """All of the motion in one VAT, in world space."""
+        distinct, columns = motion.distinct(posed=True)
+        start = distinct.points(np.zeros(1))[0]
+        baked = fit_vat(
+            lambda times: distinct.points(times) - start,
+            motion.bone_beats + motion.deformation_beats,
+            columns,
+            anchors=start,
+            placement=np.eye(4),
+            eye=self._eye,
+        )
+        positions = (start + baked.rest)[columns].astype(np.float32)
+        return Shape(mesh=motion.instance.mesh, positions=positions, baked=baked)
+
+    def _deformed_in_place(self, motion: Motion) -> Shape:
+        placement = self._placements[motion.instance.node]
+        shape = self._deformation(motion, placement.baked, placement.matrix)
+        return replace(shape, placement=placement)
+
+    def _layered(self, motion: Motion) -> Shape:
+        """A VAT under a skin, each on its own loop."""
+        shape = self._deformation(motion, None, _stance(motion))
+        assert shape.baked is not None
+        extents = shape.positions + shape.baked.extents
+        skin = fit_skin(
+            motion.matrices, motion.bone_beats, motion.bones, motion.weights, extents, self._eye
+        )
+        return replace(shape, skin=skin, placement=UNPLACED)
+
+    def _deformation(self, motion: Motion, bake: Floats | None, world: Floats) -> Shape:
+        """Morphs and source VAT as a VAT in model space, which instances share where they can."""
+        instance, time_offset = motion.instance, 0.0
+        if instance.vat and len(motion.deformation_beats) == 1:
+            time_offset = instance.vat.time_offset if instance.vat.frames > 1 else 0
+            instance = replace(instance, vat=replace(instance.vat, time_offset=0))
+        linear = np.eye(3) if bake is None else bake
+        # A fit serves instances of about its size and distance; each is measured all the same.
+        size = np.linalg.norm(world[:3, :3], 2)
+        distance = np.linalg.norm(world[:3, 3] - self._eye)
+        steps = np.ceil(np.log2(np.maximum([size, distance], (1e-9, 2))))
+        key = (_deformation_key(instance), linear.tobytes(), *steps)
+        if key not in self._deformations:
+            distinct, columns = Motion(self.poser, instance).distinct(posed=False)
+            still = replace(distinct.instance.mesh, positions=np.zeros((distinct.count, 3)))
+            largest = world.copy()
+            largest[:3, :3] *= 2 ** steps[0] / max(size, 1e-9)
+            self._deformations[key] = fit_vat(
+                lambda times: deformed(replace(instance, mesh=still), times) @ linear.T,
+                distinct.deformation_beats,
+                columns,
+                anchors=distinct.instance.mesh.positions @ linear.T * (size / 2 ** steps[0]),
+                placement=largest,
+                eye=self._eye,
+            )
+        baked = replace(self._deformations[key], time_offset=time_offset)
+        positions = instance.mesh.positions @ linear.T + baked.rest[baked.columns]
+        return Shape(mesh=instance.mesh, positions=positions.astype(np.float32), baked=baked)
+
+
+def _deformation_key(instance: Instance) -> Hashable:
+    key: list[Hashable] = [instance.mesh]
+    if track := instance.morph_weights:
+        arrays = (track.times, track.values, track.tangents)
+        key += [track.loop, track.interpolation, *(a.tobytes() for a in arrays if a is not None)]
+    if vat := instance.vat:
+        key += [id(vat.offsets), vat.first_row, vat.frames, vat.loop, vat.time_offset]
+    return tuple(key)
+
+
+def _repeats_soon(inner: list[Beat], outer: list[Beat]) -> bool:
+    """Whether one VAT for both would be no more than a few times as long as the inner one."""
+    longest = 4 * max(beat.loop for beat in inner)
+    period, closes = common_period([beat.loop for beat in inner + outer], longest)
+    return closes and period <= longest
+
+
+def _stance(motion: Motion) -> Floats:
+    """The matrix of the strongest bone, at the start or else at a moment when it has a size."""
+    strongest = np.bincount(motion.bones.ravel(), motion.weights.ravel()).argmax()
+    longest = max(beat.loop for beat in motion.bone_beats)
+    matrices = motion.matrices(np.linspace(0, longest, 32, endpoint=False))[:, strongest]
+    sides = np.linalg.svd(matrices[..., :3], compute_uv=False)
+    usable = (sides[:, 2] >= 0.25 * sides[:, 2].max()) & (sides[:, 2] > 1e-3 * sides[:, 0].max())
+    stance = np.eye(4)
+    if usable.any():
+        stance[:3] = matrices[usable.argmax()]
+    else:
+        stance[:3, 3] = matrices[0, :, 3]
+    return stance

@@ -1,0 +1,70 @@
+"""What the motion stage makes of a mesh, and its error against the source."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hslview.cook.motion.accuracy import Error, measure
+from hslview.cook.motion.skin import Skinning
+from hslview.cook.motion.source import Motion
+from hslview.cook.motion.timing import Timing
+from hslview.cook.motion.vat import Baked
+from hslview.cook.placement import UNPLACED, Placement
+from hslview.formats.arrays import Floats
+from hslview.formats.scene import Mesh
+from hslview.formats.transforms import transform_points
+
+_LATER = 600  # seconds in, where rounded rates and loops that never meet have had time to show
+_MOST_CHECKS = 400_000  # times × vertices
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shape:
+    """placement · skin · (positions + VAT). A skinned shape is placed by its joints alone."""
+
+    mesh: Mesh  # for its triangles, UVs and colours
+    positions: Floats  # (n, 3) f32
+    placement: Placement = UNPLACED
+    skin: Skinning | None = None
+    baked: Baked | None = None
+    error: Error = Error()
+
+    @property
+    def method(self) -> str:
+        methods = [name for name, used in (("vat", self.baked), ("skin", self.skin)) if used]
+        return "+".join(methods) or "static"
+
+    @property
+    def timings(self) -> list[Timing]:
+        return [each.timing for each in (self.baked, self.skin) if each]
+
+    @property
+    def frames(self) -> int:
+        return max(
+            self.skin.joints.frames if self.skin else 0,
+            len(self.baked.offsets) if self.baked else 0,
+        )
+
+    def points(self, times: Floats) -> Floats:
+        """World positions as the headset computes them from what is stored, (t, n, 3)."""
+        positions = self.positions.astype(np.float64)
+        if self.baked:
+            positions = positions + self.baked.offsets_at(times)
+        if self.skin:
+            return self.skin.points(positions, times)
+        return transform_points(self.placement.matrix, positions)
+
+
+def measure_shape(shape: Shape, motion: Motion, eye: Floats) -> Error:
+    """Every vertex: at the worst times of the fit, all over the loop, and minutes later."""
+    period = max(timing.period for timing in shape.timings)
+    count = int(np.clip(_MOST_CHECKS // motion.count, 12, 48))
+    spread = (np.arange(count) + 0.37) * (period / count)
+    later = spread[::3] + period * max(1, _LATER // period)
+    suspects = [time for each in (shape.skin, shape.baked) if each for time in each.suspects]
+    times = np.concatenate([suspects, spread, spread[1::4] + period, later])
+    if shape.skin:
+        times = times[~shape.skin.timing.smeared(times, shape.skin.joints.frames, seam=False)]
+    if baked := shape.baked:
+        times = times[~baked.timing.smeared(times, len(baked.offsets), seam=True)]
+    return measure(motion.points, shape.points, times, motion.count, eye)

@@ -1,0 +1,150 @@
+"""The motion of one instance, taken apart into what deforms it and the bones that carry it."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from hslview.cook.motion.timing import Beat
+from hslview.formats.arrays import Array, Floats, Ints
+from hslview.formats.pose import Poser, deformed, effective_weights, used_slots
+from hslview.formats.scene import Instance, Mesh
+
+_DENSE_ENTRIES = 1_000_000
+
+
+def select(mesh: Mesh, vertices: Ints, triangles: Ints) -> Mesh:
+    """The mesh with only these vertices, and new triangles over them."""
+
+    def take(array: Array | None, axis: int = 0) -> Array | None:
+        return None if array is None else array.take(vertices, axis)
+
+    return Mesh(
+        name=mesh.name,
+        positions=mesh.positions[vertices],
+        triangles=triangles,
+        uv=take(mesh.uv),
+        uv2=take(mesh.uv2),
+        colours=take(mesh.colours),
+        joints=take(mesh.joints),
+        weights=take(mesh.weights),
+        morphs=take(mesh.morphs, axis=1),
+    )
+
+
+def submesh(mesh: Mesh, triangles: Ints) -> Mesh:
+    vertices, corners = np.unique(triangles, return_inverse=True)
+    return select(mesh, vertices, corners.reshape(-1, 3))
+
+
+def blend(points: Floats, bones: Ints, weights: Floats, matrices: Floats) -> Floats:
+    """Skinning: (n, 3) or (t, n, 3) points under (t, bones, 3, 4) matrices give (t, n, 3)."""
+    times, count = matrices.shape[:2]
+    if count == 1:
+        return points @ matrices[:, 0, :, :3].swapaxes(1, 2) + matrices[:, :, :, 3]
+    # A dense table of weights turns the blend into one matrix product, many times faster than
+    # gathering four matrices for each vertex.
+    flat = matrices.swapaxes(0, 1).reshape(count, -1)
+    result = np.empty((times, len(bones), 3))
+    step = max(1, _DENSE_ENTRIES // max(count, 12 * times))
+    for start in range(0, len(bones), step):
+        rows = slice(start, start + step)
+        table = np.zeros((len(bones[rows]), count))
+        np.add.at(table, (np.arange(len(table))[:, None], bones[rows]), weights[rows])
+        blended = (table @ flat).reshape(-1, times, 3, 4).swapaxes(0, 1)
+        result[:, rows] = blended[..., 3]
+        for axis in range(3):
+            result[:, rows] += blended[..., axis] * points[..., rows, axis, None]
+    return result
+
+
+def deforms(instance: Instance) -> bool:
+    return bool(_deformation_beats(instance))
+
+
+def _deformation_beats(instance: Instance) -> list[Beat]:
+    beats = []
+    weights = instance.morph_weights
+    if instance.mesh.morphs is not None and weights and weights.moves:
+        beats.append(Beat.of_track(weights))
+    if instance.vat and instance.mesh.uv2 is not None and instance.vat.frames > 1:
+        beats.append(Beat.of_vat(instance.vat))
+    return beats
+
+
+class Motion:
+    """A mesh without a skin has one bone, its node. Every vertex of the mesh must be in use."""
+
+    def __init__(self, poser: Poser, instance: Instance) -> None:
+        self.poser, self.instance = poser, instance
+        mesh, skin = instance.mesh, instance.skin
+        self.count = len(mesh.positions)
+        if skin is None:
+            self.bones: Ints = np.zeros((self.count, 4), np.intp)
+            self.weights: Floats = np.tile([1.0, 0, 0, 0], (self.count, 1))
+            self._rig = poser.rig([instance.node])
+            self._inverse_binds = None
+            return
+        assert mesh.joints is not None
+        slots = used_slots(mesh, skin)
+        self.bones = np.minimum(np.searchsorted(slots, mesh.joints), len(slots) - 1)
+        self.weights = effective_weights(mesh, skin)
+        self._rig = poser.rig([instance.node, *skin.joints[slots]])
+        self._inverse_binds = skin.inverse_binds[slots]
+
+    @cached_property
+    def bone_beats(self) -> list[Beat]:
+        return [Beat.of_track(track) for track in self.poser.node_tracks(self.instance)]
+
+    @cached_property
+    def deformation_beats(self) -> list[Beat]:
+        return _deformation_beats(self.instance)
+
+    def matrices(self, times: Floats) -> Floats:
+        """World from model for each bone, (t, bones, 3, 4)."""
+        worlds = self._rig.worlds(times)
+        if self._inverse_binds is None:
+            return worlds[:, :, :3]
+        return worlds[:, :1, :3] @ worlds[:, 1:] @ self._inverse_binds
+
+    def points(self, times: Floats) -> Floats:
+        """World positions, (t, n, 3)."""
+        return blend(deformed(self.instance, times), self.bones, self.weights, self.matrices(times))
+
+    def distinct(self, *, posed: bool) -> tuple["Motion", Ints]:
+        """The motion of the vertices that move differently, and which of them each vertex follows.
+
+        With `posed`, bones count too, so vertices in different places differ.
+        """
+        mesh = self.instance.mesh
+        traits: list[Array] = [np.zeros((self.count, 1))]
+        if posed:
+            traits += [mesh.positions, self.bones, self.weights]
+        if mesh.morphs is not None:
+            traits.append(mesh.morphs.swapaxes(0, 1).reshape(self.count, -1))
+        if self.instance.vat and mesh.uv2 is not None:
+            traits.append(mesh.uv2[:, :1])
+        table = np.ascontiguousarray(np.concatenate(traits, axis=1, dtype=np.float32))
+        rows = table.view(f"V{table.shape[1] * 4}").ravel()
+        _, first, follows = np.unique(rows, return_index=True, return_inverse=True)
+        every = np.arange(len(first)).repeat(3).reshape(-1, 3)
+        return Motion(self.poser, replace(self.instance, mesh=select(mesh, first, every))), follows
+
+
+def split_by_loops(poser: Poser, instance: Instance) -> list[Instance]:
+    """A clip has one length, so triangles that play different sets of loops become own meshes."""
+    mesh, skin = instance.mesh, instance.skin
+    loops = sorted({track.loop for track in poser.node_tracks(instance)})
+    if skin is None or len(loops) < 2:
+        return [instance]
+    assert mesh.joints is not None
+    plays = np.zeros((len(skin.joints), len(loops)), bool)
+    for slot in used_slots(mesh, skin):
+        carried = replace(instance, skin=None, node=int(skin.joints[slot]))
+        plays[slot, np.searchsorted(loops, [t.loop for t in poser.node_tracks(carried)])] = True
+    pulls = np.abs(effective_weights(mesh, skin)) > 1e-6
+    of_vertex = np.bitwise_or.reduce(np.packbits(plays, 1)[mesh.joints] * pulls[..., None], axis=1)
+    of_triangle = np.bitwise_or.reduce(of_vertex[mesh.triangles], axis=1)
+    kinds, kind = np.unique(of_triangle, axis=0, return_inverse=True)
+    groups = (mesh.triangles[kind.ravel() == index] for index in range(len(kinds)))
+    return [replace(instance, mesh=submesh(mesh, triangles)) for triangles in groups]

@@ -1,0 +1,141 @@
+"""When things happen in a motion: its period, its keys and its jumps, and where frames go."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hslview.formats.animation import Track
+from hslview.formats.arrays import Bools, Floats
+from hslview.formats.scene import Vat
+
+INSTANT = 1e-7  # seconds; enough to stand on one side of a jump
+LONGEST_SMEAR = 1 / 30  # a jump that takes longer than this is an error
+_F32_SLACK = 2.5e-7  # two times that were one before they were stored as f32 differ by this share
+_LONGEST_GUESS = 600  # seconds, for loops that never meet
+_MOST_KEYS = 1_000_000
+_KEY_RATES = (24, 25, 30, 50, 60, 120)
+
+
+@dataclass(frozen=True, eq=False)
+class Beat:
+    """One loop's times. A jump at `loop` is one-way motion that starts over."""
+
+    loop: float
+    keys: Floats
+    jumps: Floats
+
+    @classmethod
+    def of_track(cls, track: Track) -> "Beat":
+        times = np.asarray(track.times, np.float64)
+        jumps = np.asarray(track.jumps(), np.float64)
+        jumps = jumps[(jumps > 0) & (jumps < track.loop)]
+        if _starts_over(track):
+            jumps = np.append(jumps, track.loop)
+        return cls(track.loop, times[(times >= 0) & (times <= track.loop)], jumps)
+
+    @classmethod
+    def of_vat(cls, vat: Vat) -> "Beat":
+        keys = (np.arange(vat.frames) / vat.frames_per_second - vat.time_offset) % vat.loop
+        return cls(vat.loop, keys, np.empty(0))
+
+
+def _starts_over(track: Track) -> bool:
+    first, last = track.values[0], track.values[-1]
+    if track.times[0] < 0 or track.times[-1] > track.loop or track.interpolation == "step":
+        first, last = track.sample(np.array([0, track.loop - INSTANT]))
+    gap = np.abs(last - first).max()
+    if track.interpolation in ("slerp", "nlerp"):
+        gap = min(gap, np.abs(last + first).max())
+    return bool(gap > 1e-5 * max(1, np.abs(first).max()))
+
+
+def common_period(loops: Sequence[float], longest: float) -> tuple[float, bool]:
+    """The shortest time that all loops fill, and True; or the time they most nearly fill."""
+    lengths = np.unique(loops)
+    count = int(np.clip(longest // lengths[-1], 1, 10_000))
+    periods = lengths[-1] * np.arange(1, count + 1)
+    turns = periods[:, None] / lengths
+    drift = (np.abs(turns - np.round(turns)) / turns).max(axis=1)
+    if (drift <= _F32_SLACK).any():
+        return float(periods[np.argmax(drift <= _F32_SLACK)]), True
+    short = max(1, np.count_nonzero(periods <= _LONGEST_GUESS))
+    return float(periods[np.argmin(drift[:short])]), False
+
+
+class Timing:
+    """Several loops laid over one period, which is at most `longest` seconds or one loop."""
+
+    def __init__(self, beats: Sequence[Beat], longest: float) -> None:
+        self.loops = sorted({beat.loop for beat in beats})
+        self.period, self.closes = common_period(self.loops, longest)
+        self._slack = 1e-6 + _F32_SLACK * self.period
+        self.keys = self._repeated([(beat.loop, beat.keys) for beat in beats])
+        jumps = self._repeated([(beat.loop, beat.jumps) for beat in beats])
+        inner = jumps < self.period - self._slack
+        self.jumps = jumps[inner]
+        self.starts_over = not inner.all() or not self.closes
+
+    def _repeated(self, lists: Sequence[tuple[float, Floats]]) -> Floats:
+        laid = []
+        for loop, times in {(loop, t.tobytes()): (loop, t) for loop, t in lists}.values():
+            turns = min(math.ceil(self.period / loop), _MOST_KEYS // max(len(times), 1) + 1)
+            laid.append((np.arange(turns)[:, None] * loop + times).ravel())
+        times = np.unique(np.concatenate(laid))
+        return times[times <= self.period + self._slack]
+
+    @cached_property
+    def grid(self) -> int:
+        """The fewest frames that put one on every key, or 1 if no sensible number does."""
+        gaps = np.diff(np.concatenate([[0], self.keys, [self.period]]))
+        shortest = gaps[gaps > 4 * self._slack].min(initial=self.period)
+        for rate in (*_KEY_RATES, *(np.arange(1, 13) / shortest)):
+            frames = max(1, round(self.period * rate))
+            places = self.keys * (frames / self.period)
+            if np.abs(places - np.round(places)).max(initial=0) <= self._slack * rate:
+                return frames // int(np.gcd.reduce(np.round(places).astype(int), initial=frames))
+        return 1
+
+    def aligned(self, frames: float, most: int) -> int:
+        """At least that many frames, on the keys if that costs at most twice as many."""
+        on_keys = math.ceil(frames / self.grid) * self.grid
+        if on_keys <= min(2 * frames, most):
+            return on_keys
+        if frames > most >= self.grid:
+            return most // self.grid * self.grid
+        return min(math.ceil(frames), most)
+
+    def frame_times(self, frames: int) -> Floats:
+        """The times of frames 0 to `frames`. One on a jump shows what follows it; the last does not."""
+        step = self.period / frames
+        times = np.arange(frames + 1) * step
+        nearest = np.round(self.jumps / step).astype(np.intp)
+        on_frame = (np.abs(self.jumps - nearest * step) <= self._slack) & (nearest > 0)
+        times[nearest[on_frame]] = self.jumps[on_frame] + INSTANT
+        times[-1] = self.period - (self._slack if len(self.loops) > 1 else INSTANT)
+        return times
+
+    def check_times(self, frames: int, most: int) -> Floats:
+        """Where the error of that many frames peaks: on the keys, and at three places in a span.
+
+        A straight line strays most from an arc halfway, and nlerp from slerp at 0.21 and 0.79.
+        """
+        spans = (np.arange(frames)[:, None] + (0.21, 0.5, 0.79)).ravel() * (self.period / frames)
+        inner = (self.keys > self._slack) & (self.keys < self.period - self._slack)
+        times = np.concatenate([spans, self.keys[inner]])
+        if len(times) > most:
+            times = np.random.default_rng(0).choice(times, most, replace=False)
+        return times
+
+    def smeared(self, times: Floats, frames: int, *, seam: bool) -> Bools:
+        """Which times lie in a span that blends across a jump, or with `seam` back to the start."""
+        step = self.period / frames
+        jumps = np.append(self.jumps, [self.period] if seam and self.starts_over else [])
+        if step > LONGEST_SMEAR * 1.001 or not len(jumps):
+            return np.zeros(len(times), bool)
+        spans = np.floor((jumps - self._slack) / step)
+        local = times % self.period
+        before, after = (np.floor((local + edge) / step) for edge in (-self._slack, self._slack))
+        return np.isin(before, spans) | np.isin(after, spans)

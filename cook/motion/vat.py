@@ -1,0 +1,103 @@
+"""Fitting a vertex animation texture to points that move in any way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hslview.cook.motion.accuracy import Budget, Error, Sampler, batches, fit_frames, measure
+from hslview.cook.motion.timing import Beat, Timing
+from hslview.formats.arrays import Floats, Ints
+from hslview.formats.pose import vat_offsets
+from hslview.formats.scene import Vat
+from hslview.formats.transforms import transform_points
+
+MOST_COLUMNS = 2048  # f16 counts no further
+MOST_ROWS = 16_384
+_CHEAP_TEXELS, _MOST_TEXELS = 500_000, 6_000_000
+_MOST_CHECKS = 2_000_000  # times × columns
+_F16_MAX = float(np.finfo(np.float16).max)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Baked:
+    columns: Ints  # (n,): the column of each vertex
+    rest: Floats  # (columns, 3): what the offsets count from
+    offsets: Floats  # (frames, columns, 3) f16
+    timing: Timing
+    suspects: tuple[float, ...] = ()  # the times at which it strays most
+    time_offset: float = 0
+
+    @cached_property
+    def vat(self) -> Vat:
+        """With the constants as they are stored; the rate stays near 1 where a skip can do it."""
+        per_second = len(self.offsets) / self.timing.period
+        skip = int(np.clip(round(30 / per_second), 1, 1000))
+        return Vat(
+            offsets=self.offsets,
+            skip=skip,
+            rate=float(np.float32(per_second * skip / 30)),
+            time_offset=float(np.float32(self.time_offset % self.timing.period)),
+        )
+
+    def offsets_at(self, times: Floats) -> Floats:
+        every = np.arange(self.offsets.shape[1], dtype=float)
+        return vat_offsets(self.vat, every, times)[:, self.columns]
+
+    @cached_property
+    def extents(self) -> Floats:
+        """The lowest and the highest offset of each vertex, (2, n, 3)."""
+        offsets = self.offsets.astype(np.float32)
+        return np.array([offsets.min(axis=0), offsets.max(axis=0)])[:, self.columns]
+
+
+def fit_vat(
+    motion: Sampler,
+    beats: Sequence[Beat],
+    columns: Ints,
+    *,
+    anchors: Floats,
+    placement: Floats,
+    eye: Floats,
+) -> Baked:
+    """`motion` is for each column. To judge it, it is added to `anchors` and then placed."""
+    count = len(anchors)
+    most = min(max(_MOST_TEXELS // count, 64), MOST_ROWS)
+    budget = Budget(min(max(_CHEAP_TEXELS // count, 16), 2048), most)
+    timing = Timing(beats, budget.longest_period)
+
+    def placed(points: Floats) -> Floats:
+        return transform_points(placement, anchors + points)
+
+    def attempt(frames: int) -> tuple[Floats, Error]:
+        frame_times = timing.frame_times(frames)[:-1]
+        rows = np.concatenate([motion(t).astype(np.float32) for t in batches(frame_times, count)])
+
+        def blended(times: Floats) -> Floats:
+            frame, share = np.divmod(times * (frames / timing.period), 1)
+            before = rows[frame.astype(np.intp) % frames]
+            after = rows[(frame.astype(np.intp) + 1) % frames]
+            return placed(before + (after - before) * share[:, None, None])
+
+        times = timing.check_times(frames, max(_MOST_CHECKS // count, 256))
+        times = times[~timing.smeared(times, frames, seam=True)]
+        return rows, measure(lambda t: placed(motion(t)), blended, times, count, eye)
+
+    jumps = len(timing.jumps) > 0 or timing.starts_over
+    rows, error = fit_frames(attempt, timing, budget, jumps=jumps, allowance=0.6)
+    # f16 is finest near zero, so count from the middle of each path, unless nothing is rounded.
+    rest = np.zeros((count, 3), np.float32)
+    if not np.array_equal(rows, _halves(rows)):
+        rest = (rows.min(axis=0) + rows.max(axis=0)) / 2
+    return Baked(
+        columns=columns,
+        rest=rest,
+        offsets=_halves(rows - rest),
+        timing=timing,
+        suspects=error.suspects,
+    )
+
+
+def _halves(values: Floats) -> Floats:
+    return values.clip(-_F16_MAX, _F16_MAX).astype(np.float16)

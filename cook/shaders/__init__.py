@@ -1,0 +1,73 @@
+"""The cook's own shaders: their GLSL, the modules compiled from it, and how a pass joins them."""
+
+from collections.abc import Iterable, Mapping
+from enum import Flag, auto
+from pathlib import Path
+
+import numpy as np
+
+FOLDER = Path(__file__).parent
+MODULES = FOLDER / "modules"
+
+_OP_DECORATE, _BINDING, _DESCRIPTOR_SET = 71, 33, 34
+_HEADER_WORDS = 5
+MATERIAL_SET = 2
+
+
+class Feature(Flag):
+    """The macros of the GLSL sources, which say what each does."""
+
+    BONES = auto()
+    SKINNED = auto()
+    VAT = auto()
+    LIGHTMAP = auto()
+    TRACKS = auto()
+    CUTOUT = auto()
+    WRAP = auto()
+
+
+PLAIN = Feature(0)
+SECOND_UV = Feature.VAT | Feature.LIGHTMAP
+
+
+def stage_features(features: Feature, stage: str) -> Feature:
+    """The features that make a difference to a stage, `vert` or `frag`."""
+    if stage == "frag":
+        return features & (Feature.LIGHTMAP | Feature.CUTOUT | Feature.WRAP)
+    if not features & (SECOND_UV | Feature.SKINNED):
+        features &= ~Feature.BONES
+    return features & ~(Feature.CUTOUT | Feature.WRAP)
+
+
+def is_possible(features: Feature) -> bool:
+    """Skinning needs bones, and UV1 serves either a VAT or a lightmap."""
+    lacks_bones = Feature.SKINNED in features and Feature.BONES not in features
+    return not lacks_bones and SECOND_UV not in features
+
+
+def names(features: Iterable[Feature]) -> list[str]:
+    return [str(feature.name) for feature in features]
+
+
+def module_path(features: Feature, stage: str) -> Path:
+    words = "_".join(names(stage_features(features, stage))).lower()
+    return MODULES / f"{words or 'plain'}.{stage}.spv"
+
+
+def module(features: Feature, stage: str, bindings: Mapping[int, int]) -> bytes:
+    """A shipped module, with the material's bindings moved from the GLSL's numbers to new ones."""
+    words = np.frombuffer(module_path(features, stage).read_bytes(), "<u4").tolist()
+    sets: dict[int, int] = {}
+    binding_at: dict[int, int] = {}
+    at = _HEADER_WORDS
+    while at < len(words):
+        length, opcode = divmod(words[at], 1 << 16)
+        if opcode == _OP_DECORATE and words[at + 2] == _DESCRIPTOR_SET:
+            sets[words[at + 1]] = words[at + 3]
+        elif opcode == _OP_DECORATE and words[at + 2] == _BINDING:
+            binding_at[words[at + 1]] = at + 3
+        at += length
+    for variable, at in binding_at.items():
+        if sets[variable] == MATERIAL_SET:
+            words[at] = bindings[words[at]]
+    return np.array(words, "<u4").tobytes()
