@@ -120,8 +120,7 @@ def flipped(library: Library, stored: StoredObject, look: Look, low: int, high: 
         return look
     library.spend(limits.ARCHIVE_BYTES, 4 * width * total)
     v = low + (np.arange(cell) - _MARGIN + 0.5) / height
-    sampler = look.material.sampler
-    cells = [_resampled(frame, v, width, sampler.wrap_v) for frame in look.frames]
+    cells = [_resampled(frame, v, width, look.material.sampler.wrap_v) for frame in look.frames]
 
     def into_column(rows: Floats, frame: Floats) -> Floats:
         rows[:, 3:] *= height / total
@@ -129,7 +128,7 @@ def flipped(library: Library, stored: StoredObject, look: Look, low: int, high: 
         return rows
 
     texture = images.from_pixels(library.label(stored), np.concatenate(cells))
-    material = replace(look.material, texture=texture, sampler=replace(sampler, wrap_v=Wrap.CLAMP))
+    material = replace(look.material, texture=texture)
     track = keyframes.combined([look.uv_track, look.frame_track], look.uv_track.loop, into_column)
     return Look(material, track, look.tint_track)
 

@@ -4,6 +4,7 @@ from hslview.cook import CookOptions, cook
 from hslview.formats import load, tolerance
 from hslview.formats.findings import has_errors
 from hslview.formats.pose import Poser
+from hslview.viewer import compare
 
 
 def test_it_cooks_and_reads_back_within_tolerance(samples):
@@ -19,3 +20,8 @@ def test_it_cooks_and_reads_back_within_tolerance(samples):
         nearest = np.linalg.norm(wanted[:, :, None] - posed[:, None], axis=-1).min(axis=2)
         allowed = tolerance.position_tolerance(wanted, tolerance.spawn_eye(garage))
         assert (nearest <= allowed).all(), source.name
+
+
+def test_its_cook_passes_compare(samples, gpu):
+    result = compare(samples / "asobo/garage.DPC")
+    assert result.ok, result.findings
