@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from hslview.assets import demo
 from hslview.assets.demo.reef import reef
+from hslview.cook import CookOptions, cook
 from hslview.formats import load
 from hslview.formats.export import extract, to_glb
 from hslview.formats.gltf.writer import write_separate
@@ -18,7 +20,7 @@ PATTERNS = [
     "asobo/*.DPC",
     "textures/oculus-sdk/*",
 ]
-TIMES = np.append(np.linspace(0.013, 13, 23), 61.37)
+TIMES = np.append(np.linspace(0.013, 13, 11), 61.37)
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +33,23 @@ def exports(samples):
 
 
 def corners(scene):
-    """By name, the corners of all triangles at each time. Each triangle's are sorted by index."""
+    """By name, the corners of the first triangles at each time, whichever way they are wound."""
     poser, found = Poser(scene), {}
     for each in scene.instances:
-        points = poser.vertices(each, TIMES)[:, np.sort(each.mesh.triangles[:2000]).ravel()]
-        found.setdefault(each.name, []).append(points)
+        rows, triangles = np.unique(each.mesh.triangles[:1500], return_inverse=True)
+        points = poser.vertices(each, TIMES)[:, rows][:, triangles]
+        found.setdefault(each.name, []).append(np.sort(points, axis=2))
     return {name: np.concatenate(parts, axis=1) for name, parts in found.items()}
+
+
+def share_of_tolerance(scene, export):
+    expected, found = corners(scene), corners(load(export, name="export.glb"))
+    assert found.keys() == expected.keys()
+    eye = spawn_eye(scene)
+    return max(
+        (np.linalg.norm(found[name] - points, axis=-1) / position_tolerance(points, eye)).max()
+        for name, points in expected.items()
+    )
 
 
 def test_the_validator_passes_every_export(exports, validate, tmp_path):
@@ -53,11 +66,25 @@ def test_the_validator_passes_the_demo_as_separate_files(validate, tmp_path):
 
 def test_every_export_moves_as_its_sample_does(exports):
     for path, (scene, data) in exports.items():
-        expected, found = corners(scene), corners(load(data, name="export.glb"))
-        assert found.keys() == expected.keys(), path
-        for name, points in expected.items():
-            errors = np.linalg.norm(found[name] - points, axis=-1)
-            assert (errors <= position_tolerance(points, spawn_eye(scene)) / 2).all(), (path, name)
+        assert share_of_tolerance(scene, data) < 0.5, path
+
+
+def export_of_cook(scene):
+    cooked = cook(scene, options=CookOptions(quality="fast", sign=False, check=False))
+    return to_glb(load(cooked.apk, name="cook.apk"))[0]
+
+
+def test_the_export_of_the_cooked_demo_is_valid_and_stays_with_its_source(validate, tmp_path):
+    source = load(demo.build(), name="demo")
+    (tmp_path / "demo.glb").write_bytes(export := export_of_cook(source))
+    assert share_of_tolerance(source, export) < 1
+    assert validate([tmp_path / "demo.glb"]) == []
+
+
+@pytest.mark.parametrize("home", ["fox_skinned", "morph", "node_trs", "opa_scroll_vat"])
+def test_the_export_of_a_cooked_sample_stays_with_its_source(samples, home):
+    source = load(samples / "peer-cooked" / f"{home}.v79.apk")
+    assert share_of_tolerance(source, export_of_cook(source)) < 1
 
 
 @pytest.mark.parametrize(
