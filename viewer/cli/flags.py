@@ -12,7 +12,7 @@ from hslview.viewer.homes import open_home
 from hslview.viewer.settings import CHOICES, Shot, flag_of
 
 
-def add_opening_flags(parser: argparse.ArgumentParser) -> None:
+def add_opening_flags(parser: argparse.ArgumentParser, *, clip: bool = True) -> None:
     group = parser.add_argument_group("opening a home")
     group.add_argument(
         "--with",
@@ -23,7 +23,8 @@ def add_opening_flags(parser: argparse.ArgumentParser) -> None:
         help="a file that it refers to, such as a vista's footprint; may be repeated",
     )
     group.add_argument("--choose", metavar="NAME", help="which home, where a zip holds several")
-    group.add_argument("--clip", metavar="NAME", help="play only this clip")
+    if clip:
+        group.add_argument("--clip", metavar="NAME", help="play only this clip")
 
 
 def opening(args: argparse.Namespace) -> dict[str, Any]:
