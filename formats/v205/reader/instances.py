@@ -143,6 +143,7 @@ def _instance(
         vat=surface.vat,
         uv_track=surface.uv_track,
         lightmap=None if mesh.uv2 is None else lightmap,
+        sky=surface.drawn is not None and surface.drawn.draws_sky,
     )
 
 

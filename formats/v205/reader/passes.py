@@ -23,6 +23,7 @@ from hslview.formats.v205.shader import (
 
 _SKINNING_BUFFER = "sbSkinningMatrices"
 _SMOL_V = b"LOMS"
+_SKY_GLOBALS = range(128, 256)  # byte offsets of the matrices that follow the camera
 _LIGHTING_GLOBALS = range(416, 592)  # byte offsets of the lighting parameters and light probes
 _PUSH_SIZE = 80  # worldFromModel and a tint
 _BINDINGS = limits.Limit("bindings in one pass", 64)
@@ -47,6 +48,11 @@ class DrawnPass:
     """By h32 of `<block>.<member>`: that name, the block's binding, and the member."""
     program: Program | None = None
     refusal: str = ""  # why there is no program
+
+    @property
+    def draws_sky(self) -> bool:
+        read = self.program.vertex.blocks.get(GLOBALS, ()) if self.program else ()
+        return any(offset in _SKY_GLOBALS for offset in read)
 
 
 def prepare_pass(shader: ShaderAsset, name: str, *, posed: bool) -> DrawnPass:

@@ -34,6 +34,11 @@ VERTEX = """#version 450
 layout(location = 0) in vec3 position;
 void main() { gl_Position = vec4(position.xy * 4.0 - 1.0, 0.5, 1); }
 """
+SKY_VERTEX = """#version 450
+layout(set = 0, binding = 0) uniform Globals { layout(offset = 128) mat4 sky[2]; } globals;
+layout(location = 0) in vec3 position;
+void main() { gl_Position = globals.sky[0] * vec4(position, 0); }
+"""
 FRAGMENT = """#version 450
 layout(set = 0, binding = 0) uniform Globals { layout(offset = 448) vec4 probe; } globals;
 layout(set = 1, binding = 0) uniform Lights { vec4 sun; } lights;
@@ -47,14 +52,14 @@ MEMBERS = [*float_members(red=[1, 0, 0, 0], green=[1, 0, 0, 0]), ("blue", Member
 
 @pytest.fixture
 def compiled(tool, tmp_path):
-    def modules(colour):
-        for stage, text in (("vert", VERTEX), ("frag", FRAGMENT % colour)):
+    def modules(colour, vertex):
+        for stage, text in (("vert", vertex), ("frag", FRAGMENT % colour)):
             (tmp_path / f"s.{stage}").write_text(text)
             command = [tool("glslangValidator"), "-V", f"s.{stage}"]
             subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
             yield (tmp_path / f"{stage}.spv").read_bytes()
 
-    return lambda colour: tuple(modules(colour))
+    return lambda colour, vertex=VERTEX: tuple(modules(colour, vertex))
 
 
 def only_instance(shader_asset, constants=None, textures=None, *components, mesh=None):
@@ -202,6 +207,12 @@ def test_the_largest_readable_stream_of_a_texture_is_used():
     streams = {stream(n): bytes_of(flat_texture(side)) for n, side in enumerate((8, 16, 4))}
     scene = load(zipped(files_of(home.write()) | streams | {stream(3): b"cut"}))
     assert (scene.textures[0].width, codes(scene)) == (16, ["damaged-asset"])
+
+
+def test_a_mesh_is_a_sky_if_its_shader_follows_the_camera(compiled):
+    for vertex, is_sky in ((VERTEX, False), (SKY_VERTEX, True)):
+        _, instance = only_instance(shader(modules=compiled("vec4(1)", vertex)))
+        assert instance.sky == is_sky
 
 
 def test_a_skybox_without_a_mesh_surrounds_the_camera():

@@ -24,6 +24,8 @@ from hslview.formats.v205.template import read_template
 from hslview.formats.v205.texture import read_texture
 from tests.formats.v205.builders import Home
 
+MARKERS = ("SpawnPoint", "Locator", "horizon::hpi::LocomotionHotspotComponent")
+
 
 @pytest.fixture(scope="module")
 def stock(samples):
@@ -193,11 +195,9 @@ def test_templates(stock):
         figures = dict(expected["expanded"])
         if places := figures.pop("world_positions", None):
             worlds = Poser(scene_of(open_package(open_source(data)), expanded, "")).start
-            found = Counter(
-                (each.name, *world[:3, 3].round(4))
-                for each, world in zip(entities, worlds, strict=False)
-            )
-            assert Counter((label, *position) for label, position in places) <= found
+            marked = [n for n, each in enumerate(entities) if any(map(each.get, MARKERS))]
+            found = np.array(sorted(worlds[marked, :3, 3].round(4).tolist()))
+            assert found == pytest.approx(np.array(sorted(xyz for _, xyz in places)), abs=1e-4)
         assert figures == {
             "entities": len(entities),
             "visible_meshes": sum(each.shows_mesh for each in entities),
