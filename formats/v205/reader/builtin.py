@@ -5,12 +5,15 @@ import numpy as np
 from hslview.formats import limits
 from hslview.formats.animation import Interpolation, Track
 from hslview.formats.arrays import Floats
+from hslview.formats.errors import FormatError
+from hslview.formats.hierarchy import check_numbers
 from hslview.formats.material import Sampler, Wrap
 from hslview.formats.scene import Vat
 from hslview.formats.v205.reader.constants import Constants
 
 _WRAPS: dict[float, Wrap] = {1: Wrap.CLAMP, 2: Wrap.MIRROR}
 _SPRITE_SHEET_RATE = 20
+_NUDGE = 1e-5  # seconds
 _SHEET_CELLS = limits.Limit("cells in a sprite sheet", 16_384)
 
 
@@ -74,3 +77,31 @@ def flipbook(constants: Constants) -> Track | None:
         matrices[:, 5] = cells // across / down
     times = np.maximum(steps - part, 0) / rate
     return Track(times=times, values=matrices, loop=count / rate, interpolation=Interpolation.STEP)
+
+
+def keyed_tracks(texels: Floats, timing: tuple[float, ...]) -> tuple[Track | None, Track | None]:
+    """The UV and tint tracks that our own shaders play from a texture.
+
+    A row holds both ends of one span: in texels 0 to 3 the rows of two UV matrices, in 4 to 7 what
+    f16 rounded away from those, in 8 and 9 two tints. `timing` is the spans and the loops per
+    second of each track.
+    """
+    if texels.shape[1] != 10:
+        raise FormatError(f"its track texture is {texels.shape[1]} texels wide, not 10")
+    check_numbers(texels, "its track texture")
+    matrices = (texels[:, :4, :3].astype(float) + texels[:, 4:8, :3]).reshape(-1, 2, 6)
+    uv_spans, uv_rate, tint_spans, tint_rate = timing
+    uv_track = _spans(matrices, uv_spans, uv_rate, np.eye(2, 3).ravel())
+    return uv_track, _spans(texels[:, 8:], tint_spans, tint_rate, 1)
+
+
+def _spans(ends: Floats, count: float, rate: float, neutral: Floats | float) -> Track | None:
+    if not (1 <= count <= len(ends) and rate > 0):
+        raise FormatError("matParams.trackTiming does not fit its track texture")
+    values = ends[: int(count)].reshape(-1, ends.shape[-1])
+    if (values == neutral).all():
+        return None
+    # Like the shader, step a little early, so that rounding cannot hold a step back.
+    edges = np.linspace(0, 1 / rate, int(count) + 1)
+    edges[1:-1] -= min(_NUDGE, edges[1] / 100)
+    return Track(times=edges.repeat(2)[1:-1], values=values, loop=1 / rate)

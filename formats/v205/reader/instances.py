@@ -142,6 +142,7 @@ def _instance(
         node=node,
         vat=surface.vat,
         uv_track=surface.uv_track,
+        tint_track=surface.tint_track,
         lightmap=None if mesh.uv2 is None else lightmap,
         sky=surface.drawn is not None and surface.drawn.draws_sky,
     )

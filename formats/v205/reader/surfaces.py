@@ -1,7 +1,7 @@
 """Materials: each with the home's own shader, and with the built-in shading nearest to it."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +30,9 @@ SHADER_NOT_RUN = Code(
 )
 
 BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE = "baseColorTex", "vatAnimTex", "lightmapTex"
+TRACK_TEXTURE = "trackTex"
 _TEXTURE_NAMES = {
-    h32(name): name for name in (BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE, "trackTex")
+    h32(name): name for name in (BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE, TRACK_TEXTURE)
 }
 _COLOUR_WORDS = ("basecolor", "albedo", "diffuse")
 _USUAL_CUTOFF = 0.5  # a patched shader holds its threshold in its code
@@ -54,6 +55,7 @@ class Surface:
     vat: Vat | None = None
     lightmap: Lightmap | None = None
     uv_track: Track | None = None
+    tint_track: Track | None = None
     uv2_unit: float = 0  # if not 0, the colour bytes are a second UV set, as u16 over this
 
 
@@ -63,6 +65,7 @@ class Surfaces:
         self._textures = textures
         self._surfaces: dict[tuple[AssetRef | bytes, Usage], Surface | None] = {}
         self._pass_parsers = [partial(self._parse_pass, posed=posed) for posed in (False, True)]
+        self._tracks = cache(self._keyed_tracks)
         self._plain = Surface(material=Material())
 
     def get(self, ref: AssetRef, embedded: Buffer, usage: Usage, user: str) -> Surface:
@@ -117,13 +120,21 @@ class Surfaces:
             uv2_unit=max(constants.number("matParams.uv1InColor", 0), 0),
         )
         if VAT_TEXTURE in textures:
-            surface.vat = builtin.vat(constants, self._textures.offsets(textures[VAT_TEXTURE]))
+            surface.vat = builtin.vat(constants, self._textures.numbers(textures[VAT_TEXTURE]))
+        if TRACK_TEXTURE in textures and "matParams.trackTiming" in constants:
+            timing = constants.vector("matParams.trackTiming", 1, 1, 1, 1)
+            surface.uv_track, surface.tint_track = self._tracks(textures[TRACK_TEXTURE], timing)
         if LIGHTMAP_TEXTURE in textures and "matParams.lightmapGain" in constants:
             gain = np.array(constants.vector("matParams.lightmapGain", 1, 1, 1))
             surface.lightmap = Lightmap(texture=textures[LIGHTMAP_TEXTURE], gain=gain)
         if drawn and drawn.program and not self._awaits_lightmap(drawn, usage):
             material.shader = _own_shader(surface, constants, textures, base)
         return surface
+
+    def _keyed_tracks(
+        self, texture: Texture, timing: tuple[float, ...]
+    ) -> tuple[Track | None, Track | None]:
+        return builtin.keyed_tracks(self._textures.numbers(texture), timing)
 
     def _awaits_lightmap(self, drawn: DrawnPass, usage: Usage) -> bool:
         """How the engine hands an entity's lightmap to a shader is not known."""

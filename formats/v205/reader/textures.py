@@ -32,7 +32,7 @@ class Textures:
     def __init__(self, package: Package) -> None:
         self._package = package
         self._streams = cache(_streams_by_folder)
-        self.offsets = cache(_offsets)
+        self.numbers = cache(_numbers)
 
     def get(self, ref: AssetRef, user: str) -> Texture | None:
         return self._package.load(ref, self._parse, "texture", user)
@@ -76,7 +76,7 @@ def _streams_by_folder(content: Content) -> dict[str, list[str]]:
     return streams
 
 
-def _offsets(texture: Texture) -> Floats:
-    """The texels of a VAT."""
+def _numbers(texture: Texture) -> Floats:
+    """The texels of a texture that holds data, such as a VAT."""
     texels = images.decode(texture)
     return texels if texture.is_float else texels / np.float32(255)

@@ -8,7 +8,7 @@ from hslview import viewer
 from hslview.formats import load
 from hslview.formats.codecs import astc, images
 from hslview.formats.material import ADDITIVE_BLEND, RenderState, Sampler, Wrap
-from hslview.formats.pose import Poser, uv_matrix
+from hslview.formats.pose import Poser, tint, uv_matrix
 from hslview.formats.texture import Encoding
 from hslview.formats.v205 import layouts
 from hslview.formats.v205.material import build_material
@@ -141,6 +141,19 @@ def test_the_constants_of_our_own_shaders_reach_the_builtin_fields():
     assert material.sampler == Sampler(wrap_u=Wrap.CLAMP, wrap_v=Wrap.MIRROR, nearest=True)
     assert (instance.lightmap.texture.width, *instance.lightmap.gain) == (2, 2, 3, 4)
     assert instance.mesh.uv2[0] == pytest.approx([1, 0.5], abs=1e-4)
+
+
+def test_a_track_texture_becomes_uv_and_tint_tracks():
+    texels = np.zeros((2, 10, 4), np.float16)
+    texels[0, :4, :3] = (1, 0, 0), (0, 1, 0), (1, 0, 2), (0, 1, 0)  # one span: u scrolls by 2
+    texels[0, 6, 2] = 0.5  # and by this much more
+    texels[0, 8:], texels[1, 8:] = (1, 0, 0, 1), (0, 1, 0, 1)  # two spans: red, then green
+    keys = {"trackTex": build_texture(images.from_pixels("", texels))}
+    asset = shader(float_members(trackTiming=[1, 0.25, 2, 1]), list(keys))
+    scene, instance = only_instance(asset, {}, keys)
+    assert Poser(scene).loops(instance) == [1, 4]
+    assert uv_matrix(instance, 6).tolist() == [[1, 0, 1.25], [0, 1, 0]]
+    assert tint(instance, np.array([0.49, 0.5, 1]))[:, 0].tolist() == [1, 0, 1]
 
 
 def test_an_entity_picks_its_vat_track_and_atlas_cell():
