@@ -21,6 +21,14 @@ if TYPE_CHECKING:
 _DEMO_PICTURE = Path("hslview-demo.png")
 _LONGEST_DEFAULT_LOOP = 20  # seconds; a loop's frames are all held in memory
 _UNKNOWN_LOOP = 4  # seconds, for motion that only a home's own shader knows
+_WINDOW_FLAGS = {
+    "watch": "reload and cook again when a file changes",
+    "mute": "start with the home's sound off",
+    "select": "start with a mesh selected",
+    "solo": "show only the selected mesh",
+    "flip": "start in the A/B layout, on B",
+    "errors": "colour each mesh by its error",
+}
 
 
 class _ShowVersion(argparse.Action):
@@ -53,6 +61,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pictures.add_argument(
         "--frame-rate", type=flags.positive(float, 1000), default=30, metavar="FPS", help="30"
     )
+    window = parser.add_argument_group("the window only")
+    for name, about in _WINDOW_FLAGS.items():
+        kind: dict[str, Any] = {"metavar": "MESH"} if name == "select" else {"action": "store_true"}
+        window.add_argument(f"--{name}", help=about, **kind)
     reference.add_flags(parser)
     flags.add_view_flags(parser)
     flags.add_opening_flags(parser)
@@ -84,8 +96,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _open_window(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
+    from hslview.viewer.window.launch import Start, launch
+    from hslview.viewer.window.request import Request
+
     list_findings(finding for scene in scenes for finding in scene.findings)
-    raise NotImplementedError
+    homes = tuple(home for home in (args.home, args.other) if home is not None)
+    request = Request(homes, tuple(args.companions), args.choose, args.clip)
+    given = frozenset(flags.given_view_flags(args))
+    start = Start(given=given, **{name: getattr(args, name) for name in _WINDOW_FLAGS})
+    with launch(request, scenes, shot, start) as app:
+        app.run()
+    return 0
 
 
 def _write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
@@ -122,7 +143,7 @@ def _compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot)
     if args.output:
         picture_files.require_picture_name(args.output)
         flags.refuse_overwriting(args.output, [args.home, args.other])
-    verdicts = []
+    verdicts: list[screenshots.Verdict] = []
     with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
         moving = picture_files.is_sequence(args.reference)
         times = _times(args, studio) if moving else [shot.animation_time]

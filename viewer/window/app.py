@@ -1,0 +1,143 @@
+"""The window's loop: wait, take in what happened, draw."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from hslview.formats import Scene
+from hslview.viewer.gl.context import Gpu, Owner
+from hslview.viewer.settings import PLAIN, Look, Shot
+from hslview.viewer.window.controls import Controls
+from hslview.viewer.window.gui_renderer import GuiRenderer
+from hslview.viewer.window.native import NativeWindow
+from hslview.viewer.window.panels import theme, widgets
+from hslview.viewer.window.panels.interface import Interface, pane_aspect
+from hslview.viewer.window.request import Request
+from hslview.viewer.window.session import Session
+from hslview.viewer.window.sound import Ambience
+from hslview.viewer.window.stage import Stage
+from hslview.viewer.window.view import ViewState
+
+_SHORTEST_FRAME = 1 / 144  # where the driver ignores vsync
+_AWAKE_SECONDS = 0.5  # after any input, so that tooltips can appear
+_SETTLING_FRAMES = 3  # Dear ImGui sizes some things from the frame before
+_BUSY_NAP, _IDLE_NAP = 0.03, 0.25
+_FRAME_DURING_UPLOAD = 0.1
+_LONGEST_STEP = 0.25  # of the clock and the camera: a stall must not throw either far
+
+
+class App(Owner):
+    def __init__(self, window: NativeWindow, view: ViewState, shot: Shot, *, watch: bool) -> None:
+        super().__init__()
+        self._window = window
+        self.gpu = Gpu(window.ctx)
+        self.usual = PLAIN if self.gpu.is_software else Look(samples=4, anisotropy=16)
+        self._gui = self.own(GuiRenderer(self.gpu))
+        self._stage = self.own(Stage(self.gpu, shot.shaders, self._live_on))
+        self.session = Session(view, self._stage.upload, shot.shaders, watch)
+        self._controls = Controls(window, self.session, self._stage, self.usual)
+        self._interface = Interface(self._controls, self._gui)
+        self._ambience = self.own(Ambience())
+        window.on_drop = self.session.open
+        self._scale = 0.0
+        self._last_frame = self._awake_until = time.monotonic()
+        self._frames_due = _SETTLING_FRAMES
+        self._flying = self._was_moving = False
+
+    def start(self, request: Request, scenes: Sequence[Scene], shot: Shot) -> None:
+        width, height = (side / self._window.scale for side in self._window.pixels)
+        two = len(scenes) == 2 or request.cooks(scenes)
+        self.session.aspect = pane_aspect(width, height, self.session.view.mode.layout, two)
+        self.session.start(request, scenes, shot)
+
+    def run(self) -> None:
+        while not self._window.is_closing:
+            self.turn()
+
+    def turn(self) -> None:
+        """Wait for a reason to draw, but not for long, and draw if there is one."""
+        session = self.session
+        if self._wants_frame():
+            self._listen(max(self._last_frame + _SHORTEST_FRAME - time.monotonic(), 0))
+        else:
+            self._listen(_BUSY_NAP if session.background.busy else _IDLE_NAP)
+        if session.update() | self._controls.dialogs.poll():
+            self._frames_due = _SETTLING_FRAMES
+            self._stage.keep_only(session.opened.scenes if session.opened else [])
+        self._controls.attempt(self._follow_sound)
+        if self._wants_frame():
+            self._frame()
+
+    def release(self) -> None:
+        self.session.background.close()
+        self._controls.dialogs.close()
+        super().release()
+
+    def _listen(self, seconds: float) -> None:
+        if self._window.wait(seconds):
+            self._frames_due = _SETTLING_FRAMES
+            self._awake_until = time.monotonic() + _AWAKE_SECONDS
+
+    def _wants_frame(self) -> bool:
+        queued = imgui.get_current_context().input_events_queue.size()
+        if queued:
+            self._frames_due = _SETTLING_FRAMES
+        awake = self._frames_due > 0 or time.monotonic() < self._awake_until
+        return self._window.visible and (awake or self._flying or self.session.playing)
+
+    def _live_on(self, stage: str, done: int, total: int) -> None:
+        """An upload must run on this thread, so it lends it back for a frame now and then."""
+        if time.monotonic() - self._last_frame > _FRAME_DURING_UPLOAD:
+            self._listen(0)
+            self._interface.uploading = done / max(total, 1)
+            self._frame()
+            self._interface.uploading = None
+            self._last_frame = time.monotonic()
+
+    def _follow_sound(self) -> None:
+        opened, view = self.session.opened, self.session.view
+        heard = view.clock.playing and not view.muted
+        self._ambience.follow(opened.ambience if opened else [], playing=heard)
+
+    def _frame(self) -> None:
+        window, session, began = self._window, self.session, time.monotonic()
+        elapsed, self._last_frame = began - self._last_frame, began
+        seconds = min(elapsed, _LONGEST_STEP) if self._was_moving else 1 / 60
+        if window.scale != self._scale:
+            self._scale = window.scale
+            theme.apply(self._scale)
+        size, io = window.pixels, imgui.get_io()
+        io.display_size, io.delta_time = imgui.ImVec2(*size), min(max(elapsed, 1e-4), 0.05)
+        imgui.new_frame()
+        self._flying = self._controls.read_keys(seconds)
+        if session.playing:
+            session.view.clock.advance(seconds)
+        area = self._interface.draw()
+        imgui.render()
+
+        screen = window.ctx.screen
+        redrawn = area is not None and self._stage.draw(session, area)
+        screen.viewport = screen.scissor = 0, 0, *size
+        screen.use()
+        screen.clear(*theme.BACKDROP)
+        if area:
+            self._stage.present(
+                session, screen, area, size[1] - area.top - area.height, self._scale
+            )
+        self._gui.draw(screen, size)
+        window.follow_cursor()
+        self._retitle()
+        window.swap_buffers()
+        if redrawn:
+            self._interface.frame_seconds.append(time.monotonic() - began)
+        self._frames_due -= 1
+        self._was_moving = self._flying or session.playing
+
+    def _retitle(self) -> None:
+        homes = self.session.opened.request.homes if self.session.opened else ()
+        names = " and ".join(Path(home).absolute().name for home in homes)
+        title = widgets.plain(f"{names} - hslview" if names else "hslview")
+        if title != self._window.title:
+            self._window.title = title

@@ -1,0 +1,129 @@
+"""Work that must not hold up a frame. Every callback runs on the thread that calls `deliver`."""
+
+import multiprocessing
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from multiprocessing.process import BaseProcess
+from queue import SimpleQueue
+from typing import Any, NamedTuple, TypeVar
+
+from hslview.formats.errors import HslviewError
+
+T = TypeVar("T")
+Send = Callable[[Any], None]
+Failed = Callable[[str], None]
+
+
+class _Failure(NamedTuple):
+    message: str
+
+
+class Task:
+    def __init__(self, received: Callable[[Any], None], failed: Failed) -> None:
+        self.received = received
+        self.failed = failed
+        self.process: BaseProcess | None = None
+        self.cancelled = False
+
+    def cancel(self) -> None:
+        """Drop its results. A process is stopped; a thread cannot be, and runs to its end."""
+        self.cancelled = True
+        if self.process:
+            self.process.kill()
+
+
+class Background:
+    def __init__(self) -> None:
+        self._running: set[Task] = set()
+        self._due: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def thread(self, work: Callable[[], T], received: Callable[[T], None], failed: Failed) -> Task:
+        """For results that cannot leave their process, such as a Scene."""
+
+        def results() -> Iterable[T]:
+            yield work()
+
+        return self._relay(Task(received, failed), results())
+
+    def process(self, work: Callable[[Send], None], received: Send, failed: Failed) -> Task:
+        """Run `work(send)` in a fresh interpreter, where it competes for no lock or GL context."""
+        spawn = multiprocessing.get_context("spawn")  # a fork would copy the window's connections
+        inbox, outbox = spawn.Pipe(duplex=False)
+        task = Task(received, failed)
+        task.process = process = spawn.Process(target=_serve, args=(work, outbox), daemon=True)
+        process.start()
+        outbox.close()
+
+        def results() -> Iterable[Any]:
+            with inbox, suppress(EOFError, OSError):
+                while True:
+                    yield inbox.recv()
+            process.join()
+            if process.exitcode:
+                yield _Failure(f"the background work died (status {process.exitcode})")
+
+        return self._relay(task, results())
+
+    def deliver(self) -> bool:
+        """Run the callbacks that are due. True if there were any."""
+        count = self._due.qsize()
+        for _ in range(count):
+            self._due.get()()
+        return count > 0
+
+    def close(self) -> None:
+        for task in self._running:
+            task.cancel()
+
+    def _relay(self, task: Task, results: Iterable[Any]) -> Task:
+        def relay() -> None:
+            try:
+                for result in results:
+                    self._due.put(partial(_hand_over, task, result))
+            except Exception as error:
+                self._due.put(partial(_hand_over, task, _Failure(_explain(error))))
+            self._due.put(partial(self._running.remove, task))
+
+        self._running.add(task)
+        threading.Thread(target=relay, daemon=True).start()
+        return task
+
+
+def _hand_over(task: Task, result: Any) -> None:
+    if task.cancelled:
+        return
+    if isinstance(result, _Failure):
+        task.failed(result.message)
+        return
+    try:
+        task.received(result)
+    except (HslviewError, MemoryError) as error:
+        task.failed(_explain(error))
+
+
+def _serve(work: Callable[[Send], None], outbox: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the window, which stops us
+    with suppress(BrokenPipeError):  # the window has gone
+        try:
+            work(outbox.send)
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            outbox.send(_Failure(_explain(error)))
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, HslviewError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory; close other programs, or use a smaller home"
+    traceback.print_exception(error)
+    return f"a bug in hslview ({error!r}); please report it with what the terminal shows"

@@ -1,0 +1,230 @@
+"""What each action of the key table does, whether a key, a button or a menu asks for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from imgui_bundle import imgui
+
+from hslview.formats import HslviewError
+from hslview.viewer.cli.terminal import show
+from hslview.viewer.homes import pane_labels
+from hslview.viewer.labels import label_panes
+from hslview.viewer.picture_files import write_picture
+from hslview.viewer.renderer.canvas import panes
+from hslview.viewer.settings import Look, View
+from hslview.viewer.window.dialogs import Dialogs
+from hslview.viewer.window.keys import BINDINGS, FLY, Action
+from hslview.viewer.window.native import NativeWindow
+from hslview.viewer.window.reproduction import command_for
+from hslview.viewer.window.session import Session
+from hslview.viewer.window.stage import Stage
+
+_KEY_NAMES = {"Esc": "escape", "[": "left_bracket", "]": "right_bracket", ".": "period"}
+_KEY_NAMES |= {name: f"{name.lower()}_arrow" for name in ("Left", "Right", "Up")}
+_KEY_NAMES |= {digit: f"_{digit}" for digit in "137"}
+_HURRY = 4  # times as fast, with Shift
+
+
+@dataclass
+class Showing:
+    """Which parts of the interface are out."""
+
+    panels: bool = True
+    help: bool = False
+    axes: bool = False
+    statistics: bool = False
+    metadata: bool = False
+    search: bool = False  # asks the outliner to take the keyboard
+
+
+class Command(NamedTuple):
+    run: Callable[[], object]
+    enabled: Callable[[], object] = lambda: True
+    is_on: Callable[[], bool] = lambda: False
+
+
+class Controls:
+    def __init__(self, window: NativeWindow, session: Session, stage: Stage, usual: Look) -> None:
+        self.session = session
+        self.stage = stage
+        self.showing = Showing()
+        self.dialogs = Dialogs()
+        self._window = window
+        self._usual = usual
+        self.commands = self._of_the_view() | self._of_meshes() | self._of_the_window()
+        self._chords = [
+            (*_chord(name), binding) for binding in BINDINGS.values() for name in binding.keys
+        ]
+
+    def run(self, action: Action) -> None:
+        if self.commands[action].enabled():
+            self.attempt(self.commands[action].run)
+
+    def attempt(self, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except HslviewError as error:
+            self.session.complain(str(error))
+
+    def read_keys(self, seconds: float) -> bool:
+        """Act on this frame's keys. True while one that flies is held."""
+        io = imgui.get_io()
+        if io.want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
+            return False
+        for key, modifiers, binding in self._chords:
+            if io.key_mods == modifiers and imgui.is_key_pressed(key, binding.repeats):
+                assert binding.action
+                self.run(binding.action)
+        held = [way for name, way in FLY.items() if imgui.is_key_down(_chord(name)[0])]
+        if not held or io.key_ctrl:
+            return False
+        x, y, z = np.sum(held, axis=0)
+        self.session.view.navigator.fly((x, y, z), seconds * (_HURRY if io.key_shift else 1))
+        return True
+
+    def _of_the_view(self) -> dict[Action, Command]:
+        session = self.session
+        view, clock = session.view, session.view.clock
+
+        def toggle_flying() -> None:
+            view.navigator.flying ^= True
+
+        def toggle_grid() -> None:
+            view.look = replace(view.look, grid=not view.look.grid)
+
+        def debug_view(kind: View) -> Command:
+            return Command(partial(view.toggle_view, kind), is_on=lambda: view.look.view is kind)
+
+        return {
+            Action.ORBIT: Command(toggle_flying, is_on=lambda: not view.navigator.flying),
+            Action.RESET_VIEW: Command(session.reset_view),
+            Action.FRONT: Command(lambda: view.navigator.look_from((0, 0, 1))),
+            Action.RIGHT: Command(lambda: view.navigator.look_from((1, 0, 0))),
+            Action.TOP: Command(lambda: view.navigator.look_from((0, 1, 0))),
+            Action.PLAY: _switch(clock, "playing"),
+            Action.STEP_BACK: Command(partial(clock.step, -1)),
+            Action.STEP_ON: Command(partial(clock.step, 1)),
+            Action.REWIND: Command(partial(setattr, clock, "time", 0.0)),
+            Action.SLOWER: Command(clock.slower),
+            Action.FASTER: Command(clock.faster),
+            Action.MUTE: _switch(view, "muted"),
+            Action.NEXT_LAYOUT: Command(view.next_mode, lambda: session.mode),
+            Action.FLIP: Command(view.flip, lambda: session.mode),
+            Action.NEXT_VIEW: Command(view.next_view),
+            Action.WIREFRAME: debug_view(View.WIREFRAME),
+            Action.LIGHTMAP: debug_view(View.LIGHTMAP),
+            Action.GRID: Command(toggle_grid, is_on=lambda: view.look.grid),
+        }
+
+    def _of_meshes(self) -> dict[Action, Command]:
+        session = self.session
+
+        def has_selection() -> bool:
+            return session.selected is not None
+
+        def toggle_hidden() -> None:
+            assert session.selected
+            session.toggle_hidden(session.selected)
+
+        def is_hidden() -> bool:
+            return session.selected is not None and session.is_hidden(session.selected)
+
+        def search() -> None:
+            self.showing.panels = self.showing.search = True
+
+        return {
+            Action.NEXT_FINDING: Command(session.visit_next),
+            Action.NEXT_MESH: Command(partial(session.select_next, 1)),
+            Action.PREVIOUS_MESH: Command(partial(session.select_next, -1)),
+            Action.FRAME: Command(session.frame_selection, has_selection),
+            Action.HIDE: Command(toggle_hidden, has_selection, is_hidden),
+            Action.SOLO: _switch(session.view, "solo")._replace(enabled=has_selection),
+            Action.SHOW_ALL: Command(
+                session.view.show_all, lambda: session.view.hidden or session.view.solo
+            ),
+            Action.SEARCH: Command(search, lambda: session.opened),
+        }
+
+    def _of_the_window(self) -> dict[Action, Command]:
+        session, showing = self.session, self.showing
+
+        def can_save() -> bool:
+            return bool(session.opened and session.opened.cooks and not session.saving)
+
+        return {
+            Action.AXES: _switch(showing, "axes"),
+            Action.STATISTICS: _switch(showing, "statistics"),
+            Action.METADATA: _switch(showing, "metadata"),
+            Action.PANELS: _switch(showing, "panels"),
+            Action.HELP: _switch(showing, "help"),
+            Action.FULL_SCREEN: _switch(self._window, "fullscreen"),
+            Action.OPEN: Command(partial(self.dialogs.ask_for_homes, session.open)),
+            Action.RELOAD: Command(session.reload, lambda: session.opened),
+            Action.SAVE_COOK: Command(self._save_cook, can_save),
+            Action.SCREENSHOT: Command(self._screenshot, lambda: session.opened),
+            Action.COPY_VIEW: Command(self._copy_view, lambda: session.opened),
+            Action.BACK: Command(self._back),
+            Action.QUIT: Command(self._quit),
+        }
+
+    def _stem(self) -> str:
+        assert self.session.opened
+        return Path(self.session.opened.request.homes[0]).absolute().name.partition(".")[0]
+
+    def _save_cook(self) -> None:
+        def save(path: Path) -> None:
+            self.attempt(partial(self.session.save_cook, path))
+
+        self.dialogs.ask_for_output(Path.cwd() / f"{self._stem()}.v205.apk", save)
+
+    def _screenshot(self) -> None:
+        """The picture as `--output` would write it: labelled, without panels or selection."""
+        session = self.session
+        assert session.opened
+        if (pixels := self.stage.read()) is None:
+            return
+        parts = panes(session.layout, pixels.shape[1], session.view.wipe)
+        if len(parts) == len(session.opened.scenes) == 2:
+            pixels = np.array(label_panes(pixels, parts, pane_labels(session.opened.scenes)))
+        names = (Path.cwd() / f"{self._stem()}-{number:03}.png" for number in count(1))
+        path = next(name for name in names if not name.exists())
+        write_picture(path, pixels)
+        session.tell(f"Wrote {path}")
+
+    def _copy_view(self) -> None:
+        width, height = (round(side / self._window.scale) for side in self._window.pixels)
+        line = command_for(self.session, (width, height), self._usual)
+        imgui.set_clipboard_text(line.encode(errors="replace").decode())
+        show(line)
+        self.session.tell("Copied this view as a command line")
+
+    def _back(self) -> None:
+        if self.showing.help:
+            self.showing.help = False
+        elif self.session.notice and self.session.notice.is_error:
+            self.session.notice = None
+        elif self.session.selected:
+            self.session.select(None)
+        else:
+            self._quit()
+
+    def _quit(self) -> None:
+        self._window.is_closing = True
+
+
+def _switch(owner: object, name: str) -> Command:
+    return Command(
+        lambda: setattr(owner, name, not getattr(owner, name)), is_on=lambda: getattr(owner, name)
+    )
+
+
+def _chord(written: str) -> tuple[imgui.Key, int]:
+    """Such as "Ctrl+S"."""
+    *modifiers, name = written.split("+")
+    mask = sum(imgui.Key[f"mod_{each.lower()}"].value for each in modifiers)
+    return imgui.Key[_KEY_NAMES.get(name, name.lower())], mask

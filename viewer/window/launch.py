@@ -1,0 +1,89 @@
+"""Making the window, with one line of advice if that cannot be done."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from hslview.formats import HslviewError, Scene
+from hslview.viewer.gl.context import missing_gl_advice
+from hslview.viewer.pictures import require_meshes
+from hslview.viewer.settings import Layout, Shot
+from hslview.viewer.window.request import Request
+from hslview.viewer.window.view import Mode, ViewState
+
+if TYPE_CHECKING:
+    from hslview.viewer.window.app import App
+    from hslview.viewer.window.native import NativeWindow
+
+_USUAL_SIZE = 1500, 860  # points
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    """The flags that only a window has."""
+
+    given: frozenset[str] = frozenset()  # the fields of Shot that the user set
+    watch: bool = False
+    mute: bool = False
+    select: str | None = None
+    solo: bool = False
+    flip: bool = False
+    errors: bool = False
+
+
+def first_view(shot: Shot, start: Start) -> ViewState:
+    view = ViewState.of(shot)
+    view.clock.playing = "animation_time" not in start.given
+    view.muted, view.flipped = start.mute, start.flip
+    view.selected, view.solo = start.select, start.solo and start.select is not None
+    if start.errors or start.flip:
+        view.mode = Mode.ERRORS if start.errors else Mode.FLIP
+    return view
+
+
+@contextmanager
+def launch(request: Request, scenes: Sequence[Scene], shot: Shot, start: Start) -> Iterator["App"]:
+    two_panes = start.errors or start.flip or shot.layout not in (None, Layout.SINGLE)
+    request = replace(request, always_cook=two_panes)
+    if scenes and not request.cooks(scenes):  # a cook's own names are not known yet
+        require_meshes(scenes, shot.hide)
+    window = _make_window(shot, start)
+
+    from imgui_bundle import imgui
+
+    from hslview.viewer.window.app import App
+    from hslview.viewer.window.panels import theme
+
+    imgui.create_context()
+    try:
+        theme.prepare()
+        window.connect_clipboard()
+        view = first_view(shot, start)
+        with App(window, view, shot, watch=start.watch) as app:
+            unset = {"samples", "anisotropy"} - start.given
+            view.look = replace(view.look, **{name: getattr(app.usual, name) for name in unset})
+            if scenes:
+                app.start(request, scenes, shot)
+            yield app
+    finally:
+        window.close()
+        imgui.destroy_context()
+
+
+def _make_window(shot: Shot, start: Start) -> "NativeWindow":
+    sized = "resolution" in start.given
+    try:
+        import pyglet
+
+        pyglet.options.shadow_window = False  # or importing pyglet.window opens a hidden one
+        from hslview.viewer.window.native import NativeWindow
+
+        return NativeWindow(shot.resolution if sized else _USUAL_SIZE, shrink_to_fit=not sized)
+    except Exception as error:  # pyglet, moderngl and the loader share no narrower class
+        cause = " ".join(str(error).split()) or type(error).__name__
+        no_display = type(error).__name__ == "NoSuchDisplayException"
+        advice = "check DISPLAY" if no_display else missing_gl_advice()
+        raise HslviewError(
+            f"cannot open an OpenGL 3.3 window ({cause}); {advice}, or add --output=x.png"
+        ) from error

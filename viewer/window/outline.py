@@ -1,0 +1,53 @@
+"""The line round the selected mesh, which shows through whatever hides it."""
+
+from collections.abc import Sequence
+
+import moderngl
+
+from hslview.viewer.camera import Camera
+from hslview.viewer.gl.context import Gpu, Owner
+from hslview.viewer.gl.glsl import link, set_uniforms, shader_file
+from hslview.viewer.gl.target import Size, Target
+from hslview.viewer.renderer.scene import Renderer
+from hslview.viewer.settings import Look, View
+
+# Overdraw lights every pixel that a mesh covers, whatever its colour and whatever is in front.
+_SILHOUETTE = Look(view=View.OVERDRAW, cull=False)
+
+
+class Outline(Owner):
+    def __init__(self, gpu: Gpu) -> None:
+        super().__init__()
+        self._gpu = gpu
+        self._targets = self.own(Owner())
+        self._masks: list[Target] = []
+        self._program = link(gpu, shader_file("screen.vert"), shader_file("outline.frag"))
+        self._triangle = self.own(gpu.ctx.vertex_array(self._program, []))
+
+    def trace(
+        self,
+        renderers: Sequence[Renderer],
+        selected: Sequence[Sequence[int]],
+        camera: Camera,
+        time: float,
+        size: Size,
+    ) -> None:
+        """Draw each side's silhouette, as a pane of `size` sees it."""
+        if not self._masks or self._masks[0].size != size:
+            self._targets.release()
+            self._masks = [self._targets.own(Target(self._gpu, size)) for _ in range(2)]
+        for mask in self._masks:
+            mask.clear()
+        for renderer, indices, mask in zip(renderers, selected, self._masks, strict=False):
+            mask.framebuffer.use()
+            renderer.draw(camera, time, size, _SILHOUETTE, only=indices)
+
+    def present(self, side: int, width: float) -> None:
+        """Draw over the viewport. The second side also shows where the first has the mesh."""
+        ctx = self._gpu.ctx
+        self._masks[side].texture.use(0)
+        self._masks[0].texture.use(1)
+        set_uniforms(self._program, own=0, source=1, width=width, showSource=side == 1)
+        ctx.enable_only(moderngl.BLEND)
+        ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        self._triangle.render(vertices=3)

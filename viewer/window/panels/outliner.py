@@ -1,0 +1,113 @@
+"""The list of meshes: search, hide, solo, frame."""
+
+import math
+
+from imgui_bundle import imgui
+
+from hslview.viewer.window.controls import Controls
+from hslview.viewer.window.keys import Action
+from hslview.viewer.window.opened import Opened
+from hslview.viewer.window.pairing import Pair
+from hslview.viewer.window.panels import theme, widgets
+from hslview.viewer.window.panels.buttons import ICON_WIDTH, icon_button
+from hslview.viewer.window.panels.theme import Icon, em, packed
+from hslview.viewer.window.session import Session
+
+
+class Outliner:
+    def __init__(self) -> None:
+        self._search = ""
+        self._worst_first = False
+        self._rows: list[Pair] = []
+        self._rows_from: object = None
+        self._followed: Pair | None = None
+
+    def draw(self, controls: Controls, opened: Opened) -> None:
+        session = controls.session
+        self._search_bar(controls, opened)
+        rows = self._matching(opened.pairs)
+        imgui.begin_child("meshes")
+        if not rows:
+            widgets.text("No mesh has that name" if opened.pairs else "No meshes", theme.MUTED)
+        clipper = imgui.ListClipper()
+        clipper.begin(len(rows))
+        target = session.selected if session.selected is not self._followed else None
+        self._followed = session.selected
+        if target and target in rows:
+            clipper.include_item_by_index(rows.index(target))
+        while clipper.step():
+            for number in range(clipper.display_start, clipper.display_end):
+                _row(session, opened, number, rows[number], reveal=rows[number] is target)
+        imgui.end_child()
+
+    def _search_bar(self, controls: Controls, opened: Opened) -> None:
+        if controls.showing.search and imgui.is_rect_visible((1, 1)):
+            controls.showing.search = False
+            imgui.set_keyboard_focus_here()
+        imgui.set_next_item_width(-em(2 * ICON_WIDTH + 0.3))
+        _, self._search = imgui.input_text_with_hint("##search", "Search", self._search)
+        entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+        if entered and (rows := self._matching(opened.pairs)):
+            controls.session.select(rows[0])
+        imgui.same_line(0, em(0.3))
+        imgui.begin_disabled(not opened.compared)
+        with widgets.styled(frame_padding=(0, imgui.get_style().frame_padding.y)):
+            width = em(ICON_WIDTH)
+            self._worst_first ^= widgets.button(
+                Icon.SORT, on=self._worst_first, flat=True, width=width
+            )
+        imgui.end_disabled()
+        widgets.tooltip("Largest error first")
+        imgui.same_line(0, 0)
+        icon_button(controls, Action.SHOW_ALL, Icon.EYE)
+
+    def _matching(self, pairs: list[Pair]) -> list[Pair]:
+        if self._rows_from != (wanted := (pairs, self._search, self._worst_first)):
+            self._rows_from = wanted
+            words = self._search.casefold().split()
+            self._rows = [p for p in pairs if all(word in p.label.casefold() for word in words)]
+            if self._worst_first:
+                self._rows.sort(key=_error_mm, reverse=True)
+        return self._rows
+
+
+def _error_mm(pair: Pair) -> float:
+    error = pair.result.max_error_mm if pair.result else None
+    return math.inf if error is None else error
+
+
+def _row(session: Session, opened: Opened, number: int, pair: Pair, *, reveal: bool) -> None:
+    at, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+    flags = imgui.SelectableFlags_.allow_double_click
+    if imgui.selectable(f"##{number}", pair is session.selected, flags)[0]:
+        if imgui.get_mouse_pos().x < at.x + em(1.5):
+            if not imgui.is_mouse_double_clicked(0):
+                session.toggle_hidden(pair)
+        else:
+            session.select(pair)
+            if imgui.is_mouse_double_clicked(0):
+                session.frame_selection()
+    if reveal:
+        widgets.reveal_item()
+    hidden = pair is not session.selected if session.view.solo else session.is_hidden(pair)
+    note, colour = _note(opened, pair)
+    draw, note_width = imgui.get_window_draw_list(), widgets.width_of(note) + em(0.2)
+    draw.add_text(
+        (at.x + em(0.1), at.y), packed(theme.FAINT), Icon.EYE_SHUT if hidden else Icon.EYE
+    )
+    name = widgets.shortened(pair.label, width - note_width - em(2.2))
+    if name != pair.label:
+        widgets.tooltip(pair.label)
+    draw.add_text((at.x + em(1.6), at.y), packed(theme.FAINT if hidden else theme.TEXT), name)
+    draw.add_text((at.x + width - note_width, at.y), packed(colour), note)
+
+
+def _note(opened: Opened, pair: Pair) -> tuple[str, theme.Colour]:
+    if not opened.compared:
+        return "", theme.MUTED
+    if pair.result is None:
+        return "extra", theme.WARNING
+    if pair.result.max_error_mm is None:
+        return "missing", theme.ERROR if pair.is_wrong else theme.MUTED
+    error = widgets.millimetres(pair.result.max_error_mm)
+    return (f"{Icon.ERROR}  {error}", theme.ERROR) if pair.is_wrong else (error, theme.MUTED)

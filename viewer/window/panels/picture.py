@@ -1,0 +1,116 @@
+"""The mouse on the picture, and the lines and labels that divide it."""
+
+from imgui_bundle import imgui
+
+from hslview.viewer.homes import pane_labels
+from hslview.viewer.renderer.canvas import Pane, panes
+from hslview.viewer.settings import Layout
+from hslview.viewer.window.controls import Controls
+from hslview.viewer.window.opened import Opened
+from hslview.viewer.window.panels import theme, widgets
+from hslview.viewer.window.panels.theme import Icon, em, packed
+from hslview.viewer.window.session import Session
+from hslview.viewer.window.stage import Area
+from hslview.viewer.window.view import Mode
+
+_LEFT, _RIGHT, _MIDDLE = range(3)
+_ANY_BUTTON = sum(imgui.ButtonFlags_[f"mouse_button_{b}"] for b in ("left", "right", "middle"))
+
+
+def draw_picture(controls: Controls, opened: Opened) -> Area:
+    """Takes all the room that is left, and gives it for the stage to draw in."""
+    at, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
+    area = Area(int(at.x), int(at.y), max(int(room.x), 2), max(int(room.y), 2))
+    session = controls.session
+    if session.layout is Layout.WIPE:
+        _wipe_handle(session, area)  # first, so that it has first claim on the mouse
+        imgui.set_cursor_screen_pos(at)
+    parts = panes(session.layout, area.width, session.view.wipe)
+    session.aspect = parts[0].width / area.height
+    imgui.invisible_button("picture", (area.width, area.height), _ANY_BUTTON)
+    _follow_mouse(controls, area)
+    if session.layout is Layout.SPLIT:
+        x, draw = area.left + parts[0].width, imgui.get_window_draw_list()
+        draw.add_rect_filled(
+            (x - 1, area.top), (x + 1, area.top + area.height), packed(theme.PANEL)
+        )
+    _labels(session, opened, area, parts)
+    for side, pane in zip(session.shown, parts, strict=False):
+        if side >= len(opened.sides):
+            _waiting(opened, area, pane)
+    if session.layout is Layout.DIFF and len(opened.sides) < 2:
+        _waiting(opened, area, parts[0])
+    return area
+
+
+def _follow_mouse(controls: Controls, area: Area) -> None:
+    session, io = controls.session, imgui.get_io()
+    navigator = session.view.navigator
+    across, down = io.mouse_delta.x / area.height, io.mouse_delta.y / area.height
+    dragging = [b for b in range(3) if imgui.is_item_active() and imgui.is_mouse_dragging(b)]
+    if dragging and (across or down):
+        if _MIDDLE in dragging or io.key_shift or (_RIGHT in dragging and not navigator.flying):
+            navigator.pan(across, down)
+        else:
+            navigator.drag(across, down)
+    if (imgui.is_item_hovered() or imgui.is_item_active()) and io.mouse_wheel:
+        navigator.wheel(io.mouse_wheel)
+        if navigator.flying:
+            session.hint(f"Flying at {navigator.speed:.2g} m/s")
+    moved = imgui.get_mouse_drag_delta(_LEFT)
+    if imgui.is_item_deactivated() and imgui.is_mouse_released(_LEFT) and not (moved.x or moved.y):
+        if io.mouse_clicked_last_count[_LEFT] == 2:
+            session.frame_selection()
+        else:
+            x, y = int(io.mouse_pos.x) - area.left, int(io.mouse_pos.y) - area.top
+            session.select(controls.stage.pick(session, area, x, y))
+
+
+def _wipe_handle(session: Session, area: Area) -> None:
+    view = session.view
+    imgui.set_cursor_screen_pos((area.left + area.width * view.wipe - em(0.9), area.top))
+    imgui.invisible_button("wipe", (em(1.8), area.height))
+    if imgui.is_item_active():
+        view.wipe = min(max((imgui.get_mouse_pos().x - area.left) / area.width, 0), 1)
+    if imgui.is_item_active() or imgui.is_item_hovered():
+        imgui.set_mouse_cursor(imgui.MouseCursor_.resize_ew)
+    x, y = area.left + round(area.width * view.wipe), area.top + area.height // 2
+    draw, white = imgui.get_window_draw_list(), packed(theme.TEXT)
+    draw.add_rect_filled((x - em(0.07), area.top), (x + em(0.07), area.top + area.height), white)
+    draw.add_circle_filled((x, y), em(0.9), white)
+    corner = x - widgets.width_of(Icon.WIPE) // 2, y - em(0.5)
+    draw.add_text(corner, packed(theme.PANEL), Icon.WIPE)
+
+
+def _labels(session: Session, opened: Opened, area: Area, parts: list[Pane]) -> None:
+    names = [*pane_labels(opened.scenes), "V205"]
+    if session.layout is Layout.DIFF:
+        labels = [f"{names[0]}   against   {names[1]}"]
+    elif session.mode is Mode.FLIP:
+        labels = [f"{'AB'[side]}   {names[side]}" for side in session.shown]
+    else:
+        labels = [names[side] for side in session.shown]
+    draw = imgui.get_window_draw_list()
+    for label, pane in zip(labels, parts, strict=True):
+        if (room := pane.shown_to - pane.shown_from - em(2.2)) > em(3):
+            words = widgets.shortened(label, room)
+            left, top = area.left + pane.shown_from + em(0.6), area.top + em(0.6)
+            end = left + widgets.width_of(words) + em(1), top + em(1.6)
+            draw.add_rect_filled((left, top), end, packed(theme.CARD), em(0.3))
+            draw.add_text((left + em(0.5), top + em(0.3)), packed(theme.TEXT), words)
+
+
+def _waiting(opened: Opened, area: Area, pane: Pane) -> None:
+    """In place of a cook that is not there yet, or never will be."""
+    width = min(em(18), pane.shown_to - pane.shown_from - em(3))
+    if width < em(5):
+        return
+    centre = area.left + (pane.shown_from + pane.shown_to) // 2, area.top + area.height // 2
+    with widgets.card("cooking", centre, (0.5, 0.5)):
+        if opened.failure:
+            widgets.heading("The cook failed")
+            widgets.wrapped(opened.failure, theme.ERROR, width=width)
+        elif opened.step and opened.step.job == "Cooking":
+            widgets.progress("Cooking for V205", opened.step.stage, opened.step.share, width)
+        else:
+            widgets.progress("Cooking for V205", "reading the cook back", 1, width)

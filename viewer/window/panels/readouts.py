@@ -1,0 +1,102 @@
+"""What floats over the picture on request: statistics, a summary, axes, and notices."""
+
+from collections.abc import Mapping, Sequence
+from statistics import median
+
+import numpy as np
+from imgui_bundle import imgui
+
+from hslview.viewer.camera import Camera
+from hslview.viewer.homes import pane_labels
+from hslview.viewer.window.controls import Controls
+from hslview.viewer.window.opened import Opened
+from hslview.viewer.window.panels import theme, widgets
+from hslview.viewer.window.panels.theme import Icon, em, packed
+from hslview.viewer.window.session import Session
+from hslview.viewer.window.side import Side
+from hslview.viewer.window.stage import Area
+
+_AXES = {"X": theme.ERROR, "Y": theme.GOOD, "Z": theme.ACCENT}
+
+
+def draw_readouts(controls: Controls, opened: Opened, area: Area, frames: Sequence[float]) -> None:
+    showing = controls.showing
+    if showing.statistics:
+        with widgets.card(
+            "statistics", (area.left + area.width - em(0.6), area.top + em(2.8)), (1, 0)
+        ):
+            _rows(_statistics(controls, area, frames))
+    if showing.metadata:
+        with widgets.card("metadata", (area.left + em(0.6), area.top + em(2.8)), (0, 0)):
+            for side, label in zip(opened.sides, pane_labels(opened.scenes), strict=True):
+                widgets.heading(label, 0.95, width=em(20))
+                _rows(_summary(side))
+                imgui.spacing()
+    if showing.axes:
+        _axes(controls.session.view.navigator.camera, area)
+
+
+def draw_notice(session: Session, area: Area) -> None:
+    if (notice := session.notice) is None:
+        return
+    at = area.left + area.width // 2, area.top + area.height - em(1)
+    width = max(min(em(40), area.width - em(7)), em(8))
+    with widgets.card("notice", at, (0.5, 1), inputs=notice.is_error):
+        if notice.is_error:
+            widgets.text(Icon.ERROR, theme.ERROR)
+            imgui.same_line()
+        widgets.wrapped(notice.text, width=width)
+        if notice.is_error:
+            imgui.same_line()
+            if imgui.small_button(Icon.CLOSE):
+                session.notice = None
+
+
+def _statistics(controls: Controls, area: Area, frames: Sequence[float]) -> dict[str, str]:
+    seconds = max(median(frames or [0]), 1e-4)
+    view = controls.session.view
+    return {
+        "Frame": f"{1000 * seconds:.1f} ms, {1 / seconds:.0f} a second",
+        "Draw calls": f"{controls.stage.draw_calls:,}",
+        "Picture": f"{area.width} × {area.height}, {view.look.samples}× sampled",
+        "Eye": "{:z.2f}, {:z.2f}, {:z.2f}".format(*view.navigator.camera.position),
+        "Renderer": controls.stage.gpu.name,
+    }
+
+
+def _summary(side: Side) -> dict[str, str]:
+    scene = side.scene
+    texels = sum(texture.width * texture.height * texture.faces for texture in side.textures)
+    return {
+        "Format": scene.format,
+        "Meshes": f"{len(scene.instances):,}",
+        "Triangles": f"{side.triangles:,}",
+        "Textures": f"{len(side.textures):,}, {texels / 1e6:.2f} million texels",
+        "Longest loop": f"{side.loops[-1]:.4g} s" if side.loops else "none",
+        "Spawn": "{:z.2f}, {:z.2f}, {:z.2f}".format(*scene.spawn.position)
+        if scene.spawn
+        else "none",
+        "Colliders": f"{len(scene.colliders):,}",
+    }
+
+
+def _rows(rows: Mapping[str, str]) -> None:
+    with widgets.font(0.9):
+        for name, value in rows.items():
+            widgets.text(name, theme.MUTED)
+            imgui.same_line(em(6.4))
+            widgets.text(value, width=em(18))
+
+
+def _axes(camera: Camera, area: Area) -> None:
+    draw = imgui.get_window_draw_list()
+    centre = np.array([area.left + em(3.4), area.top + area.height - em(3.4)])
+    draw.add_circle_filled(centre.tolist(), em(2.8), packed(theme.CARD, 0.7))
+    seen = camera.view_from_world()[:3, :3].T
+    far_first = sorted(zip(seen.tolist(), _AXES.items(), strict=True), key=lambda each: each[0][2])
+    with widgets.font(0.8, bold=True):
+        for (right, up, _), (name, colour) in far_first:
+            x, y = (centre + em(2) * np.array([right, -up])).round().tolist()
+            draw.add_line(centre.tolist(), (x, y), packed(colour), em(0.13))
+            draw.add_circle_filled((x, y), em(0.55), packed(colour))
+            draw.add_text((x - widgets.width_of(name) // 2, y - em(0.4)), packed(theme.WELL), name)

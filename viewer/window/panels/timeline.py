@@ -1,0 +1,173 @@
+"""The strip along the bottom: transport, loop seams, and the selected mesh's error over time."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from imgui_bundle import imgui
+
+from hslview.viewer.window.clock import SPEEDS, Clock
+from hslview.viewer.window.controls import Controls
+from hslview.viewer.window.keys import Action
+from hslview.viewer.window.pairing import Pair
+from hslview.viewer.window.panels import theme, widgets
+from hslview.viewer.window.panels.buttons import icon_button
+from hslview.viewer.window.panels.theme import Icon, em, packed
+from hslview.viewer.window.session import Session
+
+_UNKNOWN_SPAN = 10.0  # seconds, where nothing is known to loop
+_MOST_LOOPS, _MOST_SEAMS = 6, 60
+
+
+class _Ruler(NamedTuple):
+    """A stretch of time laid over a box of pixels. The clock runs on from one to the next."""
+
+    start: float
+    span: float
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+    def x(self, time: float) -> float:
+        return self.left + (time - self.start) / self.span * (self.right - self.left)
+
+    def multiples(self, step: float) -> list[float]:
+        first, last = math.ceil(self.start / step - 1e-6), (self.start + self.span) / step + 1e-6
+        return [step * n for n in range(first, int(last) + 1)] if last - first < _MOST_SEAMS else []
+
+
+def draw_timeline(controls: Controls) -> None:
+    imgui.begin_group()
+    _transport(controls)
+    imgui.end_group()
+    imgui.same_line(0, em(0.8))
+    session, clock = controls.session, controls.session.view.clock
+    room = imgui.get_content_region_avail()
+    imgui.invisible_button("scrub", (max(room.x, 1), max(room.y, 1)))
+    low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+    loops = _loops(session)
+    span = _span(loops, session.selected)
+    ruler = _Ruler(clock.time // span * span, span, low.x, high.x, low.y + em(1.2), high.y)
+    if imgui.is_item_active():
+        share = (imgui.get_mouse_pos().x - low.x) / (high.x - low.x)
+        clock.seek(ruler.start + min(max(share, 0), 0.9999) * span)
+
+    draw = imgui.get_window_draw_list()
+    draw.add_rect_filled((low.x, ruler.top), high, packed(theme.WELL), em(0.25))
+    with widgets.font(0.85):
+        _ticks(ruler)
+        _seams(ruler, loops)
+        if session.selected:
+            _plot(ruler, session.selected, clock.time)
+    x = round(ruler.x(clock.time))
+    draw.add_rect_filled(
+        (x - em(0.07), low.y + em(0.9)), (x + em(0.07), high.y), packed(theme.TEXT)
+    )
+    draw.add_circle_filled((x, ruler.top), em(0.3), packed(theme.TEXT))
+
+
+def _transport(controls: Controls) -> None:
+    session, clock = controls.session, controls.session.view.clock
+    for action, icon in (
+        (Action.REWIND, Icon.REWIND),
+        (Action.STEP_BACK, Icon.STEP_BACK),
+        (Action.PLAY, Icon.PAUSE if clock.playing else Icon.PLAY),
+        (Action.STEP_ON, Icon.STEP_ON),
+    ):
+        icon_button(controls, action, icon)
+        imgui.same_line(0, 0)
+    imgui.same_line(0, em(0.3))
+    _speed(clock)
+    if session.opened and session.opened.ambience:
+        imgui.same_line(0, em(0.3))
+        icon_button(controls, Action.MUTE, Icon.MUTED if session.view.muted else Icon.SOUND)
+    imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + em(0.5))
+    widgets.heading(f"{clock.time:.2f} s", 1)
+    imgui.same_line(em(5.4))
+    widgets.text(f"frame {clock.frame}", theme.MUTED)
+
+
+def _speed(clock: Clock) -> None:
+    imgui.set_next_item_width(em(3.6))
+    if imgui.begin_combo("##speed", f"{clock.speed:g}×", imgui.ComboFlags_.no_arrow_button):
+        for speed in SPEEDS:
+            if imgui.selectable(f"{speed:g}×", speed == clock.speed)[0]:
+                clock.speed = speed
+        imgui.end_combo()
+    widgets.tooltip("Speed ([ and ])")
+
+
+def _loops(session: Session) -> list[list[float]]:
+    """For each side: those of the selected mesh, or else the longest of all."""
+    assert session.opened
+    sides = session.opened.sides
+    if pair := session.selected:
+        own = [side.loops_of(each) for side, each in zip(sides, pair.indices, strict=False)]
+        if any(own):
+            return [loops[-_MOST_LOOPS:] for loops in own]
+    return [side.loops[-1:] for side in sides]
+
+
+def _span(loops: Sequence[list[float]], pair: Pair | None) -> float:
+    """Two loops, so that a seam lies in the middle, or as many as the comparison measured."""
+    longest = max(max(next(filter(None, loops), [_UNKNOWN_SPAN / 2])), 0.01)
+    measured = pair.result.times[-1] if pair and pair.result and len(pair.result.times) else 0
+    return longest * max(math.ceil(measured / longest - 1e-6), 2)
+
+
+def _ticks(ruler: _Ruler) -> None:
+    draw = imgui.get_window_draw_list()
+    least = ruler.span * em(4.5) / (ruler.right - ruler.left)
+    decade = 10.0 ** math.floor(math.log10(least))
+    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
+    for time in ruler.multiples(step):
+        x, label = round(ruler.x(time)), f"{time:g} s"
+        draw.add_line((x, ruler.top - em(0.9)), (x, ruler.top), packed(theme.FAINT))
+        if x + em(0.3) + widgets.width_of(label) < ruler.right:
+            draw.add_text((x + em(0.3), ruler.top - em(1.15)), packed(theme.MUTED), label)
+
+
+def _seams(ruler: _Ruler, loops: Sequence[list[float]]) -> None:
+    """The second side's are drawn only where its loops differ from the first's."""
+    draw = imgui.get_window_draw_list()
+    for side, lengths in enumerate(loops):
+        colour, word = (theme.WARNING, "cook's loop") if side else (theme.ACCENT, "loop")
+        for loop in lengths:
+            if side and any(abs(loop - other) < 1e-3 for other in loops[0]):
+                continue
+            seams = [time for time in ruler.multiples(loop) if time > ruler.start]
+            for x in (round(ruler.x(time)) for time in seams):
+                draw.add_line((x, ruler.top), (x, ruler.bottom), packed(colour, 0.55), em(0.07))
+            label = f"{word} {loop:.3g} s"
+            fits = ruler.x(ruler.start + loop) - ruler.left > widgets.width_of(label) + em(1)
+            if seams and fits and loop == lengths[-1]:
+                at = round(ruler.x(seams[0])) + em(0.3), ruler.bottom - em(1.1 + side)
+                draw.add_text(at, packed(colour), label)
+
+
+def _plot(ruler: _Ruler, pair: Pair, now: float) -> None:
+    result = pair.result
+    if not result or not result.max_error_mm or len(result.times) < 2:
+        return
+    draw = imgui.get_window_draw_list()
+    tolerance = result.tolerance_mm or 0
+    ceiling, height = max(result.max_error_mm, tolerance), ruler.bottom - ruler.top - em(0.4)
+    xs = ruler.x(ruler.start + result.times)
+    ys = ruler.bottom - 1 - height * result.errors_mm / ceiling
+    # Only the first loops are measured. Later, the same curve is shown faintly.
+    strength = 1 if ruler.start == 0 else 0.4
+    colour = theme.ERROR if result.max_error_mm > tolerance else theme.GOOD
+    draw.add_polyline(np.column_stack([xs, ys]).tolist(), packed(colour, strength), em(0.1), 0)
+    y = round(ruler.bottom - 1 - height * tolerance / ceiling)
+    for x in range(int(ruler.left), int(ruler.right) - em(0.3), em(0.6)):
+        draw.add_line((x, y), (x + em(0.3), y), packed(theme.FAINT))
+    words = f"worst {widgets.millimetres(result.max_error_mm)}"
+    words += f"  ·  limit {widgets.millimetres(tolerance)}"
+    if now <= result.times[-1]:
+        words = f"{widgets.millimetres(np.interp(now, result.times, result.errors_mm))}  ·  {words}"
+    left, top = ruler.right - widgets.width_of(words) - em(0.5), ruler.top + em(0.7)
+    box = (left - em(0.3), top - em(0.1)), (ruler.right - em(0.2), top + em(1))
+    draw.add_rect_filled(*box, packed(theme.WELL, 0.85), em(0.2))
+    draw.add_text((left, top), packed(colour), words)
