@@ -1,0 +1,114 @@
+"""Unusable input and arguments get one line and exit status 2."""
+
+import errno
+import io
+import zipfile
+
+import moderngl
+import pytest
+
+from hslview.formats.gltf.writer import write_glb
+from hslview.viewer.gl import context
+from tests.viewer import features
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return packed.getvalue()
+
+
+def cut_off_home():
+    home = zipped({"assets/scene.zip": zipped({"home.glb": write_glb(features.texture()[0])})})
+    return home[: len(home) // 2]
+
+
+BAD_FILES = {
+    "empty": lambda: b"",
+    "web page": lambda: b"<!DOCTYPE html><html><body>Sign in to download</body></html>",
+    "cut off": cut_off_home,
+    "game": lambda: zipped({"AndroidManifest.xml": b"\3\0\x08\0", "classes.dex": b"dex\n035\0"}),
+}
+
+
+@pytest.fixture
+def home(saved):
+    return saved(features.texture()[0])
+
+
+@pytest.mark.parametrize("command", [[], ["-o", "x.png"], ["info"], ["pose", "-o", "x.npz"]])
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_a_bad_file_is_named_with_its_cause(run, tmp_path, command, cause):
+    (tmp_path / "download.apk").write_bytes(BAD_FILES[cause]())
+    line = run(*command, "download.apk").refusal
+    assert "download.apk" in line
+    assert cause in line
+    assert [path.name for path in tmp_path.iterdir()] == ["download.apk"]
+
+
+def test_a_missing_file_is_named_on_one_line_whatever_it_is_called(run):
+    assert r"no\nsuch\x1b.apk" in run("info", "no\nsuch\x1b.apk").refusal
+
+
+@pytest.mark.parametrize(
+    ("flag", "named"),
+    [
+        ("--resolution=0,10", "--resolution"),
+        ("--resolution=wide", "--resolution"),
+        ("--resolution=99999,10", "99999×10"),
+        ("--camera-position=1,2", "--camera-position"),
+        ("--camera-position=nan,0,0", "--camera-position"),
+        ("--camera-view-angle=180", "--camera-view-angle"),
+        ("--animation-time=inf", "--animation-time"),
+        ("--layout=tiled", "--layout"),
+        ("--frames=0", "--frames"),
+        ("--hide=nothing", "nothing"),
+        ("--viewpoint=attic", "attic"),
+        ("--clip=dance", "dance"),
+        ("--output=x.tga", "x.tga"),
+        ("--resolutio=8,8", "--resolutio"),
+    ],
+)
+def test_a_bad_flag_is_named(run, home, flag, named):
+    assert named in run(home, "-o", "x.png", flag).refusal
+
+
+def test_a_camera_must_look_somewhere(run, home):
+    flags = "--camera-position=1,2,3", "--camera-focal-point=1,2,3"
+    assert "are the same" in run(home, "-o", "x.png", *flags).refusal
+
+
+def test_with_no_display_a_home_points_to_the_output_flag(run, home):
+    assert "--output" in run(home).refusal
+
+
+@pytest.mark.parametrize("command", ["pose", "export"])
+def test_the_input_is_never_the_output(run, home, command):
+    assert "that is the input" in run(command, home, "-o", home).refusal
+
+
+def test_missing_opengl_says_what_to_install(run, home, monkeypatch):
+    def fail(**_):
+        raise Exception("libEGL.so.1 not loaded\n")
+
+    monkeypatch.delattr(context._per_thread, "gpu", raising=False)
+    monkeypatch.setattr(moderngl, "create_context", fail)
+    line = run(home, "-o", "x.png").refusal
+    assert "OpenGL 3.3 is not available (libEGL.so.1 not loaded); install" in line
+    assert run("info", home).status == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "name"), [([], "x.png"), ([], "x.gif"), (["pose"], "x.npz"), (["export"], "x.glb")]
+)
+def test_a_failed_write_leaves_the_old_file(run, home, tmp_path, monkeypatch, command, name):
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / name).write_text("old")
+    monkeypatch.setattr("os.fsync", fail)
+    assert f"{name}: cannot write it (No space left" in run(*command, home, "-o", name).refusal
+    assert (tmp_path / name).read_text() == "old"
+    assert {path.name for path in tmp_path.iterdir()} == {home, name}

@@ -1,0 +1,40 @@
+"""The command as a process of its own."""
+
+import os
+import subprocess
+import sys
+
+from tests.viewer import features
+from tests.viewer.scenes import RED, paint, scene_of, sheet, thing
+
+GL_AND_UI = {"moderngl", "glcontext", "moderngl_window", "imgui_bundle", "pyglet", "glfw"}
+LIST_MODULES = """
+import contextlib, sys
+from hslview.viewer.cli import COMMANDS, main
+assert main(["info", sys.argv[1]]) == 0
+for words in [[], *([command] for command in COMMANDS)]:
+    with contextlib.suppress(SystemExit):
+        main([*words, "--help"])
+print(*sys.modules, file=sys.stderr)
+"""
+
+
+def python(*words, **environment):
+    command = [sys.executable, *words]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+def test_info_and_help_load_no_gl_or_ui(saved, tmp_path):
+    process = python("-c", LIST_MODULES, tmp_path / saved(features.texture()[0]))
+    assert process.returncode == 0, process.stderr
+    assert "--reference-threshold" in process.stdout
+    assert "usage: hslview pose" in process.stdout
+    assert "hslview.formats.gltf" in process.stderr.split()
+    assert not GL_AND_UI & set(process.stderr.split())
+
+
+def test_a_console_that_cannot_show_a_name_gets_it_spelt_out(saved, tmp_path):
+    home = tmp_path / saved(scene_of(thing("珊瑚", sheet(), paint(RED))))
+    process = python("-m", "hslview.viewer", "info", home, PYTHONIOENCODING="ascii")
+    assert (process.returncode, process.stderr) == (0, "")
+    assert r"\u73ca\u745a" in process.stdout

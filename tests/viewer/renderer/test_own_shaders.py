@@ -1,0 +1,109 @@
+"""Drawing V205 homes with the shaders that they hold, on the cooks of another tool."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from hslview.formats import load
+from hslview.viewer import render
+from hslview.viewer.camera import Camera
+from hslview.viewer.renderer import probe
+from hslview.viewer.renderer.scene import Renderer
+from hslview.viewer.settings import Shaders
+from tests.viewer.scenes import largest_difference
+
+ROOM = {
+    "camera_position": (0, 1.6, 0),
+    "camera_focal_point": (0, 1.6, -1),
+    "resolution": (320, 180),
+}
+PATCHED = "trans_", "uvscroll_", "flipbook_", "tint_", "unlitcutout_c"
+
+
+def peer_cook(samples, name):
+    return load(samples / "peer-cooked" / f"{name}.v205.apk")
+
+
+def index_of(scene, word):
+    (index,) = [n for n, each in enumerate(scene.instances) if word in each.name]
+    return index
+
+
+@pytest.mark.parametrize(
+    "name", ["room_materials", "fox_skinned", "node_trs", "node_vat", "opa_scroll_vat", "sky_audio"]
+)
+def test_the_builtin_shader_agrees_with_the_stock_ones(gpu, samples, name):
+    scene = peer_cook(samples, name)
+    stock = [e for e in scene.instances if not any(p in e.material.shader_name for p in PATCHED)]
+    scene.instances = stock
+    pictures = [render(scene, shaders=whose, animation_time=0.6, **ROOM) for whose in Shaders]
+    assert largest_difference(*pictures) <= 1
+    assert pictures[0].std() > 10
+    with Renderer(gpu, scene) as own, Renderer(gpu, scene, Shaders.BUILTIN) as builtin:
+        assert all(batch.key.shading.program or batch.key.sky for batch in own.batches)
+        assert not any(batch.key.shading.program for batch in builtin.batches)
+        for a, b in zip(probe.positions(own, 0.6), probe.positions(builtin, 0.6), strict=True):
+            assert a == approx(b, abs=1e-4, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", ["fox_skinned", "node_trs"])
+def test_skins_posed_by_their_own_shaders_match_the_figures(gpu, samples, name):
+    figures = json.loads((samples / "peer-cooked" / f"{name}.json").read_text())
+    skinned = [mesh for mesh in figures["cooked"]["meshes"] if mesh["path"] == "skinned"]
+    assert skinned
+    scene = peer_cook(samples, name)
+    with Renderer(gpu, scene) as renderer:
+        for step, time in enumerate(figures["source"]["times"]):
+            posed = probe.positions(renderer, time)
+            for mesh in skinned:
+                points = posed[index_of(scene, mesh["entity"])]
+                bounds = np.array([points.min(axis=0), points.max(axis=0)])
+                assert bounds == approx(np.array(mesh["bounds"][step]), abs=1e-4), mesh["entity"]
+
+
+def test_a_translation_hidden_in_a_shader_moves(gpu, samples):
+    figures = json.loads((samples / "peer-cooked" / "node_trs.json").read_text())["source"]
+    (slide,) = [mesh for mesh in figures["meshes"] if mesh["node"] == "slide"]
+    scene = peer_cook(samples, "node_trs")
+    with Renderer(gpu, scene) as renderer:
+        posed = [probe.positions(renderer, t, [index_of(scene, "slide")]) for t in figures["times"]]
+    lowest = np.array(posed)[:, 0].min(axis=1)
+    assert np.ptp(lowest, axis=0).max() > 1
+    assert lowest == approx(np.array(slide["bounds"])[:, 0], abs=0.01)
+
+
+def test_a_scroll_a_flipbook_and_a_tint_hidden_in_shaders_move(gpu, samples):
+    scene = peer_cook(samples, "opa_scroll_vat")
+    indices = [index_of(scene, word) for word in ("water", "cards", "lamp")]
+    with Renderer(gpu, scene) as renderer:
+        water, cards, lamp = zip(
+            *(probe.surfaces(renderer, t, indices) for t in (0.05, 0.6)), strict=True
+        )
+    assert water[1].uv - water[0].uv == approx(
+        np.tile([0.5 * 0.55, 0], (len(water[0].uv), 1)), abs=2e-3
+    )
+    assert np.abs(cards[1].uv - cards[0].uv).max() == approx(0.25, abs=1e-3)  # one row of four
+    assert np.abs(lamp[1].colour - lamp[0].colour).max() > 0.1
+    early, late = (render(scene, animation_time=time, **ROOM) for time in (0.05, 0.6))
+    with Renderer(gpu, scene) as renderer:
+        ids = renderer.ids(
+            Camera(ROOM["camera_position"], ROOM["camera_focal_point"]), 0.6, (320, 180)
+        )
+    for index in indices:
+        assert largest_difference(early[ids == index], late[ids == index]) > 20
+
+
+def test_a_shader_that_the_driver_rejects_gives_way_to_the_builtin_one(gpu, samples):
+    scene = peer_cook(samples, "fox_skinned")
+    expected = render(scene, **ROOM)
+    shader = scene.instances[0].material.shader
+    broken = replace(shader.program.fragment, source="void shaderMain() { not glsl }")
+    shader.program = replace(shader.program, fragment=broken)
+    with Renderer(gpu, scene) as renderer:
+        assert [(f.code, f.mesh) for f in renderer.findings] == [
+            ("shader-rejected-by-driver", "fox")
+        ]
+    assert largest_difference(render(scene, **ROOM), expected) <= 1
