@@ -63,12 +63,12 @@ def _compile(data: bytes, model: Model, varyings: frozenset[Varying]) -> Pruned:
 
 
 def _stage(code: Pruned, outputs: frozenset[Varying] = frozenset()) -> Stage:
-    blocks: dict[str, frozenset[int]] = {}
+    blocks: dict[str, set[int]] = {}
     for read in sorted(need for need in code.needs if isinstance(need, BlockRead)):
-        blocks[read.binding] = blocks.get(read.binding, frozenset()) | {read.offset}
+        blocks.setdefault(read.binding, set()).add(read.offset)
     textures = sorted(need for need in code.needs if isinstance(need, TextureRead))
     return Stage(
         source=glsl.write(code, outputs),
-        blocks=blocks,
+        blocks={binding: frozenset(offsets) for binding, offsets in blocks.items()},
         textures={texture.binding: texture.sampler for texture in textures},
     )

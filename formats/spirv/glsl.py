@@ -27,7 +27,9 @@ def write(code: Pruned, outputs: frozenset[Varying]) -> str:
     lines += (f"    bool {flag} = false;" for flag in writer.flags.values())
     if writer.has_loops:
         lines.append(f"    int fuel = {limits.FUEL};")
-    return "\n".join([*lines, *writer.lines, "}\n"])
+    text = "\n".join([*lines, *writer.lines, "}\n"])
+    limits.TEXT.check(len(text))
+    return text
 
 
 def _interface(code: Pruned, outputs: frozenset[Varying]) -> Iterator[str]:

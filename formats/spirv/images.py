@@ -50,9 +50,8 @@ def read(opcode: int, image: Opaque, argument: Term, mask: int, extras: Sequence
         return _fetch(texture, f"ivec2({at})", cast(extras[0], "int") if mask else "0")
     if opcode == Op.IMAGE_FETCH or mask not in _SAMPLING:
         raise FormatError(f"texture instruction {opcode} with operands {mask:#x} is not supported")
-    if flat and not mask:
-        return f"sample_{image.binding}({at})"
-    return _SAMPLING[mask].format(*(extra.text for extra in extras), texture=texture, at=at)
+    texel = _SAMPLING[mask].format(*(extra.text for extra in extras), texture=texture, at=at)
+    return f"sampled_{image.binding}({at}, {texel})" if flat else texel
 
 
 def _fetch(texture: str, at: str, level: str) -> str:

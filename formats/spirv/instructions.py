@@ -76,7 +76,7 @@ class Frame:
             case Op.LOAD:
                 source = self.value(words[2])
                 return source if isinstance(source, Opaque) else self.copied(words, source)
-            case Op.ACCESS_CHAIN | Op.IN_BOUNDS_ACCESS_CHAIN | Op.VECTOR_EXTRACT_DYNAMIC:
+            case Op.ACCESS_CHAIN | Op.IN_BOUNDS_ACCESS_CHAIN:
                 return self._reach(self.value(words[2]), [self._index(n) for n in words[3:]])
             case Op.VARIABLE:
                 if len(words) > 3:
@@ -99,6 +99,9 @@ class Frame:
         match opcode:
             case Op.COMPOSITE_EXTRACT:
                 return self._reach(self.value(words[2]), list(words[3:]))
+            case Op.VECTOR_EXTRACT_DYNAMIC:
+                part = self._builder.part(self.value(words[2]), self._index(words[3]))
+                return self.copied(words, part)
             case Op.COMPOSITE_CONSTRUCT:
                 return self._construct(words)
             case Op.VECTOR_SHUFFLE:

@@ -1,6 +1,6 @@
 """Bounds that keep a damaged shader from hanging the translator, the GL compiler or the GPU.
 
-The largest stock module has 35 kB, 1,100 ids and 4,000 steps.
+The stock unlit modules, debug passes included, stay under 35 kB, 1,300 ids and 4,500 steps.
 """
 
 from hslview.formats.limits import Limit
@@ -14,6 +14,7 @@ BRANCHES = Limit("cases of one switch or choice", 256)
 LOCATION = Limit("an input or output location", 63)
 STEPS = Limit("steps once calls are inlined", 200_000)
 STATEMENTS = Limit("statements that the outputs need", 20_000)
+TEXT = Limit("characters of GLSL", 2 << 20)
 ARRAY_STORAGE = Limit("elements of all arrays together", 16_384)
 BLOCK_BYTES = Limit("bytes into a block", 1 << 24)
 

@@ -121,7 +121,7 @@ class Builder:
         if not isinstance(target, Term) or target.variable is None:
             raise FormatError("it writes to a constant, a block or a buffer")
         size = target.type.count if target.type.kind == "array" else 1
-        self.spend(size + len(text) // 256)
+        self.spend(size + len(text) // 64)
         self.body.append(Assign(target.variable, f"{target.text} = {text}", need, size))
 
     def output(self, text: str) -> None:
@@ -184,6 +184,7 @@ def _within(index: int | Term, length: int) -> int | str:
 
 
 def _clamped(index: Term, length: int) -> str:
-    if index.type.glsl not in ("int", "uint"):
+    # Only a pointer has an index within it. Taken for one, its text could double at each step.
+    if index.type.glsl not in ("int", "uint") or "clamp" in index.text:
         raise FormatError("an index is not a whole number")
     return f"clamp(int({index.text}), 0, {min(length, 1 << 24) - 1})"

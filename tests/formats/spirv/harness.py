@@ -99,8 +99,8 @@ def hosted(program):
             lines.append(f"uvec4 block_{b}(int slot) {{ return slots_{b}[slot]; }}")
         for b, sampler in stage.textures.items():
             lines.append(f"uniform {sampler} texture_{b};")
-            if stage is program.fragment and sampler == "sampler2D":
-                lines.append(f"vec4 sample_{b}(vec2 uv) {{ return texture(texture_{b}, uv); }}")
+            if sampler == "sampler2D":
+                lines.append(f"vec4 sampled_{b}(vec2 uv, vec4 texel) {{ return texel; }}")
         if stage is program.fragment:
             lines.append("out vec4 shaderColour;")
         source = re.sub(r"in \w+ input_(\d+)", r"layout(location = \1) \g<0>", stage.source)

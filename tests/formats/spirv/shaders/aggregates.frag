@@ -41,5 +41,6 @@ void main() {
     colour.rgb += chosen.tint * chosen.reach[j] + material.columns[j] + tight.rest[i + j];
     colour.rg += material.rows * vec3(uv, 1) + material.rows[i] + chosen.turn * keys[i];
     colour.ba += material.shift + tight.pairs[i] * tight.small[j] + material.rows[i][j];
+    colour.a += (colour * 2.0)[(ivec3(2, 0, 1) + j)[i]];
     colour[i] += tight.scalars[3 * j + i] + grid[1][i] + grid[j][1] + carried + material.shift[j];
 }
