@@ -24,6 +24,7 @@ from hslview.formats.findings import (
     has_errors,
     skipping_damage,
 )
+from hslview.formats.progress import Progress
 from hslview.formats.scene import Scene
 from hslview.formats.v205.package import find_manifest, open_package
 from hslview.formats.v205.reader import instances, rigs, textures, vat_faults
@@ -73,8 +74,12 @@ def check(
     name: str = "",
     companions: Sequence[str | Path] = (),
     choose: str | None = None,
+    progress: Progress | None = None,
 ) -> CheckResult:
-    """The arguments are those of `load`. HslviewError if the file cannot be opened at all."""
+    """The arguments are those of `load`. HslviewError if the file cannot be opened at all.
+
+    A V79 home is cooked in memory to learn what it would lose, and `progress` follows that cook.
+    """
     source = open_source(home, name=name, choose=choose)
     apk = packaging.apk_of(source)
     if source.data is None and find_manifest(source.files):
@@ -87,7 +92,7 @@ def check(
         with naming(source.name):
             return _result(Scene(format="apk"), list(packaging.check_apk(apk)))
     scene = load(home, name=name, companions=companions, choose=choose)
-    return _result(scene, check_other(source, scene))
+    return _result(scene, check_other(source, scene, progress))
 
 
 def _result(scene: Scene, findings: Iterable[Finding]) -> CheckResult:

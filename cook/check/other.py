@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from hslview.cook import CookOptions, cook
 from hslview.cook.check import animation, meshes, surfaces, templates
 from hslview.cook.check.home import Used, verified
-from hslview.cook.check.rule import FALLS_BACK, Rule
+from hslview.cook.check.rule import Rule
 from hslview.formats.archive import Source
 from hslview.formats.arrays import Buffer
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.progress import Progress
 from hslview.formats.scene import Scene
 from hslview.formats.v205.hzan import read_clip
 from hslview.formats.v205.material import read_material
@@ -19,14 +21,16 @@ from hslview.formats.v205.texture import read_texture
 NEEDS_PORTING = Rule(
     "needs-porting",
     "The file is not a V205 home; `hslview cook` makes one of it.",
-    f"with system 203 or later {FALLS_BACK}",
+    "with system 203 or later does not load it",
 )
 LONE_ASSET = Code(
     "lone-asset", Severity.INFO, "The file is one V205 asset, so only its own rules are checked."
 )
 
+_TRIAL = CookOptions(quality="fast", sign=False, check=False)
 
-def check_other(source: Source, scene: Scene) -> list[Finding]:
+
+def check_other(source: Source, scene: Scene, progress: Progress | None) -> list[Finding]:
     if source.data is not None and scene.format.startswith("v205"):
         findings = [LONE_ASSET("it is one asset, so the rules of a whole home are not checked")]
         findings += list(_check_asset(scene.format, source.data, source.name, findings))
@@ -34,7 +38,10 @@ def check_other(source: Source, scene: Scene) -> list[Finding]:
     porting = NEEDS_PORTING(
         f"it is {scene.format}, not V205, and needs porting with `hslview cook`"
     )
-    return [porting, *scene.findings]
+    if not (scene.needs_porting and scene.instances):
+        return [porting, *scene.findings]
+    # Only a cook can tell what it will drop or approximate. Its findings include the scene's.
+    return [porting, *cook(scene, options=_TRIAL, progress=progress).findings]
 
 
 def _check_asset(kind: str, data: Buffer, name: str, findings: list[Finding]) -> Iterator[Finding]:

@@ -177,7 +177,7 @@ class _Spelling:
             name = name.encode(errors="replace").decode()
             self.findings += [rule(fault, name or None) for rule, fault in self._pending]
             self._pending.clear()
-        return fields
+        return {} if "id" in fields else fields  # a finished entity need not be kept
 
 
 def check_entities(home: Home) -> Iterator[Finding]:
