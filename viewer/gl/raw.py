@@ -1,4 +1,4 @@
-"""The OpenGL calls that moderngl lacks. No other module uses ctypes."""
+"""The OpenGL calls that moderngl lacks. No other module calls the driver directly."""
 
 import ctypes
 import sys

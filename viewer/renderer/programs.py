@@ -122,19 +122,18 @@ def build_program(gpu: Gpu, shading: Shading, purpose: Purpose) -> moderngl.Prog
 
 def _hosted(suffix: str, shading: Shading, stage: Stage | None) -> str:
     parts = [f"uniform {kind} texture_{binding};" for binding, kind in shading.samplers]
-    if suffix == "frag":
-        parts += _sample_functions(shading)
+    parts += _sampled_functions(shading, watched=suffix == "frag")
     parts += _block_functions(shading, stage) if stage else ()
     parts.append(stage.source if stage else shader_file(f"builtin.{suffix}"))
     return shader_file(f"host.{suffix}").replace("// STAGE", "\n".join(parts))
 
 
-def _sample_functions(shading: Shading) -> Iterator[str]:
-    for binding, kind in shading.samplers:
-        if kind == "sampler2D":
-            watch = "sampledUv = uv; " if binding == shading.base_texture else ""
-            body = f"{watch}return LOOK_UP(texture_{binding}, uv);"
-            yield f"vec4 sample_{binding}(vec2 uv) {{ {body} }}"
+def _sampled_functions(shading: Shading, *, watched: bool) -> Iterator[str]:
+    for binding, _ in shading.samplers:
+        body = "return PROBED(texel);" if watched else "return texel;"
+        if watched and binding == shading.base_texture:
+            body = f"sampledUv = uv; {body}"
+        yield f"vec4 sampled_{binding}(vec2 uv, vec4 texel) {{ {body} }}"
 
 
 def _block_functions(shading: Shading, stage: Stage) -> Iterator[str]:

@@ -16,13 +16,14 @@ void shaderMain() {
 #if defined(CUBE)
     colour *= texture(texture_base, varying_direction);
 #elif defined(TEXTURED)
-    colour *= sample_base(varying_uv);
+    colour *= sampled_base(varying_uv, texture(texture_base, varying_uv));
 #endif
 #if defined(CUBE) && defined(SKY)
     colour.rgb = toneMap(colour.rgb);
 #endif
 #ifdef LIGHTMAPPED
-    colour.rgb *= sample_lightmap(varying_lightmapUv).rgb;
+    vec4 light = texture(texture_lightmap, varying_lightmapUv);
+    colour.rgb *= sampled_lightmap(varying_lightmapUv, light).rgb;
 #endif
 #ifdef CUT_OUT
     if (colour.a < recordFloats(SURFACE).a) discard;

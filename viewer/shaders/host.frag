@@ -9,6 +9,7 @@ in vec4 host_value;
 
 layout(location = 0) out vec4 result;
 uniform float leastAlpha;  // FOR_IDS: anything fainter lets through what lies behind
+const float FAINT = 0.2;
 
 vec4 shaderColour = vec4(0);
 vec2 sampledUv = vec2(0);
@@ -16,9 +17,9 @@ vec2 sampledUv = vec2(0);
 #ifdef FOR_SURFACES
 layout(location = 1) out vec4 resultUv;
 // With white for every texel, the output is all that multiplies the textures.
-#define LOOK_UP(sampler, uv) vec4(1)
+#define PROBED(texel) vec4(1)
 #else
-#define LOOK_UP(sampler, uv) texture(sampler, uv)
+#define PROBED(texel) texel
 #endif
 
 // STAGE
@@ -26,12 +27,25 @@ layout(location = 1) out vec4 resultUv;
 // Unlit flat colour hides shape. The slope of depth across the pixel gives it back.
 float relief() {
     float depth = 1.0 / gl_FragCoord.w;
-    return 0.45 + 0.55 / (1.0 + 250.0 * length(vec2(dFdx(depth), dFdy(depth))) / depth);
+    vec2 slope = vec2(dFdx(depth), dFdy(depth)) * globalFloats(VIEWPORT_SIZE).w / depth;
+    float lit = 0.5 + 0.5 * dot(normalize(vec3(slope, 1)), normalize(vec3(-0.4, 0.6, 0.7)));
+    return 0.15 + 0.9 * lit * lit * lit;
 }
 
 void main() {
     shaderMain();
     result = shaderColour;
+
+    // These views draw everything solid, so faint things, such as shafts of light, would hide the
+    // rest. The alpha view is there to show them, and keeps every other pixel.
+#if defined(BLENDED) && defined(FOR_ALPHA)
+    ivec2 pixel = ivec2(gl_FragCoord.xy);
+    if (shaderColour.a < FAINT && (pixel.x + pixel.y) % 2 == 0) discard;
+#elif defined(BLENDED) && (defined(FOR_WEIGHTS) || defined(FOR_VAT) || defined(FOR_UV))
+    if (shaderColour.a < FAINT) discard;
+#elif defined(BLENDED) && (defined(FOR_VERTEX_COLOUR) || defined(FOR_LIGHTMAP) || defined(FOR_DEPTH))
+    if (shaderColour.a < FAINT) discard;
+#endif
 
 #if defined(FOR_SURFACES)
     resultUv = vec4(sampledUv, 0, 1);
@@ -44,7 +58,7 @@ void main() {
     vec4 paint = recordFloats(PAINT);
     result.rgb = mix(result.rgb, paint.rgb * relief(), paint.a);
 #elif defined(FOR_DIMMED)
-    result.rgb *= 0.25;
+    result.rgb = 0.12 * mix(result.rgb, vec3(dot(result.rgb, vec3(0.3, 0.6, 0.1))), 0.5);
 #elif defined(FOR_WIREFRAME)
     result = vec4(mix(distinct(recordInts(LINKS).x), vec3(1), 0.25), 1);
 #elif defined(FOR_WEIGHTS)
@@ -56,17 +70,18 @@ void main() {
     vec2 uv = sampledUv == vec2(0) ? host_value.xy : sampledUv;
     vec2 cell = floor(uv * 8.0);
     result = vec4(fromSrgb(vec3(fract(uv), 0.35)) * (1.0 - 0.35 * mod(cell.x + cell.y, 2.0)), 1);
+    if (length(fwidth(uv)) < 1e-6) result.rgb = NEUTRAL * relief();  // it has none, or only one
 #elif defined(FOR_VERTEX_COLOUR)
     result = vec4(host_value.rgb * relief(), 1);
 #elif defined(FOR_ALPHA)
     result = vec4(fromSrgb(vec3(clamp(shaderColour.a, 0.0, 1.0))), 1);
 #elif defined(FOR_LIGHTMAP) && defined(LIGHTMAPPED)
-    result = vec4(sample_lightmap(host_value.xy).rgb * recordFloats(SURFACE).rgb, 1);
+    result = vec4(texture(texture_lightmap, host_value.xy).rgb * recordFloats(SURFACE).rgb, 1);
 #elif defined(FOR_LIGHTMAP)
     result = vec4(NEUTRAL * relief(), 1);
 #elif defined(FOR_DEPTH)
-    // White at 10 cm and black at 10 km, each tenfold step as large as the last.
-    result = vec4(fromSrgb(vec3(clamp(0.8 + log(gl_FragCoord.w) / log(1e5), 0.0, 1.0))), 1);
+    // Palest at 10 cm and black at 10 km, each tenfold step as large as the last.
+    result = vec4(heat(0.8 + log(gl_FragCoord.w) / log(1e5)), 1);
 #elif defined(FOR_OVERDRAW)
     // Added up: red fills first, then green, then blue.
     result = vec4(0.12, 0.035, 0.012, 1);
