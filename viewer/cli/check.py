@@ -8,7 +8,7 @@ import sys
 
 from hslview.formats import Severity
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import list_findings, show, show_json, show_table
+from hslview.viewer.cli.terminal import list_findings, progress_bar, show, show_json, show_table
 from hslview.viewer.homes import demo_or_file
 
 
@@ -21,7 +21,9 @@ def run(args: argparse.Namespace) -> int:
     from hslview.cook.check import check
 
     home, name = demo_or_file(args.home)
-    result = check(home, name=name, companions=args.companions, choose=args.choose)
+    with progress_bar() as progress:
+        opening = {"companions": args.companions, "choose": args.choose}
+        result = check(home, name=name, progress=progress, **opening)
     if args.json:
         show_json(result.to_json())
     else:

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from hslview.formats.arrays import Array, Floats
+from hslview.formats.arrays import Array, Bools, Floats
 from hslview.formats.colour import to_linear, to_srgb
 from hslview.formats.findings import Finding
 from hslview.formats.meshes import with_triangles
@@ -161,14 +161,20 @@ def _judge(instance: Instance, partner: Instance, before: Array, after: Array) -
         return None
     # Compression cannot change an alpha mode, so there any difference that shows is a fault.
     if _alpha_mode(instance) == _alpha_mode(partner) or np.mean(gaps > 3 * _UNSEEN) < 0.1:
-        errors = flip(ours, theirs)[drawn]
-        if not _too_different(errors):
+        errors = flip(ours, theirs)
+        if instance.material.alpha_cutoff and not _cutoffs_differ(instance, partner):
+            errors[_near_outline(ours_drawn) & _near_outline(theirs_drawn)] = 0
+        if not _too_different(errors[drawn]):
             return None
-    # Two pixels in from the outline, the backdrop no longer mixes in.
     solid = ours_drawn & theirs_drawn
-    inner = solid & np.all([np.roll(solid, n, axis) for n in (-2, 2) for axis in (0, 1)], axis=0)
+    inner = solid & ~_near_outline(solid)
     shown = inner if inner.any() else drawn
     return _name_the_cause(instance, partner, ours[shown], theirs[shown])
+
+
+def _near_outline(drawn: Bools) -> Bools:
+    """Where the backdrop mixes in, and where compressed alpha moves a cut-out's edge."""
+    return np.any([np.roll(drawn, n, axis) != drawn for n in (-2, -1, 1, 2) for axis in (0, 1)], 0)
 
 
 def _too_different(errors: Floats) -> bool:
@@ -184,16 +190,22 @@ def _alpha_mode(instance: Instance) -> str:
     return "cutout" if discards and material.alpha_mode == "opaque" else material.alpha_mode
 
 
+def _cutoffs_differ(instance: Instance, partner: Instance) -> bool:
+    """Not known, and so not, for a cutoff that is built into a shader."""
+    ours, theirs = instance.material.alpha_cutoff, partner.material.alpha_cutoff
+    return ours is not None and theirs is not None and abs(ours - theirs) > 0.01
+
+
 def _name_the_cause(instance: Instance, partner: Instance, ours: Floats, theirs: Floats) -> Finding:
     """Given the (n, 3) sRGB pixels of a mesh that is known to look wrong."""
     name, material = instance.name, instance.material
     mode, cooked_mode = _alpha_mode(instance), _alpha_mode(partner)
-    cutoffs = material.alpha_cutoff, partner.material.alpha_cutoff
     if mode != cooked_mode:
         message = f"{name} is {cooked_mode} where it should be {mode}: change its shader."
         return causes.WRONG_ALPHA_MODE(message, name)
-    if cutoffs[0] and cutoffs[1] and abs(cutoffs[0] - cutoffs[1]) > 0.01:
-        message = f"{name} is cut out at {cutoffs[1]:.2g} where it should be at {cutoffs[0]:.2g}."
+    if _cutoffs_differ(instance, partner):
+        ours_at, theirs_at = material.alpha_cutoff, partner.material.alpha_cutoff
+        message = f"{name} is cut out at {theirs_at:.2g} where it should be at {ours_at:.2g}."
         return causes.WRONG_ALPHA_MODE(message, name)
     if _is_coloured(instance) and not _is_coloured(partner):
         return lost_vertex_colours(name)

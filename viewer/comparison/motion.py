@@ -12,6 +12,7 @@ from hslview.viewer.comparison.matching import Match
 from hslview.viewer.comparison.schedule import Timing, schedules, timing_of
 from hslview.viewer.comparison.side import Side, as_judged
 
+_MOST_SAMPLES = 400
 _WITNESSES = 12  # vertex pairs kept from among the worst, and as many again from all over
 
 
@@ -51,7 +52,7 @@ def measure(
     moving = [
         t for t in timings if source.moves[t.match.source] or cooked.moves[t.match.cooked].any()
     ]
-    plans = list(schedules(moving))
+    plans = list(schedules(moving, _MOST_SAMPLES))
     if still := sorted(set(timings) - set(moving), key=lambda timing: timing.match.source):
         plans.append((still, np.zeros(1)))
     total, done = sum(len(times) for _, times in plans), 0

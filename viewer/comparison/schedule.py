@@ -17,7 +17,7 @@ _LOOPS = 2.5
 _UNKNOWN_LOOP = 4.0  # seconds, where only a shader knows
 _LONGEST_FRAME = 0.1
 _SAMPLES_A_SECOND = 30
-_FEWEST_SAMPLES, _MOST_SAMPLES = 80, 600
+_FEWEST_SAMPLES = 80
 _VERTEX_BUDGET = 8_000_000  # vertices times samples; a heavy scene is sampled more thinly
 _MOST_EDGES = 60  # seams and jumps of one group that get samples of their own
 _GOLDEN = (5**0.5 - 1) / 2
@@ -89,15 +89,15 @@ def _jumps(tracks: Sequence[Track]) -> list[tuple[float, Floats]]:
     return [(loop, times) for loop, times in merged.items() if len(times)]
 
 
-def schedules(timings: Sequence[Timing]) -> Iterator[tuple[list[Timing], Floats]]:
-    """Groups of motions of about one length, each with its times in rising order."""
+def schedules(timings: Sequence[Timing], most: int) -> Iterator[tuple[list[Timing], Floats]]:
+    """Groups of motions of about one length, each with up to about `most` rising times."""
     groups: dict[int, list[Timing]] = {}
     for timing in timings:
         groups.setdefault(math.ceil(math.log2(max(timing.loop, 0.25))), []).append(timing)
     vertices = sum(len(timing.match.source_vertices) for timing in timings)
     for group in groups.values():
         span = _LOOPS * max(0.25, *(timing.loop for timing in group))
-        wanted = min(span * _SAMPLES_A_SECOND, _VERTEX_BUDGET / vertices, _MOST_SAMPLES)
+        wanted = min(span * _SAMPLES_A_SECOND, _VERTEX_BUDGET / vertices, most)
         count = math.ceil(max(wanted, _FEWEST_SAMPLES))
         # Each sample strays within its slot, so that none keeps step with a frame rate.
         slots = np.arange(count)

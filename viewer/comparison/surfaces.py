@@ -15,6 +15,7 @@ from hslview.viewer.comparison.matching import Match
 from hslview.viewer.comparison.schedule import schedules, timing_of
 from hslview.viewer.comparison.side import Side
 
+_MOST_SAMPLES = 100
 _MOST_VERTICES = 256  # of one mesh that are followed through time; UV and tint tracks move all
 _SLIVERS = 0.01  # the share of triangles whose facing may be misjudged
 
@@ -70,7 +71,7 @@ def surface_faults(
             animated.append(timing_of(match, source, cooked, of_surface=True))
         elif _same_layout(involved) and (fault := _uv_fault(involved, np.zeros(1), ours, theirs)):
             yield match, fault
-    for group, times in schedules(animated):
+    for group, times in schedules(animated, _MOST_SAMPLES):
         followed = _follow(source, cooked, [timing.match for timing in group], times)
         for timing, (ours, theirs) in zip(group, followed, strict=True):
             match, judged = timing.match, ~timing.exempt(times)

@@ -105,9 +105,11 @@ def _runs(renderer: Renderer, indices: list[int], purpose: Purpose) -> Iterator[
     for batch in renderer.batches:
         if len(ranks := np.flatnonzero(wanted[batch.members])):
             renderer.bind(batch, purpose)
-            starts = batch.vertex_starts
-            gaps = [] if batch.key.instanced else starts[ranks[1:]] - starts[ranks[:-1] + 1]
-            for near in np.split(ranks, np.flatnonzero(np.greater(gaps, _WIDEST_GAP)) + 1):
+            if batch.key.instanced or len(ranks) in (1, len(batch.members)):
+                yield _run(batch, ranks)
+                continue
+            gaps = batch.vertex_starts[ranks[1:]] - batch.vertex_starts[ranks[:-1] + 1]
+            for near in np.split(ranks, np.flatnonzero(gaps > _WIDEST_GAP) + 1):
                 yield _run(batch, near)
 
 
@@ -125,5 +127,6 @@ def _run(batch: Batch, ranks: Ints) -> _Run:
 def _per_instance(renderer: Renderer, run: _Run, values: Floats) -> dict[int, Floats]:
     instances = renderer.scene.instances
     return {
-        index: values[start + instances[index].mesh.used] for index, start in run.starts.items()
+        index: values.take(start + instances[index].mesh.used, axis=0)
+        for index, start in run.starts.items()
     }

@@ -9,7 +9,7 @@ from hslview.formats import Severity
 from hslview.formats.animation import Interpolation
 from hslview.formats.codecs.images import decode, from_pixels
 from hslview.formats.colour import to_srgb
-from hslview.formats.material import ADDITIVE_BLEND
+from hslview.formats.material import ADDITIVE_BLEND, Sampler, Wrap
 from hslview.formats.scene import Node
 from hslview.viewer import compare
 from hslview.viewer.homes import preview_cook
@@ -223,3 +223,12 @@ def test_a_sky_is_judged_by_direction(sideways, passes):
         return scene
 
     assert compare(with_sky(9000, 0), with_sky(3000, sideways)).ok == passes
+
+
+@pytest.mark.parametrize(("change", "codes"), [(lambda old: old, []), (faster(2), ["wrong-uv"])])
+def test_uvs_are_watched_through_a_shader_that_clamps(change, codes):
+    source, spoiled = garden(), garden()
+    for scene in (source, spoiled):
+        material(sampler=Sampler(wrap_v=Wrap.CLAMP))(scene, "water")
+    own_track("uv_track", change)(spoiled, "water")
+    assert [finding.code for finding in errors(compare(source, preview_cook(spoiled)))] == codes

@@ -1,0 +1,60 @@
+"""Other people's cooks, whose defects are known, and our own cooks of their homes."""
+
+import pytest
+
+from hslview.formats import Severity
+from hslview.viewer import compare
+
+STILL_VAT = {"vat-track-out-of-range", "wrong-speed"}
+PEER_DEFECTS = {
+    "fox_skinned": {},
+    "big_mesh": {},
+    "sky_audio": {},
+    "room_materials": {"vertex_colours": {"lost-vertex-colours"}, "clamped": {"wrong-uv"}},
+    "node_trs": {"cubic": {"offset", "wrong-motion"}},
+    "morph": {"AnimatedMorphCube": {"wrong-motion"}, "flag": {"offset", "wrong-motion"}},
+    "node_vat": {"bob": STILL_VAT, "wheel": STILL_VAT, "wisp": STILL_VAT},
+    "opa_scroll_vat": {
+        "flag": STILL_VAT,
+        "water": {"wrong-uv"},
+        "cards": {"wrong-uv"},
+        "lamp": {"wrong-tint"},
+    },
+}
+
+
+def blame(comparison):
+    found = {}
+    for finding in comparison.findings:
+        if finding.severity is Severity.ERROR:
+            found.setdefault(finding.mesh, set()).add(finding.code)
+    return found
+
+
+@pytest.mark.parametrize("home", PEER_DEFECTS)
+def test_peer_cook_has_just_its_defects(samples, home):
+    pair = (samples / f"peer-cooked/{home}.{version}.apk" for version in ("v79", "v205"))
+    assert blame(compare(*pair)) == PEER_DEFECTS[home]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "peer-cooked/*.v79.apk",
+        "v79-opa/*.apk",
+        "community/*.gltf.ovrscene",
+        "gltf/[A-M]*/*/*.gl[tb]*",
+        "gltf/[N-Z]*/*/*.gl[tb]*",
+        "asobo/*.DPC",
+    ],
+)
+def test_own_cooks_pass_unless_the_cook_said_why_not(samples, pattern):
+    paths = sorted(samples.glob(pattern))
+    assert paths
+    for path in paths:
+        comparison = compare(path)
+        excused = {f.mesh for f in comparison.findings if f.severity is Severity.WARNING and f.mesh}
+        unexplained = {
+            mesh: codes for mesh, codes in blame(comparison).items() if mesh not in excused
+        }
+        assert unexplained == {}, path.name
