@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from hslview.cook.options import Cooked, CookedMesh, CookOptions, Progress
+from hslview.cook.options import Cooked, CookedMesh, CookOptions
+from hslview.formats.progress import Progress, unwatched
 from hslview.formats.scene import Scene
 
 __all__ = ["CookOptions", "Cooked", "CookedMesh", "cook"]
@@ -23,4 +24,4 @@ def cook(
     """
     from hslview.cook.pipeline import run
 
-    return run(home, output, options, progress or (lambda stage, done, total: None))
+    return run(home, output, options, progress or unwatched)

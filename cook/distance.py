@@ -15,19 +15,19 @@ from hslview.formats.scene import Instance
 
 FAR_PLANE = 5000  # metres
 _TARGET = 4800  # leaves room to walk about
-_NEAREST_SCALED = 60  # nearer than this, walking would give the scaling away
+_NEAREST_SCALED = 505  # nothing is moved from or to nearer than this, where walking would show it
 
 SCALED = Code(
     "distance-scaled",
     Severity.WARNING,
-    "Scenery beyond the headset's 5,000 m is scaled about the spawn's eye, and looks the same there.",
+    "Scenery beyond the headset's 5,000 m is scaled about the spawn's eye, where it looks alike.",
 )
 
 
 class Layer(NamedTuple):
     near: float
     far: float
-    members: list[Instance]
+    members: list[tuple[Instance, float]]  # each with its own `near`
 
 
 def zooms(poser: Poser, eye: Floats, findings: list[Finding]) -> dict[Instance, float]:
@@ -36,11 +36,8 @@ def zooms(poser: Poser, eye: Floats, findings: list[Finding]) -> dict[Instance, 
     far = {each: _farthest(poser, each, eye) for each in instances}
     if max(far.values()) <= FAR_PLANE:
         return {}
-    spans = [
-        Layer(_nearest(poser, each, eye), far[each], [each])
-        for each in instances
-        if far[each] > _NEAREST_SCALED
-    ]
+    near = {each: _nearest(poser, each, eye) for each in instances if far[each] > _NEAREST_SCALED}
+    spans = [Layer(nearest, far[each], [(each, nearest)]) for each, nearest in near.items()]
     factors: dict[Instance, float] = {}
     limit = float(_TARGET)
     for layer in _merged([span for span in spans if span.near > _NEAREST_SCALED]):
@@ -48,9 +45,9 @@ def zooms(poser: Poser, eye: Floats, findings: list[Finding]) -> dict[Instance, 
             break
         zoom = limit / layer.far
         limit = 0.98 * layer.near * zoom
-        for each in layer.members:
-            factors[each] = zoom
-            message = f"it reaches {far[each]:,.0f} m, and is scaled by {zoom:.3g} about the eye"
+        for each, nearest in layer.members:
+            factors[each] = own = max(zoom, _NEAREST_SCALED / nearest)
+            message = f"it reaches {far[each]:,.0f} m, and is scaled by {own:.3g} about the eye"
             findings.append(SCALED(message, each.name))
     return factors
 

@@ -30,6 +30,7 @@ _FINEST_CELL, _MOST_CELLS = 0.2, 200  # metres; along a side
 _STEEPEST = np.cos(np.radians(45))
 _STEP = 0.35  # metres up or down between neighbouring cells
 _SPAWN_SLACK = 0.5
+_LEAST_AREA = 2  # square metres; less is a prop, not a floor
 _THICKNESS, _OVERLAP, _PLAIN_HALF_SIDE = 0.2, 0.02, 10
 _STOREY = 4096  # a sample's key is cell · this + height, so heights stay within half of it
 _SAMPLES_AT_ONCE = 1_000_000
@@ -61,14 +62,15 @@ def build_floor(poser: Poser, findings: list[Finding]) -> Floor:
     keys = _sample(triangles, grid)
     middle = (grid.half + 1) * (grid.side + 1)
     start = _highest_near(keys, np.array([middle * float(_STOREY)]), _SPAWN_SLACK)
-    if not len(start):
+    walkable = keys[_flood(keys, start, grid)]
+    if len(walkable) * cell**2 < _LEAST_AREA:
         side = 2 * _PLAIN_HALF_SIDE
         findings.append(
             ADDED_FLOOR(f"no floor lies under the spawn; a {side} m square is put there")
         )
         return Floor([_box(spawn.position, np.full(2, _PLAIN_HALF_SIDE))], spawn)
 
-    boxes = _boxes(keys[_flood(keys, start, grid)], grid, spawn.position)
+    boxes = _boxes(walkable, grid, spawn.position)
     if (rise := float(keys[start[0]] - middle * _STOREY)) > 0.02:
         findings.append(SPAWN_RAISED(f"the spawn is raised by {rise:.2f} m, onto the floor"))
         spawn = replace(spawn, position=spawn.position + np.array([0, rise, 0]))
@@ -160,7 +162,7 @@ def _boxes(keys: Floats, grid: Grid, origin: Floats) -> list[Collider]:
 def _rectangles(
     cells: Ints, heights: Floats, level_height: float, grid: Grid
 ) -> tuple[Ints, Floats]:
-    """Runs of cells along Z, joined along X where they match: their (n, 2, 2) corners and heights."""
+    """Runs of cells along Z, joined along X where they match: (n, 2, 2) corners, and heights."""
     levels = np.rint(heights / level_height).astype(np.int64)
     order = np.lexsort((cells, levels))
     cells, levels, heights = cells[order], levels[order], heights[order]

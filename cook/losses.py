@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from hslview.cook.meshes import Written
 from hslview.cook.motion.shape import Shape
 from hslview.cook.shaders import Feature
@@ -37,9 +39,12 @@ def shape_losses(instance: Instance, shape: Shape, written: Written) -> Iterator
     open_loops = [timing for timing in shape.timings if not timing.closes]
     if open_loops and error.share > 0.5:
         loops = ", ".join(f"{loop:.4g}" for loop in open_loops[0].loops)
+        period = open_loops[0].period
+        before, after = shape.points(period + np.array([-1e-4, 1e-4]))
+        jump = 1000 * np.linalg.norm(after - before, axis=1).max()
         message = (
-            f"loops of {loops} s do not meet; it jumps every {open_loops[0].period:.4g} s and is "
-            f"then up to {millimetres} off; make the lengths divide one another"
+            f"loops of {loops} s do not meet: it jumps by {jump:,.1f} mm every {period:.4g} s, and "
+            f"is {millimetres} off after ten minutes; make the lengths divide one another"
         )
         yield LOOPS_NEVER_MEET(message, name, error.time)
     elif error.share > 1:
@@ -59,6 +64,8 @@ def shape_losses(instance: Instance, shape: Shape, written: Written) -> Iterator
         yield FEATURE_DROPPED(message, name)
     if instance.lightmap and Feature.LIGHTMAP not in look.features:
         yield FEATURE_DROPPED("its lightmap is left out", name)
+    if instance.sky:
+        yield FEATURE_DROPPED("it stays in its place, and no longer follows the camera", name)
     if instance.material.shader:
         message = f"plain unlit shading stands in for its shader {instance.material.shader.name}"
         yield FEATURE_DROPPED(message, name)

@@ -14,7 +14,6 @@ from hslview.cook.store import Store
 from hslview.cook.surface import split_colours
 from hslview.cook.textures import data_texture, white_texture
 from hslview.cook.tracks import Keys, bake_keys
-
 from hslview.formats.arrays import Floats
 from hslview.formats.material import Sampler, Wrap
 from hslview.formats.scene import Instance, Vat

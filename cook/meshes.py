@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hslview.cook.cache import content_key
+from hslview.cook.check.meshes import MOST_SKINNED_VERTICES, MOST_VERTICES
 from hslview.cook.materials import DATA_LABEL, LIGHTMAP_UNIT, Look, Materials
 from hslview.cook.motion.factor import quaternions
 from hslview.cook.motion.joints import Joints
@@ -14,7 +15,7 @@ from hslview.cook.motion.skin import MOST_BONES
 from hslview.cook.motion.vat import MOST_COLUMNS
 from hslview.cook.shaders import Feature
 from hslview.cook.shaders.container import layout
-from hslview.cook.splitting import MOST_SKINNED_VERTICES, MOST_VERTICES, Quota, runs
+from hslview.cook.splitting import Quota, runs
 from hslview.cook.store import Store
 from hslview.cook.surface import colour_bytes, halves, map_uvs, split_colours
 from hslview.cook.textures import data_texture

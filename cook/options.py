@@ -1,6 +1,5 @@
 """What a cook is asked for, and what it gives back."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -9,8 +8,6 @@ from hslview.formats.findings import Finding, has_errors
 
 ANIMATIONS = ("auto", "skin", "vat")
 QUALITY_LEVELS = ("fast", "medium", "high", "best")
-
-Progress = Callable[[str, int, int], None]  # stage, done, total; it may raise to cancel
 
 
 @dataclass(frozen=True, kw_only=True)

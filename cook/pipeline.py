@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from hslview.cook import apk, losses
+from hslview.cook.check import check
 from hslview.cook.distance import zooms
 from hslview.cook.donor import Borrowed, Stock, read_donor
 from hslview.cook.floor import build_floor
@@ -15,7 +16,7 @@ from hslview.cook.materials import Materials
 from hslview.cook.meshes import Meshes, Written, zoomed
 from hslview.cook.motion.planner import Planner
 from hslview.cook.motion.shape import Shape
-from hslview.cook.options import Cooked, CookedMesh, CookOptions, Progress
+from hslview.cook.options import Cooked, CookedMesh, CookOptions
 from hslview.cook.sound import playable
 from hslview.cook.store import Store, slug
 from hslview.cook.textures import TextureCook
@@ -25,6 +26,7 @@ from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Finding, skipping_damage
 from hslview.formats.material import Material
 from hslview.formats.output import write_atomically
+from hslview.formats.progress import Progress
 from hslview.formats.scene import Instance, Mesh, Scene
 from hslview.formats.tolerance import spawn_eye
 from hslview.formats.v205.refs import AssetRef
@@ -59,7 +61,7 @@ def run(
     data = apk.package(scene_zip, package=package, label=title, key=key, version_code=version)
     if options.check:
         progress("check", 0, 1)
-        findings += _checked(data, scene.name)
+        findings += check(data, name=scene.name).findings
     if output is not None:
         write_atomically(Path(output), data)
     return Cooked(apk=data, package=package, meshes=meshes, findings=list(dict.fromkeys(findings)))
@@ -70,12 +72,6 @@ def _same_file(first: str | Path, second: str | Path) -> bool:
         return Path(first).samefile(second)
     except OSError:
         return False
-
-
-def _checked(data: bytes, name: str) -> list[Finding]:
-    from hslview.cook.check import check
-
-    return check(data, name=name).findings
 
 
 def _cook_scene(

@@ -7,9 +7,6 @@ import numpy as np
 
 from hslview.formats.arrays import Ints
 
-MOST_VERTICES = 60_000
-MOST_SKINNED_VERTICES = 16_000
-
 
 class Quota(NamedTuple):
     """A run may touch at most `most` different labels."""

@@ -38,7 +38,7 @@ def free_shift(instance: Instance) -> tuple[int, int]:
 
 
 def map_uvs(mesh: Mesh, instance: Instance) -> Mapping:
-    """Shift tiled UVs toward zero, where f16 is finest: as a whole, or else triangle by triangle."""
+    """Shift tiled UVs toward zero, where f16 is finest: as a whole, or else each triangle alone."""
     texture = instance.material.texture
     if mesh.uv is None and texture is None:
         return Mapping(np.zeros((len(mesh.positions), 2), np.float16), mesh.triangles, None, 0)

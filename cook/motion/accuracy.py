@@ -31,6 +31,9 @@ class Error:
         return self.share <= 0.5
 
 
+EXACT = Error()
+
+
 class Budget(NamedTuple):
     """Frames: how many are spent freely on the last millimetre, and how many at the very most."""
 
@@ -49,7 +52,7 @@ def batches(times: Floats, points: int) -> Iterator[Floats]:
 
 def measure(truth: Sampler, cooked: Sampler, times: Floats, points: int, eye: Floats) -> Error:
     if not len(times):
-        return Error()
+        return EXACT
     metres, shares = [], []
     for batch in batches(times, points):
         wanted = truth(batch)
@@ -83,6 +86,8 @@ def fit_frames(
         if wanted > budget.cheap:
             wanted = frames * math.sqrt(error.share / (0.5 * allowance))
         more = timing.aligned(min(max(1.05 * wanted, 1.3 * frames), 16 * frames), budget.most)
+        if frames < timing.grid <= budget.most:
+            more = min(more, timing.grid)  # a frame on each key may be exact
         if wanted <= frames or more <= frames:
             return fit, error
         frames = more

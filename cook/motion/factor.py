@@ -15,7 +15,7 @@ HELPERS = len(_SHEAR_PLANES)  # the joints that a sheared bone needs besides its
 
 
 class Factors(NamedTuple):
-    """matrix = rotation · shear · diag(scale), with shear upper triangular and 1 on its diagonal."""
+    """matrix = rotation · shear · diag(scale); shear is upper triangular, with a diagonal of 1."""
 
     rotation: Floats
     shear: Floats
@@ -55,7 +55,7 @@ def factorise(linear: Floats) -> Factors:
     columns = linear.swapaxes(-1, -2)
     lengths = np.linalg.norm(columns, axis=-1)
     longest = lengths.max(axis=0)
-    present = lengths > 1e-7 * longest.max(axis=-1, keepdims=True)
+    present: Bools = lengths > 1e-7 * longest.max(axis=-1, keepdims=True)
     axes = _fill_gaps(columns / np.where(present, lengths, 1)[..., None], present)
 
     reverses = np.einsum("...i,...i->...", axes[1:], axes[:-1]) < 0
@@ -64,7 +64,7 @@ def factorise(linear: Floats) -> Factors:
 
     for axis in range(3):
         others = [(axis + 1) % 3, (axis + 2) % 3]
-        flat = ~present[..., axis] & present[..., others].all(axis=-1)
+        flat = ~present[..., axis] & present[..., others[0]] & present[..., others[1]]
         axes[flat, axis] = np.cross(axes[flat, others[0]], axes[flat, others[1]])
     axes[..., 0, :] *= np.where(np.linalg.det(axes) < -1e-9, -1, 1)[..., None]
 

@@ -23,7 +23,7 @@ _NO_TURN = np.array([0.0, 0, 0, 1])
 
 @dataclass(frozen=True, eq=False)
 class Bind:
-    """Where each bone's joint lies in the stored mesh, and how far its vertices reach from there."""
+    """Where each bone's joint lies in the stored mesh, and how far its vertices reach from it."""
 
     pivots: Floats  # (bones, 3)
     axes: Floats  # (bones, 3, 3)
@@ -57,7 +57,7 @@ class Joints:
         return self.bone_count + np.arange(count).reshape(HELPERS, len(self.sheared))
 
     def hierarchy(self) -> tuple[Ints, Ints]:
-        """Counting the root as joint 0: each joint's parent, and the joint that each bone skins by."""
+        """With the root as joint 0: each joint's parent, and the joint that each bone skins by."""
         chain = np.vstack([self.sheared, self._helpers()]) + 1
         parents = np.concatenate([[-1], np.zeros(self.bone_count, int), chain[:-1].ravel()])
         leaves = np.arange(self.bone_count) + 1
@@ -130,12 +130,12 @@ class Joints:
         rotation, translation = self.rotation.copy(), self.translation.copy()
         rotation[:, bones] = rotation[:, bones] @ _left_product(turn).T
         translation[:, bones] = translation[:, bones] @ rotation_matrices(turn).T
-        root = (turn * (-1, -1, -1, 1), self.shift, np.full(3, self.zoom))
+        root = (turn * (-1, -1, -1, 1), np.array(self.shift), np.full(3, self.zoom))
         tracks = [
             np.concatenate([np.broadcast_to(first, (self.frames + 1, 1, len(first))), rest], axis=1)
             for first, rest in zip(root, (rotation, translation, self.scale), strict=True)
         ]
-        # Rounded up, so that at a whole number of loops the clip has started over, as its source has.
+        # Rounded up, so that after whole loops the clip has started over, as its source has.
         rate = np.float32(self.frames / self.period)
         if float(rate) < self.frames / self.period:
             rate = np.nextafter(rate, np.float32(np.inf))
@@ -163,7 +163,7 @@ def _turn_away_from_zero_w(rotations: Floats, levers: Floats) -> Floats:
 
 
 def from_matrices(matrices: Floats, bind: Bind, period: float) -> Joints:
-    """Joints that give these (samples, bones, 3, 4) skinning matrices at even steps of the period."""
+    """Joints that give these (samples, bones, 3, 4) skinning matrices, evenly over the period."""
     samples, count = matrices.shape[:2]
     step = max(1, _MATRICES_AT_ONCE // samples)
     rounds: list[list[tuple[Floats, Floats]]] = [[] for _ in range(1 + HELPERS)]

@@ -2,22 +2,27 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from hslview.cook.motion.carrier import Carrier, find_carrier
 from hslview.cook.motion.shape import Shape, measure_shape
 from hslview.cook.motion.skin import MOST_BONES, fit_skin
-from hslview.cook.motion.source import Motion, deforms, split_by_loops, submesh
-from hslview.cook.motion.timing import Beat, common_period
+from hslview.cook.motion.source import Motion, deforms, rigid_weights, split_by_loops
+from hslview.cook.motion.timing import common_period
 from hslview.cook.motion.vat import Baked, fit_vat
 from hslview.cook.placement import UNPLACED, placements
+from hslview.cook.surface import split_colours
 from hslview.formats.arrays import Floats
+from hslview.formats.meshes import with_triangles
 from hslview.formats.pose import Poser, deformed
 from hslview.formats.scene import Instance, Mesh, Scene
 from hslview.formats.tolerance import spawn_eye
 from hslview.formats.transforms import transform_points
 
 Method = Callable[[Motion], Shape]
+_MODEST_BONE_SECONDS = 2000
 
 
 class Planner:
@@ -35,7 +40,7 @@ class Planner:
         mesh = instance.mesh
         if len(mesh.used) < len(mesh.positions):
             if mesh not in self._compact:
-                self._compact[mesh] = submesh(mesh, mesh.triangles)
+                self._compact[mesh] = with_triangles(mesh, mesh.triangles)
             instance = replace(instance, mesh=self._compact[mesh])
         if not instance.skin and not self.poser.moving[instance.node] and not deforms(instance):
             return [self._static(instance)]
@@ -74,19 +79,26 @@ class Planner:
             yield self._joint_per_vertex if deformed_ else self._skinned
         elif self._animation == "vat":
             yield baked
-        elif not deformed_:
-            yield from (self._skinned, baked)
         else:
-            layered = [self._layered] if carried else []
-            colours = instance.mesh.colours
-            coloured = colours is not None and bool((colours != colours[0]).any())
-            first = coloured or _repeats_soon(deformed_, carried)
-            yield from ([baked, *layered] if first else [*layered, baked])
-            if len(motion.distinct(posed=True)[0].bones) <= 4 * MOST_BONES:
-                yield self._joint_per_vertex
+            yield from self._automatic(motion, baked)
+
+    def _automatic(self, motion: Motion, baked: Method) -> Iterator[Method]:
+        carried, deformed_ = motion.bone_beats, motion.deformation_beats
+        loops = {beat.loop for beat in carried}
+        whole = [baked] if deformed_ else [self._skinned, baked]
+        layered: list[Method] = [self._layered] if carried and deformed_ else []
+        if len(loops) > 1 and (carrier := find_carrier(motion)):
+            layered.insert(0, partial(self._carried, carrier))
+        # Layers need our own shader, and its second UV set takes the place of vertex colours.
+        if split_colours(motion.instance.mesh)[1] is not None or _repeats_soon(motion):
+            yield from whole + layered
+        else:
+            yield from layered + whole
+        if deformed_ and motion.distinct(posed=True)[0].count <= 4 * MOST_BONES:
+            yield self._joint_per_vertex
 
     def _skinned(self, motion: Motion) -> Shape:
-        """The mesh is stored where it stands, which is what the headset shows if it does not skin."""
+        """The mesh is stored where it stands, since the headset may draw it unskinned from afar."""
         stance = _stance(motion)
         undo = np.linalg.inv(stance)
         positions = transform_points(stance, deformed(motion.instance, 0)).astype(np.float32)
@@ -112,8 +124,7 @@ class Planner:
         skin = fit_skin(
             matrices,
             motion.bone_beats + motion.deformation_beats,
-            bones.repeat(4).reshape(-1, 4),
-            np.tile([1.0, 0, 0, 0], (motion.count, 1)),
+            *rigid_weights(bones),
             np.array([start[bones]] * 2),
             self._eye,
         )
@@ -148,6 +159,24 @@ class Planner:
             motion.matrices, motion.bone_beats, motion.bones, motion.weights, extents, self._eye
         )
         return replace(shape, skin=skin, placement=UNPLACED)
+
+    def _carried(self, carrier: Carrier, motion: Motion) -> Shape:
+        """Everything below the carrier as a VAT, under one joint."""
+        distinct, columns = motion.distinct(posed=True)
+        start = carrier.local(distinct.points(np.zeros(1)), np.zeros(1))[0]
+        baked = fit_vat(
+            lambda times: carrier.local(distinct.points(times), times) - start,
+            carrier.inner,
+            columns,
+            anchors=start,
+            placement=np.vstack([carrier.matrices(np.zeros(1))[0, 0], (0, 0, 0, 1)]),
+            eye=self._eye,
+        )
+        positions = (start + baked.rest)[columns].astype(np.float32)
+        bones, weights = rigid_weights(np.zeros(motion.count, np.intp))
+        extents = positions + baked.extents
+        skin = fit_skin(carrier.matrices, carrier.outer, bones, weights, extents, self._eye)
+        return Shape(mesh=motion.instance.mesh, positions=positions, baked=baked, skin=skin)
 
     def _deformation(self, motion: Motion, bake: Floats | None, world: Floats) -> Shape:
         """Morphs and source VAT as a VAT in model space, which instances share where they can."""
@@ -189,10 +218,11 @@ def _deformation_key(instance: Instance) -> Hashable:
     return tuple(key)
 
 
-def _repeats_soon(inner: list[Beat], outer: list[Beat]) -> bool:
-    """Whether one VAT for both would be no more than a few times as long as the inner one."""
-    longest = 4 * max(beat.loop for beat in inner)
-    period, closes = common_period([beat.loop for beat in inner + outer], longest)
+def _repeats_soon(motion: Motion) -> bool:
+    """Whether all loops meet soon enough for one VAT, or one clip, of a modest size."""
+    inner = [beat.loop for beat in motion.deformation_beats]
+    longest = 4 * max(inner) if inner else _MODEST_BONE_SECONDS / (motion.bones.max() + 1)
+    period, closes = common_period(inner + [beat.loop for beat in motion.bone_beats], longest)
     return closes and period <= longest
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hslview.cook.motion.accuracy import Error, measure
+from hslview.cook.motion.accuracy import EXACT, Error, measure
 from hslview.cook.motion.skin import Skinning
 from hslview.cook.motion.source import Motion
 from hslview.cook.motion.timing import Timing
@@ -27,7 +27,7 @@ class Shape:
     placement: Placement = UNPLACED
     skin: Skinning | None = None
     baked: Baked | None = None
-    error: Error = Error()
+    error: Error = EXACT
 
     @property
     def method(self) -> str:
@@ -60,7 +60,9 @@ def measure_shape(shape: Shape, motion: Motion, eye: Floats) -> Error:
     period = max(timing.period for timing in shape.timings)
     count = int(np.clip(_MOST_CHECKS // motion.count, 12, 48))
     spread = (np.arange(count) + 0.37) * (period / count)
-    later = spread[::3] + period * max(1, _LATER // period)
+    # Loops that never meet are out of step all through the later periods.
+    closes = all(timing.closes for timing in shape.timings)
+    later = spread[:: 3 if closes else 1] + _LATER
     suspects = [time for each in (shape.skin, shape.baked) if each for time in each.suspects]
     times = np.concatenate([suspects, spread, spread[1::4] + period, later])
     if shape.skin:

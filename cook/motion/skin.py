@@ -70,7 +70,7 @@ def fit_skin(
     def sample(times: Floats) -> Floats:
         return np.concatenate([matrices(batch)[:, used] for batch in batches(times, 4 * count)])
 
-    # A bone's error is affine in the vertex, so it peaks at a corner of the box around its vertices.
+    # A bone's error is affine in the vertex, so it peaks at a corner of the box around them.
     low, high = _bone_boxes(bones, extents, count)
     probes = low[:, None] + (high - low)[:, None] * _PROBES
     glimpses = sample(np.random.default_rng(0).uniform(0, timing.period, 16))

@@ -7,34 +7,11 @@ import numpy as np
 
 from hslview.cook.motion.timing import Beat
 from hslview.formats.arrays import Array, Floats, Ints
+from hslview.formats.meshes import with_triangles, with_vertices
 from hslview.formats.pose import Poser, deformed, effective_weights, used_slots
-from hslview.formats.scene import Instance, Mesh
+from hslview.formats.scene import Instance
 
 _DENSE_ENTRIES = 1_000_000
-
-
-def select(mesh: Mesh, vertices: Ints, triangles: Ints) -> Mesh:
-    """The mesh with only these vertices, and new triangles over them."""
-
-    def take(array: Array | None, axis: int = 0) -> Array | None:
-        return None if array is None else array.take(vertices, axis)
-
-    return Mesh(
-        name=mesh.name,
-        positions=mesh.positions[vertices],
-        triangles=triangles,
-        uv=take(mesh.uv),
-        uv2=take(mesh.uv2),
-        colours=take(mesh.colours),
-        joints=take(mesh.joints),
-        weights=take(mesh.weights),
-        morphs=take(mesh.morphs, axis=1),
-    )
-
-
-def submesh(mesh: Mesh, triangles: Ints) -> Mesh:
-    vertices, corners = np.unique(triangles, return_inverse=True)
-    return select(mesh, vertices, corners.reshape(-1, 3))
 
 
 def blend(points: Floats, bones: Ints, weights: Floats, matrices: Floats) -> Floats:
@@ -56,6 +33,11 @@ def blend(points: Floats, bones: Ints, weights: Floats, matrices: Floats) -> Flo
         for axis in range(3):
             result[:, rows] += blended[..., axis] * points[..., rows, axis, None]
     return result
+
+
+def rigid_weights(bones: Ints) -> tuple[Ints, Floats]:
+    """The slots and weights with which each vertex follows just its one bone."""
+    return bones.repeat(4).reshape(-1, 4), np.tile([1.0, 0, 0, 0], (len(bones), 1))
 
 
 def deforms(instance: Instance) -> bool:
@@ -80,8 +62,7 @@ class Motion:
         mesh, skin = instance.mesh, instance.skin
         self.count = len(mesh.positions)
         if skin is None:
-            self.bones: Ints = np.zeros((self.count, 4), np.intp)
-            self.weights: Floats = np.tile([1.0, 0, 0, 0], (self.count, 1))
+            self.bones, self.weights = rigid_weights(np.zeros(self.count, np.intp))
             self._rig = poser.rig([instance.node])
             self._inverse_binds = None
             return
@@ -128,7 +109,9 @@ class Motion:
         rows = table.view(f"V{table.shape[1] * 4}").ravel()
         _, first, follows = np.unique(rows, return_index=True, return_inverse=True)
         every = np.arange(len(first)).repeat(3).reshape(-1, 3)
-        return Motion(self.poser, replace(self.instance, mesh=select(mesh, first, every))), follows
+        return Motion(
+            self.poser, replace(self.instance, mesh=with_vertices(mesh, first, every))
+        ), follows
 
 
 def split_by_loops(poser: Poser, instance: Instance) -> list[Instance]:
@@ -147,4 +130,4 @@ def split_by_loops(poser: Poser, instance: Instance) -> list[Instance]:
     of_triangle = np.bitwise_or.reduce(of_vertex[mesh.triangles], axis=1)
     kinds, kind = np.unique(of_triangle, axis=0, return_inverse=True)
     groups = (mesh.triangles[kind.ravel() == index] for index in range(len(kinds)))
-    return [replace(instance, mesh=submesh(mesh, triangles)) for triangles in groups]
+    return [replace(instance, mesh=with_triangles(mesh, triangles)) for triangles in groups]

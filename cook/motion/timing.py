@@ -14,6 +14,7 @@ from hslview.formats.scene import Vat
 INSTANT = 1e-7  # seconds; enough to stand on one side of a jump
 LONGEST_SMEAR = 1 / 30  # a jump that takes longer than this is an error
 _F32_SLACK = 2.5e-7  # two times that were one before they were stored as f32 differ by this share
+_KEY_SLACK = 5e-5  # seconds; some exporters print times with six digits
 _LONGEST_GUESS = 600  # seconds, for loops that never meet
 _MOST_KEYS = 1_000_000
 _KEY_RATES = (24, 25, 30, 50, 60, 120)
@@ -65,13 +66,19 @@ def common_period(loops: Sequence[float], longest: float) -> tuple[float, bool]:
     return float(periods[np.argmin(drift[:short])]), False
 
 
+def _some(times: Floats, count: int) -> Floats:
+    if len(times) <= count:
+        return times
+    return np.random.default_rng(0).choice(times, count, replace=False)
+
+
 class Timing:
     """Several loops laid over one period, which is at most `longest` seconds or one loop."""
 
     def __init__(self, beats: Sequence[Beat], longest: float) -> None:
         self.loops = sorted({beat.loop for beat in beats})
         self.period, self.closes = common_period(self.loops, longest)
-        self._slack = 1e-6 + _F32_SLACK * self.period
+        self._slack = min(_KEY_SLACK, 1e-4 * self.period) + _F32_SLACK * self.period
         self.keys = self._repeated([(beat.loop, beat.keys) for beat in beats])
         jumps = self._repeated([(beat.loop, beat.jumps) for beat in beats])
         inner = jumps < self.period - self._slack
@@ -108,13 +115,13 @@ class Timing:
         return min(math.ceil(frames), most)
 
     def frame_times(self, frames: int) -> Floats:
-        """The times of frames 0 to `frames`. One on a jump shows what follows it; the last does not."""
+        """Of frames 0 to `frames`. One on a jump shows what follows it, but the last does not."""
         step = self.period / frames
         times = np.arange(frames + 1) * step
         nearest = np.round(self.jumps / step).astype(np.intp)
         on_frame = (np.abs(self.jumps - nearest * step) <= self._slack) & (nearest > 0)
         times[nearest[on_frame]] = self.jumps[on_frame] + INSTANT
-        times[-1] = self.period - (self._slack if len(self.loops) > 1 else INSTANT)
+        times[-1] = self.period - INSTANT - _F32_SLACK * self.period * (len(self.loops) > 1)
         return times
 
     def check_times(self, frames: int, most: int) -> Floats:
@@ -123,11 +130,10 @@ class Timing:
         A straight line strays most from an arc halfway, and nlerp from slerp at 0.21 and 0.79.
         """
         spans = (np.arange(frames)[:, None] + (0.21, 0.5, 0.79)).ravel() * (self.period / frames)
-        inner = (self.keys > self._slack) & (self.keys < self.period - self._slack)
-        times = np.concatenate([spans, self.keys[inner]])
-        if len(times) > most:
-            times = np.random.default_rng(0).choice(times, most, replace=False)
-        return times
+        keys = self.keys[(self.keys > self._slack) & (self.keys < self.period - self._slack)]
+        # Between two keys the error changes slowly, so a few of the spans there speak for all.
+        enough = min(most, 200 + 6 * len(keys))
+        return np.concatenate([_some(spans, enough), _some(keys, most // 2)])
 
     def smeared(self, times: Floats, frames: int, *, seam: bool) -> Bools:
         """Which times lie in a span that blends across a jump, or with `seam` back to the start."""

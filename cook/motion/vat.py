@@ -31,13 +31,10 @@ class Baked:
 
     @cached_property
     def vat(self) -> Vat:
-        """With the constants as they are stored; the rate stays near 1 where a skip can do it."""
-        per_second = len(self.offsets) / self.timing.period
-        skip = int(np.clip(round(30 / per_second), 1, 1000))
+        """With the constants as they are stored."""
         return Vat(
             offsets=self.offsets,
-            skip=skip,
-            rate=float(np.float32(per_second * skip / 30)),
+            rate=float(np.float32(len(self.offsets) / self.timing.period / 30)),
             time_offset=float(np.float32(self.time_offset % self.timing.period)),
         )
 

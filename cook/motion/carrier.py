@@ -1,0 +1,79 @@
+"""Finding the node that carries a mesh on one loop while the mesh plays another.
+
+A fish that swims in 1.4 s along a path of 167 s fits no one clip. It does fit a VAT of the stroke
+under one joint for the path.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hslview.cook.motion.source import Motion
+from hslview.cook.motion.timing import Beat, common_period
+from hslview.formats.arrays import Floats
+from hslview.formats.pose import Poser, Rig, used_slots
+from hslview.formats.scene import ROOT, Instance
+
+_LONGEST_INNER, _LONGEST_OUTER = 120, 2000  # seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Carrier:
+    rig: Rig
+    outside: Floats  # (4, 4), before the rig's matrix
+    outer: list[Beat]
+    inner: list[Beat]
+
+    def matrices(self, times: Floats) -> Floats:
+        """(t, 1, 3, 4)."""
+        return self.outside[:3] @ self.rig.worlds(times)
+
+    def local(self, points: Floats, times: Floats) -> Floats:
+        """(t, n, 3) world positions as the carrier sees them."""
+        matrices = self.matrices(times)[:, 0]
+        inverse = np.linalg.pinv(matrices[..., :3])
+        return (points - matrices[:, None, :, 3]) @ inverse.swapaxes(1, 2)
+
+
+def find_carrier(motion: Motion) -> Carrier | None:
+    """The one that leaves the shortest loop inside it, if any leaves a shorter one than all has."""
+    poser, instance = motion.poser, motion.instance
+    by_node = bool(poser.moving[instance.node])
+    chain = _lineage(poser, instance.node) if by_node else _common_lineage(poser, instance)
+    outside = np.eye(4) if by_node else poser.start[instance.node]
+    beats = {track: Beat.of_track(track) for track in poser.node_tracks(instance)}
+    outer: list[Beat] = []
+    best, shortest = None, _period(motion.bone_beats + motion.deformation_beats, _LONGEST_OUTER)
+    for node in chain:
+        outer = outer + [
+            beats.pop(track) for track in poser.tracks[node].values() if track in beats
+        ]
+        inner = [*beats.values(), *motion.deformation_beats]
+        if not outer or not beats:
+            continue
+        period = _period(inner, _LONGEST_INNER)
+        if period < shortest and _period(outer, _LONGEST_OUTER) < np.inf:
+            best, shortest = Carrier(poser.rig([node]), outside, outer, inner), period
+    return best
+
+
+def _period(beats: list[Beat], longest: float) -> float:
+    period, closes = common_period([beat.loop for beat in beats], longest)
+    return period if closes else np.inf
+
+
+def _lineage(poser: Poser, node: int) -> list[int]:
+    """From the top down to the node."""
+    chain = []
+    while node != ROOT:
+        chain.append(node)
+        node = int(poser.parents[node])
+    return chain[::-1]
+
+
+def _common_lineage(poser: Poser, instance: Instance) -> list[int]:
+    if instance.skin is None:
+        return []
+    joints = instance.skin.joints[used_slots(instance.mesh, instance.skin)]
+    chains = zip(*(_lineage(poser, int(joint)) for joint in joints), strict=False)
+    return [nodes[0] for nodes in chains if len(set(nodes)) == 1]
