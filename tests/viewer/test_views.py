@@ -69,7 +69,7 @@ def picture_of(view, cooked=False):
 
 
 def bright(picture):
-    """Where lines are: surfaces under them are dimmed to a quarter of their light."""
+    """Where lines are: surfaces under them are dimmed."""
     return picture.max(axis=2) > 150
 
 
@@ -98,8 +98,9 @@ class TestWhatEachViewShows:
 
     def test_vertex_colour_leaves_out_the_material(self, cooked):
         picture = picture_of("vertex-colour", cooked)
-        assert tuple(at(picture, COLOURED[0] - 0.1, COLOURED[1] + 0.1)) == (0, 255, 0)
-        assert tuple(at(picture, *LIT)) == WHITE
+        white = at(picture, *LIT)[0]  # as the relief shades a surface that faces the eye
+        assert at(picture, *LIT).tolist() == [white] * 3 > [200] * 3
+        assert at(picture, COLOURED[0] - 0.1, COLOURED[1] + 0.1).tolist() == [0, white, 0]
 
     def test_alpha_is_a_grey(self, cooked):
         picture = picture_of("alpha", cooked)
@@ -111,9 +112,10 @@ class TestWhatEachViewShows:
         assert at(picture, *LIT) == approx([128] * 3, abs=1)
         assert at(picture, *TEXTURED).max() < 100
 
-    def test_depth_darkens_by_a_fifth_for_each_tenfold_step(self, cooked):
+    def test_depth_falls_a_fifth_of_the_heat_scale_for_each_tenfold_step(self, cooked):
         picture = picture_of("depth", cooked)
-        assert [at(picture, *LIT)[0], at(picture, 1.2, -0.3)[0]] == approx([204, 153], abs=1)
+        assert at(picture, *LIT) == approx([252, 161, 116], abs=1)  # 1 m: 0.8 of the scale
+        assert at(picture, 1.2, -0.3) == approx([211, 87, 111], abs=1)  # 10 m: 0.6
 
     def test_overdraw_is_brighter_where_meshes_overlap(self, cooked):
         picture = picture_of("overdraw", cooked)
@@ -153,6 +155,14 @@ def test_the_spawn_and_a_seat_have_their_own_colours():
     picture = picture_of("spawn")
     for columns, channel in ((slice(85, 105), 1), (slice(118, 140), 2)):
         assert set(picture[:, columns][bright(picture)[:, columns]].argmax(axis=1)) == {channel}
+
+
+@pytest.mark.parametrize("view", ["weights", "vat", "uv", "vertex-colour", "lightmap", "depth"])
+def test_a_faint_shaft_of_light_hides_nothing(view):
+    wall = thing("wall", sheet(), paint(RED))
+    shaft = thing("shaft", sheet(z=0.5), paint(WHITE, 0.05, state=BLENDED))
+    alone, behind = (render(scene_of(*e), view=view, **FRONT) for e in ([wall], [wall, shaft]))
+    assert (alone == behind).all()
 
 
 def pair():
