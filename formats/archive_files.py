@@ -32,8 +32,6 @@ MOVED_FILE = Code(
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 CUT_OFF = "the zip is cut off or damaged, as after a broken download; download it again"
-# A zip may unpack to this much, or to so many times its own size if that is more.
-BOMB_BYTES, BOMB_RATIO = 256 << 20, 100
 
 _LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git"}
 _LAYOUT_FOLDERS = {"assets", "content", "cache"}  # part of a home, so never taken for a wrapper
@@ -202,7 +200,7 @@ class ZipArchive(Archive):
     def _check_inflation(self, name: str) -> None:
         if name not in self._unpacked:
             total = self._unpacked_bytes + self.entries[name].file_size
-            if total > max(BOMB_BYTES, BOMB_RATIO * len(self.data)):
+            if total > max(limits.BOMB_BYTES, limits.BOMB_RATIO * len(self.data)):
                 cause = f"{len(self.data):,} bytes would unpack to {total:,}, as in a zip bomb"
                 raise FormatError(f"{cause}; if you trust it, unpack it and open the folder")
             self._unpacked.add(name)

@@ -6,11 +6,8 @@ from hslview.formats import limits
 from hslview.formats.animation import Track
 from hslview.formats.arrays import Floats
 from hslview.formats.errors import FormatError
+from hslview.formats.limits import LARGEST
 from hslview.formats.scene import ROOT, Instance, Node, Scene
-
-# The most that a coordinate, or the scales down a chain of nodes, may come to. Products of a
-# few such numbers still fit a 32-bit float.
-LARGEST = 1e10
 
 
 def check_numbers(values: Floats, what: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hslview.formats.arrays import Buffer, Floats
 from hslview.formats.errors import FormatError
-from hslview.formats.hierarchy import LARGEST
+from hslview.formats.limits import LARGEST
 
 T = TypeVar("T")
 

@@ -21,7 +21,6 @@ FAMILIES = (
     "hslview.formats.asobo",
     "hslview.formats.pictures",
 )
-SCENE_TEXELS = limits.Limit("texels in all textures", 4_000_000_000)
 
 
 class Family(Protocol):
@@ -92,7 +91,7 @@ def _check_size(scene: Scene) -> None:
     limits.INSTANCES.check(len(scene.instances))
     limits.SCENE_TRIANGLES.check(scene.triangle_count)
     limits.SCENE_VERTICES.check(sum(len(each.mesh.positions) for each in scene.instances))
-    SCENE_TEXELS.check(sum(each.width * each.height * each.faces for each in scene.textures))
+    limits.SCENE_TEXELS.check(sum(each.width * each.height * each.faces for each in scene.textures))
 
 
 def _play_only(scene: Scene, name: str) -> None:

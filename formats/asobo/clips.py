@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hslview.formats import limits
 from hslview.formats.animation import Channel, Clip, Track
 from hslview.formats.arrays import Array
 from hslview.formats.asobo import keyframes
@@ -11,12 +12,8 @@ from hslview.formats.asobo.layout import Fields
 from hslview.formats.asobo.library import APPROXIMATED, NOT_SHOWN, Library
 from hslview.formats.asobo.objects import StoredObject
 from hslview.formats.errors import FormatError
-from hslview.formats.limits import Limit
 from hslview.formats.scene import Scene
 
-# The rider has 256 clips for 57 bones. Tracks can share keys, so a small file could ask for more.
-_CHANNELS = Limit("animation channels", 1_000_000)
-_KEYS = Limit("animation keys", 30_000_000)
 _LOOPS = 0x1
 
 
@@ -31,15 +28,17 @@ class Motion:
 def read_motion(library: Library, stored: StoredObject) -> Motion:
     fields, name = stored.fields(), library.label(stored)
     loop = keyframes.duration(fields["duration"])
-    library.spend(_CHANNELS, 3 * len(fields["bone_tracks"]) + len(fields["visibility_tracks"]))
+    library.spend(
+        limits.CLIP_CHANNELS, 3 * len(fields["bone_tracks"]) + len(fields["visibility_tracks"])
+    )
     motion = Motion({}, {})
     for track in fields["bone_tracks"]:
         channels = _bone_channels(fields, track, loop)
-        library.spend(_KEYS, sum(len(channel.track.times) for channel in channels))
+        library.spend(limits.CLIP_KEYS, sum(len(channel.track.times) for channel in channels))
         motion.bones[int(track["target"])] = channels
     for track in fields["visibility_tracks"]:
         if len(keys := _keys(fields["visibility"]["keys"], track["visibility"])):
-            library.spend(_KEYS, len(keys))
+            library.spend(limits.CLIP_KEYS, len(keys))
             scales = np.repeat(keys["value"][:, None] != 0, 3, axis=1).astype(float)
             motion.visibility[int(track["target"])] = keyframes.held(keys, scales, loop)
     if not fields["flags"] & _LOOPS:
@@ -82,7 +81,7 @@ class Clips:
         own = dict.fromkeys(library.find(each, "Animation_Z") for each in listed)
         offered: list[tuple[Clip, Motion]] = []
         for stored in own | dict.fromkeys(library.of_class("Animation_Z")):
-            library.spend(_CHANNELS, 1)
+            library.spend(limits.CLIP_CHANNELS, 1)
             motion = library.make(read_motion, stored)
             if not stored or not motion:
                 continue
@@ -95,7 +94,7 @@ class Clips:
         return offered
 
     def add(self, clip: Clip, channel: Channel) -> None:
-        self._library.spend(_CHANNELS, 1)
+        self._library.spend(limits.CLIP_CHANNELS, 1)
         clip.channels.append(channel)
 
     def _clip(self, stored: StoredObject, *, playing: bool) -> Clip:

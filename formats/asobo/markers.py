@@ -6,17 +6,16 @@ from itertools import product
 
 import numpy as np
 
+from hslview.formats import limits
 from hslview.formats.arrays import Floats
 from hslview.formats.asobo.layout import Fields
 from hslview.formats.asobo.library import Library, affine, pick, sane
 from hslview.formats.asobo.nodes import world_matrix
 from hslview.formats.asobo.objects import StoredObject
 from hslview.formats.asobo.shapes import bezier_weights
-from hslview.formats.limits import Limit
 from hslview.formats.scene import Overlay, Viewpoint
 from hslview.formats.transforms import transform_points
 
-_LINES = Limit("overlay lines", 5_000_000)
 _SPOT = 0x20000000  # in the object flags of an Omni_Z
 _STAR = np.stack([-np.eye(3), np.eye(3)], axis=1) * 0.25
 _CUBE_EDGES = np.array(
@@ -80,7 +79,7 @@ def overlay(library: Library, stored: StoredObject, world: Floats) -> Overlay | 
     lines = library.make(_lines, stored)
     if lines is None or not len(lines):
         return None
-    library.spend(_LINES, len(lines))
+    library.spend(limits.OVERLAY_LINES, len(lines))
     kind = OVERLAYS[stored.kind][0]
     return Overlay(name=library.label(stored), kind=kind, lines=transform_points(world, lines))
 

@@ -19,7 +19,6 @@ from hslview.formats.scene import Instance, Node, Scene, Skin
 
 _SHAPE_READERS = {"Mesh_Z": read_mesh, "RotShape_Z": read_billboards, "Surface_Z": read_surface}
 MODEL_CLASSES = ("Lod_Z", "Skin_Z", *_SHAPE_READERS)
-_PIECES = limits.Limit("vertex groups in all models", limits.INSTANCES.most)
 
 # The rider's skin holds every head, chest and pair of legs that a player can choose.
 _ALTERNATIVES = {
@@ -92,7 +91,7 @@ class Models:
 
     def _shape(self, stored: StoredObject) -> Shape:
         shape = self.library.make(_SHAPE_READERS[stored.kind], stored) or Shape([], [])
-        self.library.spend(_PIECES, len(shape.pieces))
+        self.library.spend(limits.VERTEX_GROUPS, len(shape.pieces))
         return shape
 
     def _skin_parts(self, stored: StoredObject, vehicle: int, clips: tuple[int, ...]) -> list[Part]:

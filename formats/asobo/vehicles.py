@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hslview.formats import limits
 from hslview.formats.arrays import Floats
 from hslview.formats.asobo.library import Library, sane
 from hslview.formats.asobo.models import MODEL_CLASSES, finest_level
@@ -13,10 +14,8 @@ from hslview.formats.asobo.nodes import world_matrix
 from hslview.formats.asobo.objects import StoredObject
 from hslview.formats.asobo.scripts import Command, commands_of
 from hslview.formats.asobo.skeletons import Skeleton, read_skeleton
-from hslview.formats.limits import Limit
 from hslview.formats.transforms import rotation_matrices
 
-_COMMANDS = Limit("vehicle commands", 200_000)
 _AT_BONE = ("V:LINK", "V:LINKB", "V:LINKR")
 _AT_POINT = ("V:LINKM", "V:LINKMM")
 _HALF_TURN = np.diag([-1.0, 1.0, -1.0])
@@ -90,7 +89,7 @@ def _orders(library: Library, skeleton: Skeleton) -> list[_Order]:
     orders = []
     for bone, (script, name) in enumerate(skeleton.bones[["user_define", "name"]].tolist()):
         commands = commands_of(library, script)
-        library.spend(_COMMANDS, 1 + len(commands))
+        library.spend(limits.VEHICLE_COMMANDS, 1 + len(commands))
         commands = list(filter(_applies, commands))
         hub = next((c.arguments[0] for c in commands if c.keyword == "V:LINKWHEEL"), "")
         for keyword, (first, *others), _ in commands:
@@ -125,7 +124,7 @@ class _Assembly:
     def follow(self, orders: list[_Order]) -> None:
         """A part that hangs on another waits for it. One that waits for ever is not drawn."""
         while orders:
-            self._library.spend(_COMMANDS, len(orders))
+            self._library.spend(limits.VEHICLE_COMMANDS, len(orders))
             waiting = [order for order in orders if not self._place(order)]
             orders = waiting if len(waiting) < len(orders) else []
         for matrices in self._wheels.values():

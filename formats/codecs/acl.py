@@ -36,8 +36,6 @@ IDENTITY_DEFAULTS = 1 << 9
 STRIPPED = 1 << 10
 WRAPS = 1 << 30
 
-_SAMPLED_VALUES = limits.Limit("samples of animated sub-tracks in one clip", 8_000_000)
-
 
 class Header(NamedTuple):
     size: int
@@ -240,7 +238,7 @@ def _read_animated(
     data: Buffer, header: Header, groups: list[_SubTracks]
 ) -> tuple[Ints, list[Floats]]:
     """The numbers of the stored samples, and each group's (samples, sub-tracks, components)."""
-    _SAMPLED_VALUES.check(header.sample_count * sum(group.animated for group in groups))
+    limits.ACL_SAMPLES.check(header.sample_count * sum(group.animated for group in groups))
     if header.slot_count != sum(group.slots for group in groups):
         raise FormatError("the ACL clip has the wrong number of variable sub-tracks", offset=36)
     stream = _Stream(data, header)
@@ -264,7 +262,7 @@ class _Stream:
         reader = Reader(data, OFFSET_BASE + header.segments_offset)
         segments = reader.array("<u4", count, columns).astype(np.int64)
         self.samples, self._segment = _stored_samples(data, header, segments)
-        _SAMPLED_VALUES.check(count * header.slot_count)
+        limits.ACL_SAMPLES.check(count * header.slot_count)
 
         # A window of 8 bytes from every byte on, so that any field is one look-up and one shift.
         self._bytes = np.frombuffer(bytes(data) + bytes(8), np.uint8)

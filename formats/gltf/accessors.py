@@ -2,15 +2,13 @@
 
 import numpy as np
 
+from hslview.formats import limits
 from hslview.formats.arrays import Array, Floats, Ints
 from hslview.formats.errors import FormatError
 from hslview.formats.gltf.document import Document
 from hslview.formats.hierarchy import check_numbers
 from hslview.formats.json_fields import Fields
-from hslview.formats.limits import MESH_VERTICES, Limit
-
-# Accessors can overlap, or be all zeros with no bytes behind them, so a file's size bounds nothing.
-DECODED_NUMBERS = Limit("numbers read from one glTF file's accessors", 500_000_000)
+from hslview.formats.limits import MESH_VERTICES
 
 Rows = slice | Ints
 ALL = slice(None)
@@ -42,7 +40,7 @@ class Accessors:
 
     def spend(self, numbers: int) -> None:
         """Call this before allocating for so many numbers."""
-        DECODED_NUMBERS.check(self._spent + numbers)
+        limits.DECODED_NUMBERS.check(self._spent + numbers)
         self._spent += numbers
 
     def floats(

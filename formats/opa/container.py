@@ -22,7 +22,6 @@ SECOND_WORD_FROM = 0x408  # the version from which one more u32 follows it
 STRING_MARK = b"\xff\xff"
 END_OF_REFERENCE = 0xC8
 
-STRINGS_SCANNED = limits.Limit("names in the undecoded parts of one OPA file", 1_000_000)
 _SHORT_STRING = re.compile(rb"\xff\xff(?=[^\0]\0|.[\x01-\x03])", re.DOTALL)  # 1 to 1,023 bytes
 
 
@@ -136,7 +135,7 @@ class OpaReader(Reader):
         A caller that takes one for real moves the reader, and the scan goes on from there.
         """
         position = self.offset
-        for _ in range(STRINGS_SCANNED.most):
+        for _ in range(limits.STRINGS_SCANNED.most):
             found = _SHORT_STRING.search(self.data, max(position, self.offset), end)
             if found is None:
                 return
@@ -145,4 +144,4 @@ class OpaReader(Reader):
             after = start + int.from_bytes(self.data[found.end() : start], "little")
             if after <= end:
                 yield decode_name(self.data[start:after]), after
-        STRINGS_SCANNED.check(STRINGS_SCANNED.most + 1)
+        limits.STRINGS_SCANNED.check(limits.STRINGS_SCANNED.most + 1)

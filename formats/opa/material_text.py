@@ -8,8 +8,8 @@ import numpy as np
 
 from hslview.formats.arrays import Buffer, Floats
 from hslview.formats.errors import FormatError
-from hslview.formats.hierarchy import LARGEST
 from hslview.formats.json_fields import decode_text
+from hslview.formats.limits import LARGEST
 from hslview.formats.opa.container import Reference
 
 FLAGS = ("Transparent", "Additive", "AlphaTest", "DoubleSided", "Unlit")

@@ -18,9 +18,6 @@ from hslview.formats.opa.entries import JOINT_CLIP, SKELETON, Entries
 from hslview.formats.opa.records import read_joint_clip, read_skeleton
 from hslview.formats.scene import ROOT, Node, Scene
 
-# Tracks bind by name, so a small file can put a long one on any number of nodes.
-BOUND_KEYS = limits.Limit("keys on all nodes of an OPA home", 100_000_000)
-
 _TARGETS: dict[str, Literal["translation", "rotation", "scale"]] = {
     "Translation": "translation",
     "Rotation": "rotation",
@@ -69,7 +66,7 @@ class Tracks:
             for index, node in enumerate(nodes)
             for channel, track in self._transforms.get(node.name, {}).items()
         ]
-        BOUND_KEYS.check(sum(len(channel.track.times) for channel in channels))
+        limits.BOUND_KEYS.check(sum(len(channel.track.times) for channel in channels))
         return Clip(name="nodes", channels=channels)
 
     @cached_property

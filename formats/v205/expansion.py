@@ -21,7 +21,6 @@ OTHER_START = Code(
 )
 
 _MOST_NESTING = 64
-_COPIES = limits.Limit("entities copied to expand the templates", 4 * limits.NODES.most)
 _ID_PREFIX = 13  # as much of an id as other readers compare
 
 
@@ -149,7 +148,7 @@ class Expander:
     def _place(self, result: Expanded, instance: Entity, parent: int, inner: Expanded) -> None:
         first = len(result.entities)
         limits.NODES.check(first + len(inner.entities))
-        _COPIES.check(self._copies + len(inner.entities))
+        limits.ENTITY_COPIES.check(self._copies + len(inner.entities))
         self._copies += len(inner.entities)
         result.entities += [
             Placed(

@@ -14,7 +14,6 @@ from hslview.formats.v205.reader.constants import Constants
 _WRAPS: dict[float, Wrap] = {1: Wrap.CLAMP, 2: Wrap.MIRROR}
 _SPRITE_SHEET_RATE = 20
 _NUDGE = 1e-5  # seconds
-_SHEET_CELLS = limits.Limit("cells in a sprite sheet", 16_384)
 
 
 def colour(constants: Constants) -> Floats:
@@ -62,7 +61,7 @@ def flipbook(constants: Constants) -> Track | None:
     if min(across, down) < 1 or rate <= 0:
         return None
     count = int(across * down)
-    _SHEET_CELLS.check(count)
+    limits.SHEET_CELLS.check(count)
     whole, part = divmod(constants.number("matParams.timeOffset", 0), 1)  # in frames
     steps = np.arange(count + (part > 0))
     cells = (steps + whole) % count

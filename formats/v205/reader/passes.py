@@ -26,9 +26,6 @@ _SMOL_V = b"LOMS"
 _SKY_GLOBALS = range(128, 256)  # byte offsets of the matrices that follow the camera
 _LIGHTING_GLOBALS = range(416, 592)  # byte offsets of the lighting parameters and light probes
 _PUSH_SIZE = 80  # worldFromModel and a tint
-_BINDINGS = limits.Limit("bindings in one pass", 64)
-_BLOCK_BYTES = limits.Limit("bytes of uniform blocks in one pass", 16_384)
-_MEMBERS = limits.Limit("uniforms in one pass", 1_024)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -94,7 +91,7 @@ def translate_pass(shader: ShaderAsset, stored: Pass) -> Program:
 
 
 def _bind(drawn: DrawnPass, shader: ShaderAsset, stored: Pass) -> None:
-    _BINDINGS.check(sum(len(each.descriptors) for each in stored.sets))
+    limits.PASS_BINDINGS.check(sum(len(each.descriptors) for each in stored.sets))
     for number, each in ((s.number, each) for s in stored.sets for each in s.descriptors):
         place = binding(number, each.binding)
         if each.kind == DescriptorKind.BLOCK and (block := item_at(shader.blocks, each.index)):
@@ -106,8 +103,8 @@ def _bind(drawn: DrawnPass, shader: ShaderAsset, stored: Pass) -> None:
             buffer = item_at(shader.buffers, each.index)
             if buffer and buffer.name == _SKINNING_BUFFER:
                 drawn.palette = place
-    _BLOCK_BYTES.check(sum(block.size for block in drawn.blocks.values()))
-    _MEMBERS.check(sum(len(block.members) for block in drawn.blocks.values()))
+    limits.PASS_BLOCK_BYTES.check(sum(block.size for block in drawn.blocks.values()))
+    limits.PASS_UNIFORMS.check(sum(len(block.members) for block in drawn.blocks.values()))
     for place, block in drawn.blocks.items():
         for member in block.members:
             name = f"{block.name}.{member.name}"
