@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +16,8 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
     # Beside the target, since a rename is atomic only within one file system.
     partial = path.parent / f".hslview-{secrets.token_hex(8)}.part"
     try:
+        if path.exists() and not path.is_file():  # a rename would replace even /dev/null
+            raise HslviewError(f"{path}: it is not a file, and is left alone; choose another name")
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
             yield file
@@ -33,3 +35,11 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, data: bytes) -> None:
     with atomic_output(path) as file:
         file.write(data)
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Raise if `output` is one of `inputs`, under its own name or through a link."""
+    for each in inputs:
+        with suppress(OSError, ValueError):
+            if each is not None and output.samefile(each):
+                raise HslviewError(f"{output}: that is the input; give the output another name")

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from hslview.formats.codecs import images
 from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Finding, skipping_damage
-from hslview.formats.output import write_atomically
+from hslview.formats.output import refuse_overwriting, write_atomically
 from hslview.formats.pictures import cube_face
 from hslview.formats.scene import Attachment, Scene
 from hslview.formats.texture import Texture
@@ -25,18 +25,22 @@ _SOUND_SUFFIXES = {b"OggS": ".ogg", b"RIFF": ".wav", b"fLaC": ".flac"}
 
 
 def extract(
-    scene: Scene, folder: Path, *, overwrite: bool = False
+    scene: Scene, folder: Path, *, overwrite: bool = False, inputs: Sequence[str | Path] = ()
 ) -> tuple[list[Path], list[Finding]]:
     """Write each asset to `folder`/KIND/NAME, and return the paths written.
 
-    If any would replace a file without `overwrite`, or pass through a link, none is written.
+    If any would replace one of `inputs`, or a file without `overwrite`, or pass through a link,
+    none is written.
     """
     assets = list(_assets(scene))
     paths = _paths(assets, folder)
     _refuse_obstacles(paths, overwrite)
+    for path in paths:
+        refuse_overwriting(path, inputs)
     findings: list[Finding] = []
     written = []
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
         # Only our own decoders are known to be safe on several threads.
         jobs = {
             asset: pool.submit(_write, asset, path)
@@ -46,6 +50,8 @@ def extract(
         for asset, path in zip(assets, paths, strict=True):
             with skipping_damage(findings, asset.name):
                 written.append(jobs[asset].result() if asset in jobs else _write(asset, path))
+    finally:
+        pool.shutdown(cancel_futures=True)  # after Ctrl-C or a full disk, start no more
     return written, findings
 
 
