@@ -35,7 +35,7 @@ class Overlays(Owner):
         self, look: Look, camera: Camera, clip_from_world: Floats, time: float, hidden: Bools
     ) -> None:
         if look.grid or look.view is View.GRID:
-            self._draw_lines(_grid(camera), clip_from_world, behind=0)
+            self._draw_lines(_grid(camera), clip_from_world, behind=0.3)
         if look.view in LINE_VIEWS:
             drawings = self._drawings(look.view, camera, time, hidden)
             vertices = np.concatenate([_coloured(*drawing) for drawing in drawings])
@@ -115,7 +115,7 @@ def _grid(camera: Camera) -> Floats:
     step = 10.0 ** math.floor(math.log10(max(camera.distance, abs(camera.position[1]), 1e-3) / 2.5))
     centre = np.array(camera.focal_point)
     lines = wires.grid(centre, step, _GRID_CELLS)
-    vertices = _coloured(lines, (0.6, 0.6, 0.6, 0.4))
+    vertices = _coloured(lines, (0.25, 0.25, 0.25, 0.8))
     vertices.reshape(-1, 2, 7)[(lines[..., 2] == 0).all(axis=1), :, 3:] = 1, 0.1, 0.1, 1
     vertices.reshape(-1, 2, 7)[(lines[..., 0] == 0).all(axis=1), :, 3:] = 0.1, 0.3, 1, 1
     away = np.linalg.norm((vertices[:, :3] - centre)[:, ::2], axis=1) / (step * _GRID_CELLS)

@@ -28,9 +28,13 @@ layout(location = 1) out vec4 resultUv;
 float relief() {
     float depth = 1.0 / gl_FragCoord.w;
     vec2 slope = vec2(dFdx(depth), dFdy(depth)) * globalFloats(VIEWPORT_SIZE).w / depth;
-    float lit = 0.5 + 0.5 * dot(normalize(vec3(slope, 1)), normalize(vec3(-0.4, 0.6, 0.7)));
-    return 0.15 + 0.9 * lit * lit * lit;
+    const vec3 light = normalize(vec3(-0.4, 0.6, 0.7));
+    float lit = (1.0 + dot(normalize(vec3(slope, 1)), light)) / (1.0 + light.z);
+    return 0.2 + 0.8 * lit * lit * lit;
 }
+
+// For a colour that means something: a surface that faces the eye shows it exactly.
+vec3 inRelief(vec3 colour) { return colour * min(sqrt(relief()), 1.0); }
 
 void main() {
     shaderMain();
@@ -56,13 +60,13 @@ void main() {
     result = vec4(recordInts(LINKS).x + 1);
 #elif defined(FOR_PAINTED)
     vec4 paint = recordFloats(PAINT);
-    result.rgb = mix(result.rgb, paint.rgb * relief(), paint.a);
+    result.rgb = mix(result.rgb, inRelief(paint.rgb), paint.a);
 #elif defined(FOR_DIMMED)
     result.rgb = 0.12 * mix(result.rgb, vec3(dot(result.rgb, vec3(0.3, 0.6, 0.1))), 0.5);
 #elif defined(FOR_WIREFRAME)
     result = vec4(mix(distinct(recordInts(LINKS).x), vec3(1), 0.25), 1);
 #elif defined(FOR_WEIGHTS)
-    result = vec4((host_value.a > 0.0 ? host_value.rgb : NEUTRAL) * relief(), 1);
+    result = vec4(host_value.a > 0.0 ? inRelief(host_value.rgb) : NEUTRAL * relief(), 1);
 #elif defined(FOR_VAT)
     vec3 heated = heat(0.15 + 0.85 * host_value.x / (host_value.x + 0.1));
     result = vec4(host_value.y > 0.5 ? heated : NEUTRAL * relief(), 1);
@@ -72,7 +76,7 @@ void main() {
     result = vec4(fromSrgb(vec3(fract(uv), 0.35)) * (1.0 - 0.35 * mod(cell.x + cell.y, 2.0)), 1);
     if (length(fwidth(uv)) < 1e-6) result.rgb = NEUTRAL * relief();  // it has none, or only one
 #elif defined(FOR_VERTEX_COLOUR)
-    result = vec4(host_value.rgb * relief(), 1);
+    result = vec4(inRelief(host_value.rgb), 1);
 #elif defined(FOR_ALPHA)
     result = vec4(fromSrgb(vec3(clamp(shaderColour.a, 0.0, 1.0))), 1);
 #elif defined(FOR_LIGHTMAP) && defined(LIGHTMAPPED)
@@ -81,7 +85,7 @@ void main() {
     result = vec4(NEUTRAL * relief(), 1);
 #elif defined(FOR_DEPTH)
     // Palest at 10 cm and black at 10 km, each tenfold step as large as the last.
-    result = vec4(heat(0.8 + log(gl_FragCoord.w) / log(1e5)), 1);
+    result = vec4(inRelief(heat(0.8 + log(gl_FragCoord.w) / log(1e5))), 1);
 #elif defined(FOR_OVERDRAW)
     // Added up: red fills first, then green, then blue.
     result = vec4(0.12, 0.035, 0.012, 1);

@@ -36,7 +36,7 @@ class App(Owner):
         self.usual = PLAIN if self.gpu.is_software else Look(samples=4, anisotropy=16)
         self._gui = self.own(GuiRenderer(self.gpu))
         self._stage = self.own(Stage(self.gpu, shot.shaders, self._live_on))
-        self.session = Session(view, self._stage.upload, shot.shaders, watch)
+        self.session = Session(view, self._stage, shot.shaders, watch)
         self._controls = Controls(window, self.session, self._stage, self.usual)
         self._interface = Interface(self._controls, self._gui)
         self._ambience = self.own(Ambience())

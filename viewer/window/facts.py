@@ -8,11 +8,26 @@ from hslview.formats.texture import Texture
 from hslview.viewer.window.side import Side
 
 ORDER = (
-    *("Name", "Parts", "Vertices", "Triangles", "Animation", "Method", "Loop", "Joints", "Morphs"),
+    *("Name", "Parts", "Vertices", "Triangles", "Animation", "Loop", "Joints", "Morphs"),
     *("VAT", "Material", "Shader", "Alpha", "Faces", "Depth", "Colour", "Vertex colour"),
 )
 
 _MOTIONS = {"vat": "VAT", "none": "still", "node": "node tracks", "morph": "morph targets"}
+
+
+def summary(side: Side) -> dict[str, str]:
+    scene = side.scene
+    texels = sum(texture.width * texture.height * texture.faces for texture in side.textures)
+    return {
+        "Format": scene.format,
+        "Meshes": f"{len(scene.instances):,}",
+        "Triangles": f"{side.triangles:,}",
+        "Textures": f"{len(side.textures):,}",
+        "Texels": f"{texels:,}",
+        "Longest loop": f"{side.loops[-1]:.4g} s" if side.loops else "none",
+        "Spawn": _numbers(scene.spawn.position.round(2).tolist()) if scene.spawn else "none",
+        "Colliders": f"{len(scene.colliders):,}",
+    }
 
 
 def geometry(side: Side, indices: Sequence[int]) -> dict[str, str]:
@@ -24,7 +39,8 @@ def geometry(side: Side, indices: Sequence[int]) -> dict[str, str]:
         "Parts": str(len(parts)) if len(parts) > 1 else "",
         "Vertices": f"{sum(len(each.mesh.used) for each in parts):,}",
         "Triangles": f"{sum(len(each.mesh.triangles) for each in parts):,}",
-        "Animation": _MOTIONS.get(motion, motion),
+        "Animation": _MOTIONS.get(motion, motion)
+        + " + skin" * bool(first.skin and motion != "skin"),
         "Loop": ", ".join(f"{loop:.4g} s" for loop in side.loops_of(indices)),
         "Joints": str(len(first.skin.joints)) if first.skin else "",
         "Morphs": "" if first.mesh.morphs is None else str(len(first.mesh.morphs)),
@@ -38,8 +54,8 @@ def surface(instance: Instance) -> dict[str, str]:
     cutoff = "" if material.alpha_cutoff is None else f" at {material.alpha_cutoff:.3g}"
     shader = material.shader.name if material.shader else material.shader_name
     facts = {
-        "Material": material.name and last_part(material.name),
-        "Shader": last_part(shader) if shader else "built-in",
+        "Material": last_part(material.name).removesuffix(".material"),
+        "Shader": last_part(shader).removesuffix(".surface") if shader else "built-in",
         "Alpha": material.alpha_mode + cutoff,
         "Faces": "front" if material.state.cull else "both",
         "Depth": "written" if material.state.depth_write else "not written",
@@ -59,7 +75,7 @@ def constants(instance: Instance) -> dict[str, str]:
 def textures(instance: Instance) -> list[Texture]:
     material = instance.material
     own = material.shader.textures.values() if material.shader else ()
-    lightmap = instance.lightmap and instance.lightmap.texture
+    lightmap = instance.lightmap.texture if instance.lightmap else None
     return list(dict.fromkeys(filter(None, (material.texture, lightmap, *own))))
 
 

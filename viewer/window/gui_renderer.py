@@ -49,7 +49,7 @@ class GuiRenderer(Owner):
         screen.use()
         screen.viewport = 0, 0, *size
         self._ctx.enable_only(moderngl.BLEND)
-        self._ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, *[moderngl.ONE] * 2
+        self._ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         set_uniforms(self._program, screenSize=size, image=0)
         for commands in imgui.get_draw_data().cmd_lists:
             vertices, indices = commands.vtx_buffer, commands.idx_buffer

@@ -70,7 +70,7 @@ KEYS: dict[str, tuple[Binding, ...]] = {
         Binding(("W A S D",), "Fly; faster with Shift"),
         Binding(("Q", "E"), "Fly down, up"),
         Binding(("Drag",), "Look around, or orbit"),
-        Binding(("Middle drag", "Shift+drag"), "Pan"),
+        Binding(("Middle drag",), "Pan; so does a drag with Shift"),
         Binding(("Wheel",), "Set the flying speed, or zoom the orbit"),
         Binding(("O",), "Switch between flying and orbiting", Action.ORBIT),
         Binding(("Enter",), "Reset the view", Action.RESET_VIEW),

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyglet
 from imgui_bundle import imgui
-from moderngl_window.context.pyglet import Window
+from moderngl_window.context.pyglet.window import Window
 from pyglet.window import key, mouse
 
 _SAME_NAMES = (*string.ascii_uppercase, "_1", "_3", "_7", "F11", "F12", "SPACE", "TAB", "ENTER")

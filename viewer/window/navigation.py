@@ -57,6 +57,12 @@ class Navigator:
         right, _, back = self.camera.view_from_world()[:3, :3]
         self._shift(direction @ np.array([right, (0, 1, 0), -back]) * self.speed * seconds)
 
+    def frame(self, low: Floats, high: Floats, aspect: float) -> None:
+        """Fill the view with a box. Flying turns to it first, and so tends to stay in the room."""
+        turned = replace(self.camera, focal_point=point((low + high) / 2))
+        start = turned if self.flying and turned.distance > _NEAREST else self.camera
+        self.camera = start.framing(low, high, aspect)
+
     def look_from(self, direction: Point) -> None:
         self._stand_at(np.multiply(direction, self.camera.distance))
 

@@ -31,7 +31,6 @@ class Opened:
         self.has_two_panes = self.cooks or len(scenes) == 2
         ambiences = ([sound for sound in scene.sounds if sound.loop] for scene in scenes)
         self.ambience = next(filter(None, ambiences), [])
-        self.methods: dict[str, str] = {}
         self.step: worker.Step | None = None  # of the work in hand
         self.failure: str | None = None
         self.compared = False
@@ -73,8 +72,7 @@ class Opened:
         match message:
             case worker.Step():
                 self.step = message
-            case worker.Preview(apk, findings, methods):
-                self.methods = methods
+            case worker.Preview(apk, findings):
                 self._found("cook", findings)
                 name = worker.cook_name(self.scenes[0])
                 self._tasks.append(

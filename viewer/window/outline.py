@@ -20,7 +20,7 @@ class Outline(Owner):
         super().__init__()
         self._gpu = gpu
         self._targets = self.own(Owner())
-        self._masks: list[Target] = []
+        self._mask: Target | None = None  # a channel for each side
         self._program = link(gpu, shader_file("screen.vert"), shader_file("outline.frag"))
         self._triangle = self.own(gpu.ctx.vertex_array(self._program, []))
 
@@ -33,21 +33,22 @@ class Outline(Owner):
         size: Size,
     ) -> None:
         """Draw each side's silhouette, as a pane of `size` sees it."""
-        if not self._masks or self._masks[0].size != size:
+        if self._mask is None or self._mask.size != size:
             self._targets.release()
-            self._masks = [self._targets.own(Target(self._gpu, size)) for _ in range(2)]
-        for mask in self._masks:
-            mask.clear()
-        for renderer, indices, mask in zip(renderers, selected, self._masks, strict=False):
-            mask.framebuffer.use()
+            self._mask = self._targets.own(Target(self._gpu, size, data=2))
+        framebuffer = self._mask.framebuffer
+        self._mask.clear()
+        for side, (renderer, indices) in enumerate(zip(renderers, selected, strict=False)):
+            framebuffer.color_mask = side == 0, side == 1, False, False
             renderer.draw(camera, time, size, _SILHOUETTE, only=indices)
+        framebuffer.color_mask = True, True, True, True
 
     def present(self, side: int, width: float) -> None:
         """Draw over the viewport. The second side also shows where the first has the mesh."""
         ctx = self._gpu.ctx
-        self._masks[side].texture.use(0)
-        self._masks[0].texture.use(1)
-        set_uniforms(self._program, own=0, source=1, width=width, showSource=side == 1)
+        assert self._mask
+        self._mask.texture.use(0)
+        set_uniforms(self._program, mask=0, width=width, side=side)
         ctx.enable_only(moderngl.BLEND)
         ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         self._triangle.render(vertices=3)

@@ -4,12 +4,12 @@ import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from hslview.formats import Finding, Scene
-from hslview.formats.arrays import Bools
+from hslview.formats.arrays import Bools, Floats
 from hslview.formats.findings import has_errors
 from hslview.viewer.camera import Camera, camera_for, first_camera
 from hslview.viewer.cli.flags import refuse_overwriting
@@ -18,7 +18,7 @@ from hslview.viewer.settings import Layout, Shaders, Shot
 from hslview.viewer.window import worker
 from hslview.viewer.window.background import Background, Task
 from hslview.viewer.window.navigation import Navigator
-from hslview.viewer.window.opened import Listed, Opened, Upload
+from hslview.viewer.window.opened import Listed, Opened
 from hslview.viewer.window.pairing import Pair
 from hslview.viewer.window.request import Request
 from hslview.viewer.window.view import Mode, ViewState
@@ -26,7 +26,17 @@ from hslview.viewer.window.watch import Watch
 
 _NOTICE_SECONDS = 4
 _WATCH_SECONDS = 0.3
+_PARKED = 20_000  # metres; some cooks park vertices 100 km out to defeat the headset's culling
 _ROOM_AROUND_A_MESH = 0.35  # of its size, on each side, when it is framed
+
+
+class Scenery(Protocol):
+    """What a session needs of the GPU."""
+
+    def upload(self, scene: Scene) -> Sequence[Finding]: ...
+
+    def positions(self, scene: Scene, indices: Sequence[int], time: float) -> list[Floats]:
+        """Only the GPU knows where a home's own shader puts a mesh."""
 
 
 class Notice(NamedTuple):
@@ -39,7 +49,7 @@ class Session:
     def __init__(
         self,
         view: ViewState,
-        upload: Upload,
+        scenery: Scenery,
         shaders: Shaders = Shaders.OWN,
         watching: bool = False,
     ) -> None:
@@ -53,7 +63,7 @@ class Session:
         self.notice: Notice | None = None
         self.visited: Finding | None = None
         self.aspect = 1.0  # of a pane
-        self._upload = upload
+        self._scenery = scenery
         self._home_camera = view.navigator.camera
         self._load: Task | None = None
         self._watch = Watch([])
@@ -207,13 +217,15 @@ class Session:
         """Both panes share the camera, so it takes in the mesh wherever each has put it."""
         if not (self.opened and (pair := self.selected)):
             return
-        sides = zip(self.opened.sides, pair.indices, strict=False)
-        points = np.concatenate([side.points(each, self.view.clock.time) for side, each in sides])
-        if len(points):
+        found: list[Floats] = [np.empty((0, 3))]
+        for scene, indices in zip(self.opened.scenes, pair.indices, strict=False):
+            if solid := [index for index in indices if not scene.instances[index].sky]:
+                found += self._scenery.positions(scene, solid, self.view.clock.time)
+        points = np.concatenate(found)
+        if len(points := points[(np.abs(points) < _PARKED).all(axis=1)]):
             low, high = points.min(axis=0), points.max(axis=0)
             room = (high - low) * _ROOM_AROUND_A_MESH / 2
-            navigator = self.view.navigator
-            navigator.camera = navigator.camera.framing(low - room, high + room, self.aspect)
+            self.view.navigator.frame(low - room, high + room, self.aspect)
 
     def reset_view(self) -> None:
         self.view.navigator.camera = self._home_camera
@@ -253,13 +265,13 @@ class Session:
 
     def _adopt(self, opened: Opened) -> None:
         task = self._load
-        opened.upload(self._upload)  # if this fails, what was on show stays
+        opened.upload(self._scenery.upload)  # if this fails, what was on show stays
         if self.opened:
             self.opened.close()
         self.opened, self.notice = opened, None
         if self._load is task:  # the window lives on during an upload, and may have asked again
             self.loading = None
-        opened.examine(self.background, self._upload, self.shaders)
+        opened.examine(self.background, self._scenery.upload, self.shaders)
 
     def _enter(self, scene: Scene, camera: Camera) -> None:
         self._home_camera = camera

@@ -2,14 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from hslview.formats import Scene
-from hslview.formats.arrays import Floats
 from hslview.formats.pose import Poser
-
-# Quest Home Editor parks a few vertices 100 km out, to defeat the headset's culling.
-_PARKED = 20_000
 
 
 class Side:
@@ -29,13 +23,3 @@ class Side:
 
     def loops_of(self, indices: Sequence[int]) -> list[float]:
         return sorted({loop for i in indices for loop in self.poser.loops(self.scene.instances[i])})
-
-    def points(self, indices: Sequence[int], time: float) -> Floats:
-        """Where the vertices of some instances are, for framing them."""
-        found = [np.empty((0, 3))]
-        for each in (self.scene.instances[index] for index in indices):
-            if not each.sky:
-                posed = self.poser.vertices(each, time)[each.mesh.used]
-                near = np.linalg.norm(posed, axis=1) < _PARKED
-                found.append(posed[near] if near.any() else posed)
-        return np.concatenate(found)

@@ -23,7 +23,7 @@ class Loop(media.StreamingSource):
         if self._file.samplerate not in _SAMPLE_RATES:
             raise FormatError(f"{sound.name} has an impossible sample rate, so it stays silent")
         self._channels = min(self._file.channels, 2)
-        self.audio_format = AudioFormat(self._channels, 16, self._file.samplerate)
+        self.audio_format = AudioFormat(self._channels, 16, self._file.samplerate)  # type: ignore[assignment]
 
     def get_audio_data(self, num_bytes: int, compensation_time: float = 0) -> AudioData | None:
         count = max(int(num_bytes) // (2 * self._channels), 1)

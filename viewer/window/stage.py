@@ -1,13 +1,15 @@
 """The session's scenes on the GPU. The picture is drawn again only when it would differ."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import moderngl
 
 from hslview.formats import Finding, Scene
-from hslview.formats.arrays import Array
+from hslview.formats.arrays import Array, Floats
 from hslview.formats.progress import Progress, unwatched
 from hslview.viewer.gl.context import Gpu, Owner
+from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.canvas import Canvas, Pane, panes
 from hslview.viewer.renderer.scene import Renderer
 from hslview.viewer.settings import Layout, Shaders
@@ -46,6 +48,9 @@ class Stage(Owner):
     def upload(self, scene: Scene) -> list[Finding]:
         renderer = self._renderers[scene] = Renderer(self.gpu, scene, self._shaders, self._progress)
         return [*renderer.findings, *self.gpu.findings]
+
+    def positions(self, scene: Scene, indices: Sequence[int], time: float) -> list[Floats]:
+        return probe.positions(self._renderers[scene], time, indices)
 
     def keep_only(self, scenes: list[Scene]) -> None:
         for scene in [each for each in self._renderers if each not in scenes]:
@@ -103,7 +108,7 @@ class Stage(Owner):
             return None
         renderer, size = self._renderers[opened.scenes[side]], (pane.width, area.height)
         # Faint things, such as shafts of light, are picked only where nothing lies behind them.
-        for least_alpha in (0.3, 0.01):
+        for least_alpha in (0.2, 0.01):
             ids = renderer.ids(
                 view.navigator.camera, view.clock.time, size, least_alpha=least_alpha
             )

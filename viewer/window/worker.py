@@ -23,7 +23,6 @@ class Step(NamedTuple):
 class Preview(NamedTuple):
     apk: bytes
     findings: list[Finding]
-    methods: dict[str, str]  # how each mesh's motion was cooked, by its name
 
 
 class Compared(NamedTuple):
@@ -78,7 +77,7 @@ def _preview(source: Scene, progress: Progress) -> Preview:
     from hslview.cook import CookOptions, cook
 
     cooked = cook(source, options=CookOptions(sign=False, check=False), progress=progress)
-    return Preview(cooked.apk, cooked.findings, {each.name: each.method for each in cooked.meshes})
+    return Preview(cooked.apk, cooked.findings)
 
 
 def _reporter(job: str, send: Send) -> Progress:

@@ -8,6 +8,8 @@ from hslview.viewer.window.panels import theme, widgets
 from hslview.viewer.window.panels.theme import Icon, em, packed
 from hslview.viewer.window.session import Session
 
+_INITIALS = {"apk", "vat", "uv", "hdr", "astc", "acl", "lod", "opa"}
+
 
 class Findings:
     def __init__(self) -> None:
@@ -33,11 +35,11 @@ class Findings:
 def _verdict(opened: Opened) -> None:
     errors = opened.findings and opened.findings[0].finding.severity is Severity.ERROR
     if opened.failure:
-        widgets.wrapped(f"{Icon.ERROR}  {opened.failure}", theme.ERROR)
+        widgets.marked(Icon.ERROR, theme.ERROR, opened.failure)
     elif opened.step:
         widgets.text(f"{opened.step.job}…", theme.MUTED)
     elif opened.compared and not errors:
-        widgets.text(f"{Icon.GOOD}  Every mesh is within tolerance", theme.GOOD)
+        widgets.marked(Icon.GOOD, theme.GOOD, "Every mesh is within tolerance")
     elif not opened.findings:
         widgets.text("Nothing to report", theme.MUTED)
 
@@ -50,11 +52,12 @@ def _row(session: Session, number: int, listed: Listed, *, reveal: bool) -> None
         session.visit(listed)
     if reveal:
         widgets.reveal_item()
-    widgets.tooltip(f"{finding.message}  [{finding.code}, from {listed.origin}]")
+    if finding is not session.visited:  # that one is spelt out in the inspector
+        widgets.tooltip(f"{finding.message}  [{finding.code}, from {listed.origin}]")
     draw, (icon, colour) = imgui.get_window_draw_list(), theme.SEVERITIES[finding.severity]
     left, room = at.x + em(1.5), width - em(1.7)
     draw.add_text((at.x + em(0.2), at.y + em(0.1)), packed(colour), icon)
-    title = finding.code.replace("-", " ").capitalize()
+    title = _title(finding.code)
     with widgets.font(1, bold=True):
         draw.add_text((left, at.y + em(0.1)), packed(theme.TEXT), title)
         taken = widgets.width_of(title) + em(0.5)
@@ -63,6 +66,11 @@ def _row(session: Session, number: int, listed: Listed, *, reveal: bool) -> None
     with widgets.font(0.87):
         for row, line in enumerate(_two_lines(widgets.plain(finding.message), room)):
             draw.add_text((left, at.y + em(1.25 + 0.95 * row)), packed(theme.MUTED), line)
+
+
+def _title(code: str) -> str:
+    words = " ".join(word.upper() if word in _INITIALS else word for word in code.split("-"))
+    return words[0].upper() + words[1:]
 
 
 def _two_lines(words: str, width: float) -> tuple[str, str]:

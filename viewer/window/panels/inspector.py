@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from imgui_bundle import imgui
 
+from hslview.formats import Finding
 from hslview.formats.scene import Vat
 from hslview.formats.texture import Texture
 from hslview.viewer.window import facts
@@ -29,23 +30,18 @@ _LABELS = 5.6  # ems
 def draw_inspector(controls: Controls, opened: Opened, thumbnails: Thumbnails) -> None:
     session = controls.session
     if (pair := session.selected) is None:
-        if session.visited:
-            widgets.wrapped(session.visited.message)
-        else:
-            widgets.wrapped("Click a mesh or a finding to inspect it.", theme.MUTED)
+        _overview(opened, session.visited)
         return
     _title(controls, pair)
     imgui.begin_child("facts")
-    _verdict(opened, pair)
+    _verdict(opened, pair, session.visited)
     sides = list(zip(opened.sides, pair.indices, strict=False))
     firsts = [side.scene.instances[indices[0]] if indices else None for side, indices in sides]
     geometry = [facts.geometry(side, indices) if indices else {} for side, indices in sides]
     if len({each.get("Name") for each in geometry}) == 1:
         geometry = [{k: v for k, v in each.items() if k != "Name"} for each in geometry]
-    if len(geometry) == 2 and pair.name in opened.methods:
-        geometry[1]["Method"] = opened.methods[pair.name]
     surfaces = [facts.surface(each) if each else {} for each in firsts]
-    _facts("mesh", [a | b for a, b in zip(geometry, surfaces, strict=True)], titled=len(sides) > 1)
+    _facts([a | b for a, b in zip(geometry, surfaces, strict=True)], facts.ORDER)
 
     time = session.view.clock.time
     vats = [[each.vat] if each and each.vat else [] for each in firsts]
@@ -56,6 +52,18 @@ def draw_inspector(controls: Controls, opened: Opened, thumbnails: Thumbnails) -
     if any(constants):
         _section("Constants")
         _constants(constants)
+    imgui.end_child()
+
+
+def _overview(opened: Opened, visited: Finding | None) -> None:
+    imgui.begin_child("overview")
+    if visited:
+        widgets.marked(*theme.SEVERITIES[visited.severity], visited.message)
+    else:
+        widgets.wrapped("Click a mesh or a finding to inspect it.", theme.MUTED)
+    imgui.spacing()
+    summaries = [facts.summary(side) for side in opened.sides]
+    _facts(summaries, list(summaries[0]))
     imgui.end_child()
 
 
@@ -71,16 +79,16 @@ def _title(controls: Controls, pair: Pair) -> None:
     icon_button(controls, Action.HIDE, Icon.EYE_SHUT, lit=True)
 
 
-def _verdict(opened: Opened, pair: Pair) -> None:
+def _verdict(opened: Opened, pair: Pair, visited: Finding | None) -> None:
     own = [each.finding for each in opened.findings if each.pair is pair]
+    if visited and visited not in own[:_MOST_FINDINGS]:
+        own.insert(0, visited)
     result = pair.result
     if result and result.max_error_mm is not None and not pair.is_wrong:
         error = widgets.millimetres(result.max_error_mm)
-        widgets.text(f"{Icon.GOOD}  At most {error} from its source", theme.GOOD)
+        widgets.marked(Icon.GOOD, theme.GOOD, f"At most {error} from its source")
     for finding in own[:_MOST_FINDINGS]:
-        widgets.text(*theme.SEVERITIES[finding.severity])
-        imgui.same_line(em(1.4))
-        widgets.wrapped(finding.message)
+        widgets.marked(*theme.SEVERITIES[finding.severity], finding.message)
 
 
 def _section(title: str) -> None:
@@ -105,15 +113,14 @@ def _cell(words: str, colour: theme.Colour = theme.TEXT) -> None:
     widgets.text(words, colour, width=imgui.get_content_region_avail().x)
 
 
-def _facts(name: str, sides: Sequence[Mapping[str, str]], *, titled: bool) -> None:
-    with _table(name, len(sides), labelled=True) as began:
+def _facts(sides: Sequence[Mapping[str, str]], order: Sequence[str]) -> None:
+    with _table(f"facts of {len(sides)}", len(sides), labelled=True) as began:
         if not began:
             return
         with widgets.font(1, bold=True):
-            for title in ("", "Source", "Cook") if titled else ():
+            for title in ("", "Source", "Cook") if len(sides) > 1 else ():
                 _cell(title)
-        present = dict.fromkeys(key for side in sides for key in side)
-        for key in sorted(present, key=facts.ORDER.index):
+        for key in (key for key in order if any(key in side for side in sides)):
             _cell(key, theme.MUTED)
             for side in sides:
                 _cell(side.get(key, "–"), theme.TEXT if key in side else theme.FAINT)
@@ -143,15 +150,10 @@ def _gallery(title: str, sides: Sequence[Sequence[T]], draw: Callable[[T], None]
 
 
 def _image(number: int | None, height: float, width: float) -> None:
-    """Over a chequer, so that alpha shows."""
-    at = imgui.get_cursor_screen_pos()
-    imgui.dummy((width, height))
-    draw, end = imgui.get_window_draw_list(), (at.x + width, at.y + height)
-    imgui.internal.render_color_rect_with_alpha_checkerboard(
-        draw, at, end, packed(theme.WELL, 0.8), em(0.5), (0, 0)
-    )
-    if number is not None:
-        draw.add_image(imgui.ImTextureRef(number), at, end)
+    if number is None:
+        imgui.dummy((width, height))
+    else:
+        imgui.image(imgui.ImTextureRef(number), (width, height))
 
 
 def _texture(texture: Texture, thumbnails: Thumbnails) -> None:

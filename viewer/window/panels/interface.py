@@ -46,6 +46,7 @@ class Interface:
         self._controls = controls
         self._findings = Findings()
         self._outliner = Outliner()
+        self._shows_meshes = False
         self._thumbnails = Thumbnails(gui, controls.session.background)
 
     def draw(self) -> Area | None:
@@ -108,13 +109,15 @@ class Interface:
 
     def _lists(self, opened: Opened) -> None:
         controls = self._controls
-        if not imgui.begin_tab_bar("lists"):
-            return
-        if imgui.begin_tab_item(f"Findings  {len(opened.findings):,}###findings")[0]:
-            self._findings.draw(controls.session, opened)
-            imgui.end_tab_item()
-        flags = imgui.TabItemFlags_.set_selected if controls.showing.search else 0
-        if imgui.begin_tab_item(f"Meshes  {len(opened.pairs):,}###meshes", None, flags)[0]:
+        self._shows_meshes |= controls.showing.search
+        width = (imgui.get_content_region_avail().x - em(0.15)) // 2
+        label = f"Findings  {len(opened.findings):,}###findings"
+        if widgets.tab(label, not self._shows_meshes, width):
+            self._shows_meshes = False
+        imgui.same_line(0, em(0.15))
+        if widgets.tab(f"Meshes  {len(opened.pairs):,}###meshes", self._shows_meshes, width):
+            self._shows_meshes = True
+        if self._shows_meshes:
             self._outliner.draw(controls, opened)
-            imgui.end_tab_item()
-        imgui.end_tab_bar()
+        else:
+            self._findings.draw(controls.session, opened)

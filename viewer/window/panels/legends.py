@@ -58,11 +58,13 @@ _OF_VIEWS = {
         tuple((0.15 + 0.85 * metres / (metres + 0.1), name) for metres, name in _OFFSETS.items()),
         ((_GREY, "neither"),),
     ),
-    View.UV: Legend("UVs, in eighths", swatches=(((1, 0, 0.35), "u"), ((0, 1, 0.35), "v"))),
+    View.UV: Legend(
+        "UVs, in eighths", swatches=(((1, 0, 0.35), "u"), ((0, 1, 0.35), "v"), (_GREY, "none"))
+    ),
     View.ALPHA: Legend("Alpha", ((0, 0, 0), (1, 1, 1)), _evenly("0", "0.5", "1")),
     View.LIGHTMAP: Legend("Lightmaps alone", swatches=((_GREY, "has none"),)),
     View.DEPTH: Legend(
-        "Depth, in metres", ((1, 1, 1), (0, 0, 0)), _evenly("0.1", "1", "10", "100", "1k", "10k")
+        "Depth, in metres", _HEAT[::-1], _evenly("0.1", "1", "10", "100", "1k", "10k")
     ),
     View.OVERDRAW: Legend(
         "Surfaces behind each pixel",

@@ -41,7 +41,7 @@ class Outliner:
         imgui.end_child()
 
     def _search_bar(self, controls: Controls, opened: Opened) -> None:
-        if controls.showing.search and imgui.is_rect_visible((1, 1)):
+        if controls.showing.search:
             controls.showing.search = False
             imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-em(2 * ICON_WIDTH + 0.3))

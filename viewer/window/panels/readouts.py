@@ -9,11 +9,11 @@ from imgui_bundle import imgui
 from hslview.viewer.camera import Camera
 from hslview.viewer.homes import pane_labels
 from hslview.viewer.window.controls import Controls
+from hslview.viewer.window.facts import summary
 from hslview.viewer.window.opened import Opened
 from hslview.viewer.window.panels import theme, widgets
 from hslview.viewer.window.panels.theme import Icon, em, packed
 from hslview.viewer.window.session import Session
-from hslview.viewer.window.side import Side
 from hslview.viewer.window.stage import Area
 
 _AXES = {"X": theme.ERROR, "Y": theme.GOOD, "Z": theme.ACCENT}
@@ -30,7 +30,7 @@ def draw_readouts(controls: Controls, opened: Opened, area: Area, frames: Sequen
         with widgets.card("metadata", (area.left + em(0.6), area.top + em(2.8)), (0, 0)):
             for side, label in zip(opened.sides, pane_labels(opened.scenes), strict=True):
                 widgets.heading(label, 0.95, width=em(20))
-                _rows(_summary(side))
+                _rows(summary(side))
                 imgui.spacing()
     if showing.axes:
         _axes(controls.session.view.navigator.camera, area)
@@ -42,14 +42,13 @@ def draw_notice(session: Session, area: Area) -> None:
     at = area.left + area.width // 2, area.top + area.height - em(1)
     width = max(min(em(40), area.width - em(7)), em(8))
     with widgets.card("notice", at, (0.5, 1), inputs=notice.is_error):
-        if notice.is_error:
-            widgets.text(Icon.ERROR, theme.ERROR)
-            imgui.same_line()
-        widgets.wrapped(notice.text, width=width)
-        if notice.is_error:
-            imgui.same_line()
-            if imgui.small_button(Icon.CLOSE):
-                session.notice = None
+        if not notice.is_error:
+            widgets.wrapped(notice.text, width=width)
+            return
+        widgets.marked(Icon.ERROR, theme.ERROR, notice.text, width=width)
+        imgui.same_line()
+        if imgui.small_button(Icon.CLOSE):
+            session.notice = None
 
 
 def _statistics(controls: Controls, area: Area, frames: Sequence[float]) -> dict[str, str]:
@@ -61,22 +60,6 @@ def _statistics(controls: Controls, area: Area, frames: Sequence[float]) -> dict
         "Picture": f"{area.width} × {area.height}, {view.look.samples}× sampled",
         "Eye": "{:z.2f}, {:z.2f}, {:z.2f}".format(*view.navigator.camera.position),
         "Renderer": controls.stage.gpu.name,
-    }
-
-
-def _summary(side: Side) -> dict[str, str]:
-    scene = side.scene
-    texels = sum(texture.width * texture.height * texture.faces for texture in side.textures)
-    return {
-        "Format": scene.format,
-        "Meshes": f"{len(scene.instances):,}",
-        "Triangles": f"{side.triangles:,}",
-        "Textures": f"{len(side.textures):,}, {texels / 1e6:.2f} million texels",
-        "Longest loop": f"{side.loops[-1]:.4g} s" if side.loops else "none",
-        "Spawn": "{:z.2f}, {:z.2f}, {:z.2f}".format(*scene.spawn.position)
-        if scene.spawn
-        else "none",
-        "Colliders": f"{len(scene.colliders):,}",
     }
 
 

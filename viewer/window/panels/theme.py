@@ -62,14 +62,16 @@ SEVERITIES = {
 _COLOURS = {
     TEXT: "text",
     MUTED: "text_disabled",
-    PANEL: "window_bg child_bg popup_bg tab menu_bar_bg",
+    PANEL: "window_bg child_bg",
+    _hex(0x1F232B): "popup_bg",
     WELL: "frame_bg",
-    LINE: "border separator table_border_light",
-    CONTROL: "button frame_bg_hovered frame_bg_active header_hovered tab_selected",
-    HOVERED: "button_hovered button_active header_active tab_hovered scrollbar_grab",
+    LINE: "separator table_border_light",
+    CONTROL: "button frame_bg_hovered frame_bg_active",
+    _hex(0x59B8FF, 0.2): "header_hovered",
+    HOVERED: "border button_hovered button_active header_active scrollbar_grab",
     FAINT: "scrollbar_grab_hovered scrollbar_grab_active",
     CHOSEN: "header text_selected_bg",
-    ACCENT: "check_mark plot_histogram separator_hovered separator_active tab_selected_overline",
+    ACCENT: "check_mark plot_histogram separator_hovered separator_active",
     CLEAR: "scrollbar_bg nav_cursor table_row_bg",
     _hex(0xFFFFFF, 0.025): "table_row_bg_alt",
     _hex(0, 0.55): "modal_window_dim_bg",
@@ -116,10 +118,10 @@ def apply(scale: float) -> None:
     style.window_padding, style.frame_padding = pair(10, 8), pair(9, 5)
     style.item_spacing, style.item_inner_spacing = pair(6, 6), pair(4, 4)
     style.cell_padding = pair(4, 2)
-    style.frame_rounding = style.tab_rounding = style.scrollbar_rounding = 4 * scale
+    style.frame_rounding = style.scrollbar_rounding = 4 * scale
     style.window_rounding = style.popup_rounding = 6 * scale
     style.scrollbar_size = round(11 * scale)
-    style.child_border_size, style.tab_bar_overline_size = 0, round(2 * scale)
+    style.child_border_size = 0
     style.disabled_alpha = 0.35
     for colour, names in _COLOURS.items():
         for name in names.split():

@@ -66,7 +66,7 @@ def of_texture(texture: Texture) -> Array:
         texels = _opaque(to_srgb(np.clip(np.abs(texels[..., :3]), 0, 1)))
     picture = Image.fromarray(texels)
     picture.thumbnail((_SIDE, _SIDE))
-    return np.array(picture)
+    return _over_a_chequer(np.array(picture) / 255)
 
 
 def of_vat(vat: Vat) -> Array:
@@ -74,6 +74,13 @@ def of_vat(vat: Vat) -> Array:
     rows, columns = (-(-side // _VAT_SIDE) for side in vat.offsets.shape[:2])
     offsets = vat.offsets[::rows, ::columns, :3].astype(np.float32)
     return _opaque(0.5 + 0.5 * offsets / max(float(np.abs(offsets).max()), 1e-9))
+
+
+def _over_a_chequer(texels: Array) -> Array:
+    """So that alpha shows."""
+    rows, columns = np.indices(texels.shape[:2]) // max(max(texels.shape[:2]) // 12, 1)
+    ground, alpha = 0.16 + 0.1 * ((rows + columns) % 2)[..., None], texels[..., 3:]
+    return _opaque(texels[..., :3] * alpha + ground * (1 - alpha))
 
 
 def _opaque(colours: Array) -> Array:

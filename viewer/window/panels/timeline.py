@@ -154,12 +154,14 @@ def _plot(ruler: _Ruler, pair: Pair, now: float) -> None:
     draw = imgui.get_window_draw_list()
     tolerance = result.tolerance_mm or 0
     ceiling, height = max(result.max_error_mm, tolerance), ruler.bottom - ruler.top - em(0.4)
-    xs = ruler.x(ruler.start + result.times)
+    xs = ruler.left + result.times / ruler.span * (ruler.right - ruler.left)
     ys = ruler.bottom - 1 - height * result.errors_mm / ceiling
     # Only the first loops are measured. Later, the same curve is shown faintly.
     strength = 1 if ruler.start == 0 else 0.4
     colour = theme.ERROR if result.max_error_mm > tolerance else theme.GOOD
-    draw.add_polyline(np.column_stack([xs, ys]).tolist(), packed(colour, strength), em(0.1), 0)
+    draw.add_polyline(
+        np.column_stack([xs, ys]).tolist(), packed(colour, strength), thickness=em(0.1), flags=0
+    )
     y = round(ruler.bottom - 1 - height * tolerance / ceiling)
     for x in range(int(ruler.left), int(ruler.right) - em(0.3), em(0.6)):
         draw.add_line((x, y), (x + em(0.3), y), packed(theme.FAINT))

@@ -54,6 +54,13 @@ def wrapped(words: str, colour: Colour = theme.TEXT, *, width: float = 0) -> Non
     imgui.pop_text_wrap_pos()
 
 
+def marked(icon: theme.Icon, colour: Colour, words: str, *, width: float = 0) -> None:
+    """An icon, with text that wraps beside it."""
+    imgui.text_colored(colour, icon)
+    imgui.same_line()
+    wrapped(words, width=width)
+
+
 def heading(words: str, size: float = 1.1, *, width: float | None = None) -> None:
     with font(size, bold=True):
         text(words, width=width)
@@ -72,6 +79,15 @@ def button(label: str, *, on: bool = False, flat: bool = False, width: float = 0
         colours = dict.fromkeys(("button", "button_hovered", "button_active"), theme.ACCENT_FILL)
     with coloured(**colours):
         return imgui.button(label, (width, 0))
+
+
+def tab(label: str, current: bool, width: float) -> bool:
+    with coloured(text=theme.TEXT if current else theme.MUTED):
+        clicked = button(label, flat=True, width=width)
+    low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+    colour = theme.packed(theme.ACCENT if current else theme.LINE)
+    imgui.get_window_draw_list().add_rect_filled((low.x, high.y - em(0.13)), high, colour)
+    return clicked
 
 
 def centre_next(width: float) -> None:
