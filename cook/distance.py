@@ -30,13 +30,13 @@ class Layer(NamedTuple):
     members: list[tuple[Instance, float]]  # each with its own `near`
 
 
-def zooms(poser: Poser, eye: Floats, findings: list[Finding]) -> dict[Instance, float]:
-    """The factor of each instance that needs one."""
-    instances = poser.scene.instances
-    far = {each: _farthest(poser, each, eye) for each in instances}
+def zooms(
+    poser: Poser, far: dict[Instance, float], eye: Floats, findings: list[Finding]
+) -> dict[Instance, float]:
+    """The factor of each instance that needs one, given how far each reaches."""
     if max(far.values()) <= FAR_PLANE:
         return {}
-    near = {each: _nearest(poser, each, eye) for each in instances if far[each] > _NEAREST_SCALED}
+    near = {each: _nearest(poser, each, eye) for each in far if far[each] > _NEAREST_SCALED}
     spans = [Layer(nearest, far[each], [(each, nearest)]) for each, nearest in near.items()]
     factors: dict[Instance, float] = {}
     limit = float(_TARGET)
@@ -71,7 +71,7 @@ def _poses(poser: Poser, instance: Instance, eye: Floats) -> Floats:
     return poser.vertices(instance, np.linspace(0, longest, count, endpoint=False)) - eye
 
 
-def _farthest(poser: Poser, instance: Instance, eye: Floats) -> float:
+def farthest(poser: Poser, instance: Instance, eye: Floats) -> float:
     """Exact, unless a quick bound shows that it is of no interest."""
     mesh, world = instance.mesh, poser.start[instance.node]
     if not (instance.skin or instance.vat or instance.morph_weights or poser.moving[instance.node]):

@@ -4,7 +4,7 @@ Level ground is sampled on a grid, flooded from the spawn in steps that a player
 merged into rectangles. Ground that is not reached, such as a table or a roof, gets no collider.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from hslview.formats.arrays import Floats, Ints
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.pose import Poser
-from hslview.formats.scene import Collider, Place
+from hslview.formats.scene import Collider, Instance, Place
 
 ADDED_FLOOR = Code(
     "floor-added",
@@ -52,10 +52,10 @@ class Grid(NamedTuple):
         return 2 * self.half + 3
 
 
-def build_floor(poser: Poser, findings: list[Finding]) -> Floor:
-    scene = poser.scene
-    spawn = scene.spawn or Place()
-    triangles = np.concatenate([np.empty((0, 3, 3)), *_level_triangles(poser, spawn.position)])
+def build_floor(poser: Poser, instances: Iterable[Instance], findings: list[Finding]) -> Floor:
+    spawn = poser.scene.spawn or Place()
+    level = _level_triangles(poser, instances, spawn.position)
+    triangles = np.concatenate([np.empty((0, 3, 3)), *level])
     reach = min(np.abs(triangles[..., ::2]).max(initial=1), _REACH)
     cell = max(_FINEST_CELL, 2 * reach / _MOST_CELLS)
     grid = Grid(cell, int(np.ceil(reach / cell)))
@@ -77,9 +77,11 @@ def build_floor(poser: Poser, findings: list[Finding]) -> Floor:
     return Floor(boxes, spawn)
 
 
-def _level_triangles(poser: Poser, origin: Floats) -> Iterator[Floats]:
+def _level_triangles(
+    poser: Poser, instances: Iterable[Instance], origin: Floats
+) -> Iterator[Floats]:
     """Still ones that face up, about `origin`: (n, 3, 3)."""
-    for instance in poser.scene.instances:
+    for instance in instances:
         if instance.material.alpha_mode == "additive" or instance.sky:
             continue
         if poser.animation(instance) in ("vat", "morph") or poser.node_tracks(instance):

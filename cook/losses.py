@@ -33,7 +33,9 @@ OWN_SHADER = Code(
 )
 
 
-def shape_losses(instance: Instance, shape: Shape, written: Written) -> Iterator[Finding]:
+def shape_losses(
+    instance: Instance, shape: Shape, written: Written, *, borrowing: bool
+) -> Iterator[Finding]:
     name, error, look = instance.name, shape.error, written.look
     millimetres = f"{1000 * error.metres:,.1f} mm"
     open_loops = [timing for timing in shape.timings if not timing.closes]
@@ -64,6 +66,8 @@ def shape_losses(instance: Instance, shape: Shape, written: Written) -> Iterator
         yield FEATURE_DROPPED(message, name)
     if instance.lightmap and Feature.LIGHTMAP not in look.features:
         yield FEATURE_DROPPED("its lightmap is left out", name)
+    if borrowing and not look.borrowed:
+        yield OWN_SHADER("no shader of the donor suffices, so it has one of ours", name)
     if instance.sky:
         yield FEATURE_DROPPED("it stays in its place, and no longer follows the camera", name)
     if instance.material.shader:
@@ -71,13 +75,7 @@ def shape_losses(instance: Instance, shape: Shape, written: Written) -> Iterator
         yield FEATURE_DROPPED(message, name)
 
 
-def has_cube(instance: Instance) -> bool:
-    return bool(instance.material.texture and instance.material.texture.faces > 1)
-
-
 def scene_losses(scene: Scene) -> Iterator[Finding]:
-    for instance in filter(has_cube, scene.instances):
-        yield FEATURE_DROPPED("it shows a cube map, and is left out", instance.name)
     if count := sum(not sound.loop for sound in scene.sounds):
         yield FEATURE_DROPPED(f"{count} sounds that do not loop from the start are left out")
     if count := len(scene.colliders):

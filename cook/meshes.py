@@ -21,6 +21,7 @@ from hslview.cook.surface import colour_bytes, halves, map_uvs, split_colours
 from hslview.cook.textures import data_texture
 from hslview.formats.arrays import Array, Floats, Ints
 from hslview.formats.scene import Instance
+from hslview.formats.tolerance import uv_tolerance
 from hslview.formats.v205 import hzan
 from hslview.formats.v205.mesh import build_mesh, write_mesh
 from hslview.formats.v205.refs import AssetRef, AssetType
@@ -75,7 +76,7 @@ class Meshes:
         if shape.baked:
             quotas.append(Quota(shape.baked.columns[origin, None], MOST_COLUMNS))
 
-        shared = _surface_arrays(instance, shape, look)
+        shared, lightmap_loss = _surface_arrays(instance, shape, look)
         parts = []
         for run in runs(triangles, quotas):
             kept, corners = np.arange(len(origin)), run
@@ -87,7 +88,7 @@ class Meshes:
             arrays = {name: array.take(origin[kept], axis=0) for name, array in shared.items()}
             arrays["uv"] = mapping.uv.take(kept, axis=0)
             parts.append(self._part(shape, look, origin[kept], arrays, corners))
-        return Written(parts, look, mapping.loss)
+        return Written(parts, look, max(mapping.loss, lightmap_loss))
 
     def _part(
         self, shape: Shape, look: Look, vertices: Ints, arrays: dict[str, Array], triangles: Ints
@@ -156,19 +157,26 @@ class Meshes:
         )
 
 
-def _surface_arrays(instance: Instance, shape: Shape, look: Look) -> dict[str, Array]:
-    mesh, count = shape.mesh, len(shape.positions)
+def _surface_arrays(instance: Instance, shape: Shape, look: Look) -> tuple[dict[str, Array], float]:
+    """Positions, colours and lightmap UVs, and the share of their tolerance that those UVs lose."""
+    mesh, lightmap = shape.mesh, instance.lightmap
     varying = split_colours(mesh)[1]
     colours = colour_bytes(look.vertex_factor * (1 if varying is None else varying))
-    arrays = {"positions": shape.positions, "colours": np.broadcast_to(colours, (count, 4))}
-    if instance.lightmap and mesh.uv2 is not None and Feature.LIGHTMAP in look.features:
-        uv2 = mesh.uv2 * instance.lightmap.scale + instance.lightmap.offset
-        if look.packs_second_uv:
-            uv2 = uv2 - np.floor(uv2.min(axis=0) + 1e-3)
-            arrays["uv2"] = np.rint(uv2.clip(0, 1) * LIGHTMAP_UNIT)
-        else:
-            arrays["uv2"] = halves(uv2)
-    return arrays
+    arrays: dict[str, Array] = {
+        "positions": shape.positions,
+        "colours": np.broadcast_to(colours, (len(shape.positions), 4)),
+    }
+    if not lightmap or mesh.uv2 is None or Feature.LIGHTMAP not in look.features:
+        return arrays, 0
+    exact = mesh.uv2 * lightmap.scale + lightmap.offset
+    exact -= np.floor(exact.min(axis=0) + 1e-3)
+    if look.packs_second_uv:
+        arrays["uv2"] = np.rint(exact.clip(0, 1) * LIGHTMAP_UNIT)
+        stored = arrays["uv2"] / LIGHTMAP_UNIT
+    else:
+        stored = arrays["uv2"] = halves(exact)
+    allowed = uv_tolerance(lightmap.texture.width, lightmap.texture.height)
+    return arrays, float((np.abs(stored - exact) / allowed).max())
 
 
 def zoomed(shape: Shape, zoom: float, eye: Floats) -> Shape:

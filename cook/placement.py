@@ -9,6 +9,7 @@ from hslview.formats.arrays import Floats
 from hslview.formats.transforms import compose
 
 _IDENTITY = np.eye(3)
+_LARGEST = 1e30  # no mesh that is cooked has such a scale, but some node may
 _MIRROR = np.diag([-1.0, 1, 1])
 
 
@@ -35,7 +36,7 @@ UNPLACED = Placement(np.zeros(3), np.array([0.0, 0, 0, 1]), np.ones(3))
 
 def placements(worlds: Floats) -> list[Placement]:
     """For each of (n, 4, 4) matrices. All mirrored ones share one `baked`, and so their meshes."""
-    linear = worlds[:, :3, :3]
+    linear = np.nan_to_num(worlds[:, :3, :3]).clip(-_LARGEST, _LARGEST)
     mirrored = np.linalg.det(linear) < 0
     scale = np.linalg.norm(linear, axis=1)
     axes = linear / np.maximum(scale, 1e-12)[:, None]

@@ -39,6 +39,7 @@ QUALITIES = {
 }
 _RECIPE = 1  # part of each cache key: raise it when the same input should give other bytes
 _STRIP_TEXELS = 200_000
+_CHEAP = 128 * 128  # texels that take no time at any effort
 # Palettes and pixel art this small are kept exact if ASTC would move a byte by more than this.
 _SMALL, _SMALL_UNFILTERED, _VISIBLE_STEP = 64 * 64, 256 * 256, 8
 
@@ -75,12 +76,14 @@ def _usages(instances: Iterable[Instance]) -> dict[Texture, Usage]:
     return usages
 
 
-def _recipe(usage: Usage, quality: Quality) -> Recipe:
+def _recipe(texture: Texture, usage: Usage, quality: Quality) -> Recipe:
+    if texture.width * texture.height <= _CHEAP:
+        quality = quality._replace(effort=max(quality.effort, QUALITIES["high"].effort))
     only_cut = usage.cutoffs and usage.modes <= {"cutout", "opaque"}
     return Recipe(
         keeps_alpha=usage.modes != {"opaque"},
         weighted="opaque" not in usage.modes,
-        cutoff=sorted(usage.cutoffs)[len(usage.cutoffs) // 2] if only_cut else None,
+        cutoff=min(usage.cutoffs) if only_cut else None,
         nearest=usage.nearest,
         quality=quality,
     )
@@ -124,7 +127,9 @@ class TextureCook:
         self._openers = ThreadPoolExecutor(min(cores, 3))
         self._encoders = ThreadPoolExecutor(cores)
         self._jobs = {
-            texture: self._openers.submit(self._cook, texture, _recipe(usage, QUALITIES[quality]))
+            texture: self._openers.submit(
+                self._cook, texture, _recipe(texture, usage, QUALITIES[quality])
+            )
             for texture, usage in _usages(instances).items()
         }
 

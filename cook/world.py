@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from hslview.cook import haven
 from hslview.cook.meshes import Part
 from hslview.cook.placement import UNPLACED, Placement, placements
 from hslview.cook.store import Store
 from hslview.formats.arrays import Floats
 from hslview.formats.scene import Collider, Fog, Place, Sound
-from hslview.formats.v205.hashes import h32
 from hslview.formats.v205.refs import AssetRef, AssetType
-from hslview.formats.v205.scene_zip import HAVEN_STATIC_ARCH
 from hslview.formats.v205.template import (
     Component,
     Entity,
@@ -23,17 +22,6 @@ from hslview.formats.v205.template import (
 _NEAR, _FAR = 0.1, 150_000
 # The headset wants a fog, and one that is not black. This one begins far beyond all geometry.
 _NO_FOG = Fog(colour=np.array([0.5, 0.5, 0.5, 1]), start=0.6 * _FAR, density=1e-5)
-# A vista that the shell pairs with Haven's package name places these, by their ingestion ids.
-_HAVEN_TEMPLATES = {
-    "home_audio": 11173504047846864142,
-    "home_spawn_points": 16632049155738013495,
-    "home_simple_colliders": 17388586219142320831,
-    "Quest3/home_props": 12722279997147320471,
-    "Quest3/home_static_arch": HAVEN_STATIC_ARCH.ingestion,
-    "hpi/hpi_locators": 15392203948592102808,
-    "hpi/augment_collisions": 262343565626933461,
-    "hpi/directional_hotspot": 2985500425370876421,
-}
 _SPACE_ID, _CONTENT_ID, _ROOT_ID, _FIRST_STAND_IN_ID, _FIRST_FREE_ID = 0, 1, 2, 3, 16
 
 
@@ -140,13 +128,9 @@ class World:
         self._add(sound.name, [_standing(spawn), player])
 
     def add_haven_stand_ins(self) -> None:
-        for number, (name, ingestion) in enumerate(_HAVEN_TEMPLATES.items(), _FIRST_STAND_IN_ID):
-            self._store.scene_zip.add_as(
-                AssetRef(HAVEN_STATIC_ARCH.package, ingestion, h32("template")),
-                AssetType.TEMPLATE,
-                f"meta/home_c25/templates/{name}.hstf/template",
-                write_template(Template(entities=[_root(number)])),
-            )
+        for number, (path, ref) in enumerate(haven.TEMPLATES.items(), _FIRST_STAND_IN_ID):
+            empty = write_template(Template(entities=[_root(number)]))
+            self._store.scene_zip.add_as(ref, AssetType.TEMPLATE, path, empty)
 
     def scene_zip(self, fog: Fog | None) -> bytes:
         fog = fog or _NO_FOG

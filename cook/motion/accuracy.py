@@ -13,6 +13,7 @@ from hslview.formats.tolerance import position_tolerance
 
 AIM = 0.001  # metres: half of the tolerance close to the eye
 _POINTS_AT_ONCE = 250_000
+_HIGHEST_RATE = 50_000
 _SMEAR_RATES = (240, 120, 60)  # frames a second where there are jumps, best first
 
 Fit = TypeVar("Fit")
@@ -78,6 +79,7 @@ def fit_frames(
 
     The aim is 1 mm while frames are cheap, and after that half of the tolerance.
     """
+    budget = budget._replace(most=min(budget.most, int(timing.period * _HIGHEST_RATE)))
     frames = _first_guess(timing, budget, jumps)
     while True:
         fit, error = attempt(frames)

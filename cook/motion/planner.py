@@ -17,7 +17,7 @@ from hslview.cook.surface import split_colours
 from hslview.formats.arrays import Floats
 from hslview.formats.meshes import with_triangles
 from hslview.formats.pose import Poser, deformed
-from hslview.formats.scene import Instance, Mesh, Scene
+from hslview.formats.scene import Instance, Mesh
 from hslview.formats.tolerance import spawn_eye
 from hslview.formats.transforms import transform_points
 
@@ -26,11 +26,11 @@ _MODEST_BONE_SECONDS = 2000
 
 
 class Planner:
-    def __init__(self, scene: Scene, animation: str) -> None:
-        self.poser = Poser(scene)
-        self._eye = spawn_eye(scene)
+    def __init__(self, poser: Poser, animation: str) -> None:
+        self.poser = poser
+        self._eye = spawn_eye(poser.scene)
         self._animation = animation
-        self._placements = placements(self.poser.start)
+        self._placements = placements(poser.start)
         self._compact: dict[Mesh, Mesh] = {}
         self._still: dict[Hashable, Floats] = {}
         self._deformations: dict[Hashable, Baked] = {}
@@ -181,8 +181,8 @@ class Planner:
     def _deformation(self, motion: Motion, bake: Floats | None, world: Floats) -> Shape:
         """Morphs and source VAT as a VAT in model space, which instances share where they can."""
         instance, time_offset = motion.instance, 0.0
-        if instance.vat and len(motion.deformation_beats) == 1:
-            time_offset = instance.vat.time_offset if instance.vat.frames > 1 else 0
+        if instance.vat and not (instance.morph_weights and instance.morph_weights.moves):
+            time_offset = instance.vat.time_offset
             instance = replace(instance, vat=replace(instance.vat, time_offset=0))
         linear = np.eye(3) if bake is None else bake
         # A fit serves instances of about its size and distance; each is measured all the same.

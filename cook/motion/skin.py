@@ -81,8 +81,9 @@ def fit_skin(
     bounds = np.array([np.full((count, 3), np.inf), np.full((count, 3), -np.inf)])
 
     def carried(skinning: Floats) -> Floats:
-        points = carriers @ skinning.swapaxes(-1, -2)
-        return points.reshape(len(skinning), -1, 3)
+        rows = skinning.swapaxes(0, 1).reshape(count, -1, 4)
+        points = (carriers @ rows.swapaxes(1, 2)).reshape(count * len(_PROBES), -1, 3)
+        return points.swapaxes(0, 1)
 
     def truth(times: Floats) -> Floats:
         points = carried(sample(times))

@@ -245,7 +245,7 @@ def test_any_file_name_gives_a_package_name(name):
 
 def test_the_input_is_never_overwritten(tmp_path):
     (path := tmp_path / "home.apk").write_bytes(b"kept")
-    with pytest.raises(HslviewError, match="would replace an input"):
+    with pytest.raises(HslviewError, match="that is the input"):
         cook(path, tmp_path / "." / "home.apk")
     assert path.read_bytes() == b"kept"
 

@@ -242,6 +242,21 @@ def test_equal_motions_share_a_clip_and_unequal_ones_no_joint_name():
     assert [mesh.size > 0 for mesh in assert_faithful(scene).meshes] == [True, False, True]
 
 
+@pytest.mark.parametrize("loop", [1e-30, 1e-4, 1e12])
+def test_an_absurd_loop_is_frozen_and_reported(loop):
+    result = cooked(rigid((0, "rotation", spin(loop)), **morphing(loop=loop)))
+    assert (codes(result), result.meshes[0].method) == ({"loop-frozen"}, "static")
+
+
+def test_a_mesh_beyond_any_range_costs_only_itself():
+    huge = [node(scale=(1e30,) * 3, parent=depth - 1) for depth in range(12)]
+    scene = rigid(nodes=huge)
+    scene.instances.append(thing("sound", sheet(), Material()))
+    result = cooked(scene)
+    assert codes(result) == {"mesh-out-of-range"}
+    assert [each.name for each in load(result.apk).instances] == ["sound"]
+
+
 def random_scene(seed):
     rng = np.random.default_rng(seed)
     nodes, channels = [], []

@@ -59,7 +59,7 @@ def test_another_footprint_is_encoded_again_and_reported():
 
 def test_higher_quality_is_nearer():
     errors = [
-        np.square(decode(through(png(clouds()), quality)) - clouds().astype(float)).mean()
+        np.square(decode(through(png(clouds(160)), quality)) - clouds(160).astype(float)).mean()
         for quality in ("fast", "medium", "high")
     ]
     assert errors[0] > errors[1] > errors[2]
