@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from hslview.cook import haven
 from hslview.cook.check.home import Home, refs_of
 from hslview.cook.check.rule import FALLS_BACK, Rule
 from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
 from hslview.formats.v205.refs import AssetRef, AssetType
-from hslview.formats.v205.scene_zip import HAVEN_STATIC_ARCH, SHELL_CONFIG
+from hslview.formats.v205.scene_zip import SHELL_CONFIG
 from hslview.formats.v205.template import COMPONENT_VERSIONS, Entity, Template, read_template
 
 UNRESOLVED_TEMPLATE = Rule(
@@ -62,17 +63,6 @@ FLAT_SKYBOX = Rule(
     "shows a black sky",
 )
 
-_HAVEN = "com.meta.shell.env.footprint.haven2025"
-_VISTA_PLACES = (  # ingestion ids of the templates of Haven 2025
-    262343565626933461,
-    2985500425370876421,
-    11173504047846864142,
-    11631735261009407721,
-    12722279997147320471,
-    15392203948592102808,
-    16632049155738013495,
-    17388586219142320831,
-)
 # Haven 2025, made for system 203, has these newer ones.
 _HIGHEST_VERSIONS = COMPONENT_VERSIONS | {"Transform": 2, "Mesh": 11, "PhysicsBody": 7}
 _FOUR_COMPONENTS = ("boundsCenter", "boundsHalfSize", "localRotationQuat", "value")
@@ -88,8 +78,8 @@ def check_start(home: Home, package_name: object) -> Iterator[Finding]:
             yield UNRESOLVED_TEMPLATE(f"firstWorldAssetId {first} is not in the home")
     except FormatError as error:
         yield UNRESOLVED_TEMPLATE(f"{SHELL_CONFIG} names no first world: {error}")
-    if package_name == _HAVEN:
-        wanted = [HAVEN_STATIC_ARCH._replace(ingestion=each) for each in _VISTA_PLACES]
+    if package_name == haven.PACKAGE:
+        wanted = haven.TEMPLATES.values()
         if lacking := sum(not home.find(ref) for ref in wanted):
             yield UNRESOLVED_TEMPLATE(
                 f"it replaces Haven 2025 but lacks {lacking} of the {len(wanted)} templates "
