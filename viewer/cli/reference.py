@@ -38,18 +38,15 @@ def fitted_shot(args: argparse.Namespace, shot: Shot) -> Shot:
     return shot if "resolution" in args else replace(shot, resolution=(width, height))
 
 
-def check_files(references: Sequence[Path], outputs: Sequence[Path | None]) -> None:
+def check_files(references: Sequence[Path], written: Sequence[Path]) -> None:
     """Before anything is drawn: each reference exists, and nothing will be written over one."""
-    from hslview.viewer.screenshots import failure_paths
-
     for reference in references:
         if not reference.is_file():
             raise HslviewError(f"{reference}: there is no such reference; give fewer --frames")
     kept = {_identity(reference) for reference in references}
-    for reference, output in zip(references, outputs, strict=True):
-        for path in failure_paths(reference, output):
-            if path.exists() and _identity(path) in kept:
-                raise HslviewError(f"{path}: that is the reference; give the output another name")
+    for path in written:
+        if path.exists() and _identity(path) in kept:
+            raise HslviewError(f"{path}: that is the reference; give the output another name")
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -6,6 +6,7 @@ HOME is an APK, zip, .ovrscene, glTF, OPA, V205 asset or BigFile, or `demo`.
 import argparse
 import math
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
     if args.reference:
         return _compare_pictures(args, scenes, reference.fitted_shot(args, shot))
     if args.output:
-        flags.refuse_overwriting(args.output, homes)
+        _spare_inputs(args, [args.output])
     elif has_display():
         return _open_window(args, scenes, shot)
     elif args.home in DEMOS:
@@ -127,6 +128,7 @@ def _write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -
             picture_files.write_loop(args.output, map(picture, range(len(times))), args.frame_rate)
         else:
             written = [picture_files.numbered(args.output, frame) for frame in range(len(times))]
+            _spare_inputs(args, written)
             for frame, path in enumerate(written):
                 picture_files.write_picture(path, picture(frame))
         findings = studio.findings
@@ -142,7 +144,6 @@ def _compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot)
     threshold = screenshots.Threshold.of(args.reference_threshold)
     if args.output:
         picture_files.require_picture_name(args.output)
-        flags.refuse_overwriting(args.output, [args.home, args.other])
     verdicts: list[screenshots.Verdict] = []
     with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
         moving = picture_files.is_sequence(args.reference)
@@ -151,7 +152,9 @@ def _compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot)
         outputs = [
             args.output and picture_files.numbered(args.output, n) for n in range(len(times))
         ]
-        reference.check_files(references, outputs)
+        written = [*chain.from_iterable(map(screenshots.failure_paths, references, outputs))]
+        reference.check_files(references, written)
+        _spare_inputs(args, written)
         for time, expected, output in zip(times, references, outputs, strict=True):
             progress("comparing", len(verdicts), len(times))
             pixels = studio.picture(time)
@@ -170,6 +173,11 @@ def _compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot)
         tally = f" in {len(failed) or len(times)} of {len(times)} frames" if moving else ""
         show(f"{'differs from' if failed else 'matches'} {args.reference}{tally}")
     return 1 if failed else 0
+
+
+def _spare_inputs(args: argparse.Namespace, outputs: list[Path]) -> None:
+    for output in outputs:
+        flags.refuse_overwriting(output, [args.home, args.other, *args.companions])
 
 
 def _times(args: argparse.Namespace, studio: "Studio") -> list[float]:

@@ -89,6 +89,22 @@ def test_the_input_is_never_the_output(run, home, command):
     assert "that is the input" in run(command, home, "-o", home).refusal
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["home.glb", "--with=0.png", "-o", "0.png"],
+        ["0.png", "-o", "{frame}.png"],
+        ["0.png", "--reference=ref.png", "-o", "0.png"],
+    ],
+)
+def test_a_picture_never_replaces_an_input(run, home, tmp_path, words):
+    texture = features.texture()[0].textures[0].levels[0]
+    for name in ("0.png", "ref.png"):
+        (tmp_path / name).write_bytes(texture)
+    assert "0.png: that is the input" in run(*words).refusal
+    assert (tmp_path / "0.png").read_bytes() == texture
+
+
 def test_missing_opengl_says_what_to_install(run, home, monkeypatch):
     def fail(**_):
         raise Exception("libEGL.so.1 not loaded\n")
