@@ -1,9 +1,12 @@
-"""What the V79 readers work out from a finished tree of nodes."""
+"""What readers check in, and work out from, a finished tree of nodes."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from hslview.formats import limits
-from hslview.formats.animation import Track
+from hslview.formats.animation import Channel, Clip, Track
 from hslview.formats.arrays import Floats
 from hslview.formats.errors import FormatError
 from hslview.formats.limits import LARGEST
@@ -15,43 +18,72 @@ def check_numbers(values: Floats, what: str) -> None:
         raise FormatError(f"{what} holds a number that is not finite, or is past {LARGEST:g}")
 
 
+def check_hierarchy(nodes: Sequence[Node], clips: Sequence[Clip] = ()) -> None:
+    """Check depth and size down the tree, whichever of the clips play."""
+    stretches = [_stretch(node) for node in nodes]
+    for channel in (each for clip in clips for each in clip.channels):
+        if channel.target in ("scale", "matrix"):
+            stretches[channel.node] = max(stretches[channel.node], _track_stretch(channel))
+    # One more item each, which ROOT (−1) selects.
+    depths, sizes = [0] * (len(nodes) + 1), [1.0] * (len(nodes) + 1)
+    for index, node in enumerate(nodes):
+        depths[index] = depths[node.parent] + 1
+        sizes[index] = sizes[node.parent] * stretches[index]
+        limits.NODE_DEPTH.check(depths[index])
+        if sizes[index] > LARGEST:
+            raise FormatError(f"node {node.name} is scaled past {LARGEST:g}; export the home again")
+
+
 def finish_hierarchy(scene: Scene) -> None:
-    """Check depth and size down the tree, and mark the instances that it mirrors."""
+    """Check the tree, and mark the instances that it mirrors."""
+    check_hierarchy(scene.nodes, scene.clips)
     driven: dict[int, dict[str, Track]] = {}
     for clip in scene.clips:
         for channel in clip.channels:
             driven.setdefault(channel.node, {})[channel.target] = channel.track
-    # One more item each, which ROOT (−1) selects.
-    count = len(scene.nodes) + 1
-    depths, sizes, flipped = [0] * count, [1.0] * count, [False] * count
+    flipped = [False] * (len(scene.nodes) + 1)
     for index, node in enumerate(scene.nodes):
-        size, flips = _stretch(node, driven.get(index, {}))
-        depths[index] = depths[node.parent] + 1
-        sizes[index] = sizes[node.parent] * size
-        flipped[index] = flipped[node.parent] != flips
-        limits.NODE_DEPTH.check(depths[index])
-        if sizes[index] > LARGEST:
-            raise FormatError(f"node {node.name} is scaled past {LARGEST:g}; export the home again")
+        flipped[index] = flipped[node.parent] != _flips(node, driven.get(index, {}))
     for instance in scene.instances:
         instance.mirrored = _is_mirrored(instance, flipped)
 
 
-def _stretch(node: Node, tracks: dict[str, Track]) -> tuple[float, bool]:
-    """The most that a node scales by, and whether it mirrors.
+def _stretch(node: Node) -> float:
+    return max(map(abs, node.scale.tolist())) if node.matrix is None else _most(node.matrix)
 
-    Flipbooks start at scale zero, so the mirroring is that of the key with the most volume.
-    """
-    if "matrix" in tracks or node.matrix is not None:
-        keys = tracks["matrix"].values if "matrix" in tracks else node.matrix
-        linear = np.asarray(keys, np.float64).reshape(-1, 4, 4)[:, :3, :3]
-        scales, volumes = np.linalg.norm(linear, axis=1), np.linalg.det(linear)
+
+def _track_stretch(channel: Channel) -> float:
+    track = channel.track
+    if channel.target == "matrix":
+        return _most(track.values)
+    most = float(np.abs(track.values).max())
+    if track.tangents is not None and len(track.times) > 1:
+        # A cubic overshoots its keys by at most a quarter of its span times its steeper slope.
+        most += float(np.diff(track.times).max()) * float(np.abs(track.tangents).max()) / 4
+    return most
+
+
+def _most(matrices: Floats) -> float:
+    """No direction is stretched by more. It is exact without shear (Gershgorin's bound on MᵀM)."""
+    linear = _linear(matrices)
+    return float(np.abs(linear.swapaxes(1, 2) @ linear).sum(axis=2).max()) ** 0.5
+
+
+def _linear(matrices: Floats) -> Floats:
+    return np.asarray(matrices, np.float64).reshape(-1, 4, 4)[:, :3, :3]
+
+
+def _flips(node: Node, tracks: dict[str, Track]) -> bool:
+    """Flipbooks start at scale zero, so the mirroring is that of the key with the most volume."""
+    if "matrix" in tracks:
+        volumes = np.linalg.det(_linear(tracks["matrix"].values))
+    elif node.matrix is not None:
+        volumes = np.linalg.det(_linear(node.matrix))
     elif "scale" in tracks:
-        scales = tracks["scale"].values.astype(np.float64)
-        volumes = scales.prod(axis=1)
+        volumes = tracks["scale"].values.astype(np.float64).prod(axis=1)
     else:
-        x, y, z = node.scale.tolist()
-        return max(abs(x), abs(y), abs(z)), x * y * z < 0
-    return float(np.abs(scales).max()), bool(-volumes.min() > volumes.max())
+        return math.prod(node.scale.tolist()) < 0
+    return bool(-volumes.min() > volumes.max())
 
 
 def _is_mirrored(instance: Instance, flipped: list[bool]) -> bool:

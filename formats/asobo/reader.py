@@ -15,7 +15,8 @@ from hslview.formats.asobo.names import Names, is_name_file, to_text
 from hslview.formats.asobo.versions import classes_of, version_of
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding, skipping_damage
-from hslview.formats.scene import Scene
+from hslview.formats.hierarchy import check_hierarchy
+from hslview.formats.scene import Node, Scene
 
 # Where FUEL keeps what other files refer to.
 _SHARED_FILES = ("USA1.DPC", "SHARED.DPC")
@@ -39,6 +40,9 @@ def read(source: Source) -> Scene:
             world.World(models).build(file)
         else:
             browser.lay_out(models, file)
+        # Clips can scale a chain of bones. A node with a matrix has its whole world matrix
+        # stored, so no chain of those can grow.
+        check_hierarchy([n if n.matrix is None else Node() for n in scene.nodes], scene.clips)
 
     textures = set(scene.textures)
     drawn = {bitmap for bitmap, texture in library.made(texture_of) if texture in textures}

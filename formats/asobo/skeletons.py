@@ -13,6 +13,7 @@ from hslview.formats.asobo.library import Library, affine, sane
 from hslview.formats.asobo.meshes import Piece
 from hslview.formats.asobo.objects import StoredObject
 from hslview.formats.errors import FormatError
+from hslview.formats.hierarchy import check_hierarchy
 from hslview.formats.scene import ROOT, Mesh, Node, Scene, Skin
 
 _KEEP_SLOT, _END_OF_PALETTE = 0xFFFFFFFF, 0xFFFFFFFE
@@ -44,6 +45,7 @@ def read_skeleton(library: Library, stored: StoredObject) -> Skeleton:
         )
         for index, name in enumerate(names)
     ]
+    check_hierarchy(nodes)
     return Skeleton(bones, nodes, binds, {name: index for index, name in enumerate(names)})
 
 

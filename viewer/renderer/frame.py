@@ -27,6 +27,7 @@ class Global(IntEnum):
     FOG_RANGE = 688
 
 
+@np.errstate(over="ignore")  # a view from beyond a 32-bit float shows nothing, and does no harm
 def pack_globals(
     *,
     clip_from_world: Floats,

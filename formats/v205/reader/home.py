@@ -11,7 +11,7 @@ import numpy as np
 from hslview.formats import limits
 from hslview.formats.arrays import Buffer, Floats
 from hslview.formats.findings import skipping_damage
-from hslview.formats.hierarchy import finish_hierarchy
+from hslview.formats.hierarchy import check_hierarchy
 from hslview.formats.json_fields import Fields
 from hslview.formats.pose import Poser
 from hslview.formats.scene import Attachment, Node, Scene
@@ -58,7 +58,7 @@ def scene_of(package: Package, expanded: Expanded, format: str) -> Scene:
         if transform := entity.get("Transform"):
             with skipping_damage(findings, _label(entity)):
                 _set_transform(scene.nodes[-1], transform)
-    finish_hierarchy(scene)
+    check_hierarchy(scene.nodes)
     worlds = Poser(scene).start
 
     instances, world = Instances(package, scene), World(package, scene)

@@ -11,7 +11,7 @@ from hslview.formats.arrays import Floats
 from hslview.formats.codecs import acl
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Severity, skipping_damage
-from hslview.formats.hierarchy import check_numbers, finish_hierarchy
+from hslview.formats.hierarchy import check_hierarchy, check_numbers
 from hslview.formats.json_fields import Fields
 from hslview.formats.scene import ROOT, Node, Scene, Skin
 from hslview.formats.transforms import compose
@@ -60,7 +60,7 @@ def to_skeleton(stored: SkeletonAsset) -> Skeleton:
             strict=True,
         )
     ]
-    finish_hierarchy(Scene(format="", nodes=nodes))
+    check_hierarchy(nodes)
     worlds = compose(stored.translations, stored.rotations, scales)
     for index, node in enumerate(nodes):
         if node.parent != ROOT:
@@ -149,6 +149,5 @@ def _channels(clip: ClipAsset, skeleton: Skeleton, first_node: int) -> list[Chan
             Channel(joint, "rotation", tracks.rotation),
             Channel(joint, "scale", tracks.scale),
         ]
-    alone = Scene(format="", nodes=skeleton.nodes, clips=[Clip(name="", channels=channels)])
-    finish_hierarchy(alone)
+    check_hierarchy(skeleton.nodes, [Clip(name="", channels=channels)])
     return [Channel(first_node + each.node, each.target, each.track) for each in channels]
