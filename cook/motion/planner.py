@@ -8,13 +8,13 @@ import numpy as np
 
 from hslview.cook.motion.carrier import Carrier, find_carrier
 from hslview.cook.motion.shape import Shape, measure_shape
-from hslview.cook.motion.skin import MOST_BONES, fit_skin
-from hslview.cook.motion.source import Motion, deforms, rigid_weights, split_by_loops
+from hslview.cook.motion.skin import MOST_BONES, Matrices, fit_skin
+from hslview.cook.motion.source import Motion, deforms, rigid_weights, split_by_loops, weight_table
 from hslview.cook.motion.timing import common_period
 from hslview.cook.motion.vat import Baked, fit_vat
 from hslview.cook.placement import UNPLACED, placements
 from hslview.cook.surface import split_colours
-from hslview.formats.arrays import Floats
+from hslview.formats.arrays import Floats, Ints
 from hslview.formats.meshes import with_triangles
 from hslview.formats.pose import Poser, deformed
 from hslview.formats.scene import Instance, Mesh
@@ -96,19 +96,31 @@ class Planner:
             yield from layered + whole
         if deformed_ and motion.distinct(posed=True)[0].count <= 4 * MOST_BONES:
             yield self._joint_per_vertex
+        if not deformed_ and motion.weights[:, 1:].any() and len(motion.blends[0]) <= MOST_BONES:
+            yield self._joint_per_blend
 
     def _skinned(self, motion: Motion) -> Shape:
+        return self._posed(motion, motion.matrices, motion.bones, motion.weights)
+
+    def _joint_per_blend(self, motion: Motion) -> Shape:
+        """A joint for each mix of bones, so that no weight is rounded to a byte."""
+        first, mix = motion.blends
+        table = weight_table(motion.bones[first], motion.weights[first], motion.bones.max() + 1)
+
+        def matrices(times: Floats) -> Floats:
+            bones = motion.matrices(times).reshape(len(times), -1, 12)
+            return (table @ bones).reshape(len(times), -1, 3, 4)
+
+        return self._posed(motion, matrices, *rigid_weights(mix))
+
+    def _posed(self, motion: Motion, matrices: Matrices, bones: Ints, weights: Floats) -> Shape:
         """The mesh is stored where it stands, since the headset may draw it unskinned from afar."""
         stance = _stance(motion)
         undo = np.linalg.inv(stance)
         positions = transform_points(stance, deformed(motion.instance, 0)).astype(np.float32)
+        extents = np.array([positions, positions])
         skin = fit_skin(
-            lambda times: motion.matrices(times) @ undo,
-            motion.bone_beats,
-            motion.bones,
-            motion.weights,
-            np.array([positions, positions]),
-            self._eye,
+            lambda t: matrices(t) @ undo, motion.bone_beats, bones, weights, extents, self._eye
         )
         return Shape(mesh=motion.instance.mesh, positions=positions, skin=skin)
 

@@ -15,6 +15,7 @@ from hslview.formats.scene import Mesh
 from hslview.formats.transforms import transform_points
 
 _LATER = 600  # seconds in, where rounded rates and loops that never meet have had time to show
+_CLEARLY_WITHIN = 0.25  # of the tolerance: nearer than this to the aim, look at more times
 _MOST_CHECKS = 400_000  # times × vertices
 
 
@@ -57,14 +58,20 @@ class Shape:
 
 def measure_shape(shape: Shape, motion: Motion, eye: Floats) -> Error:
     """Every vertex: at the worst times of the fit, all over the loop, and minutes later."""
+    error = _measured(shape, motion, eye, 12)
+    if error.share < _CLEARLY_WITHIN:
+        return error
+    return _measured(shape, motion, eye, int(np.clip(_MOST_CHECKS // motion.count, 12, 200)))
+
+
+def _measured(shape: Shape, motion: Motion, eye: Floats, count: int) -> Error:
     period = max(timing.period for timing in shape.timings)
-    count = int(np.clip(_MOST_CHECKS // motion.count, 12, 48))
-    spread = (np.arange(count) + 0.37) * (period / count)
+    spread = (np.arange(count) + np.random.default_rng(0).uniform(size=count)) * (period / count)
     # Loops that never meet are out of step all through the later periods.
     closes = all(timing.closes for timing in shape.timings)
     later = spread[:: 3 if closes else 1] + _LATER
     suspects = [time for each in (shape.skin, shape.baked) if each for time in each.suspects]
-    times = np.concatenate([suspects, spread, spread[1::4] + period, later])
+    times = np.concatenate([np.unique(suspects), spread, spread[1::4] + period, later])
     if shape.skin:
         times = times[~shape.skin.timing.smeared(times, shape.skin.joints.frames, seam=False)]
     if baked := shape.baked:

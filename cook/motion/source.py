@@ -14,6 +14,19 @@ from hslview.formats.scene import Instance
 _DENSE_ENTRIES = 1_000_000
 
 
+def weight_table(bones: Ints, weights: Floats, count: int) -> Floats:
+    """(n, count): how much each bone pulls on each vertex."""
+    cells = np.arange(len(bones))[:, None] * count + bones
+    return np.bincount(cells.ravel(), weights.ravel(), len(bones) * count).reshape(-1, count)
+
+
+def _distinct_rows(*columns: Array) -> tuple[Ints, Ints]:
+    """The first row of each kind, and the kind of each row."""
+    table = np.ascontiguousarray(np.concatenate(columns, axis=1, dtype=np.float32))
+    rows = table.view(f"V{table.shape[1] * 4}").ravel()
+    return np.unique(rows, return_index=True, return_inverse=True)[1:]
+
+
 def blend(points: Floats, bones: Ints, weights: Floats, matrices: Floats) -> Floats:
     """Skinning: (n, 3) or (t, n, 3) points under (t, bones, 3, 4) matrices give (t, n, 3)."""
     times, count = matrices.shape[:2]
@@ -26,8 +39,7 @@ def blend(points: Floats, bones: Ints, weights: Floats, matrices: Floats) -> Flo
     step = max(1, _DENSE_ENTRIES // max(count, 12 * times))
     for start in range(0, len(bones), step):
         rows = slice(start, start + step)
-        table = np.zeros((len(bones[rows]), count))
-        np.add.at(table, (np.arange(len(table))[:, None], bones[rows]), weights[rows])
+        table = weight_table(bones[rows], weights[rows], count)
         blended = (table @ flat).reshape(-1, times, 3, 4).swapaxes(0, 1)
         result[:, rows] = blended[..., 3]
         for axis in range(3):
@@ -81,6 +93,11 @@ class Motion:
     def deformation_beats(self) -> list[Beat]:
         return _deformation_beats(self.instance)
 
+    @cached_property
+    def blends(self) -> tuple[Ints, Ints]:
+        """A vertex for each different mix of bones, and the mix of each vertex."""
+        return _distinct_rows(self.bones, self.weights)
+
     def matrices(self, times: Floats) -> Floats:
         """World from model for each bone, (t, bones, 3, 4)."""
         worlds = self._rig.worlds(times)
@@ -105,9 +122,7 @@ class Motion:
             traits.append(mesh.morphs.swapaxes(0, 1).reshape(self.count, -1))
         if self.instance.vat and mesh.uv2 is not None:
             traits.append(mesh.uv2[:, :1])
-        table = np.ascontiguousarray(np.concatenate(traits, axis=1, dtype=np.float32))
-        rows = table.view(f"V{table.shape[1] * 4}").ravel()
-        _, first, follows = np.unique(rows, return_index=True, return_inverse=True)
+        first, follows = _distinct_rows(*traits)
         every = np.arange(len(first)).repeat(3).reshape(-1, 3)
         return Motion(
             self.poser, replace(self.instance, mesh=with_vertices(mesh, first, every))

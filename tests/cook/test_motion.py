@@ -142,6 +142,17 @@ def test_weights_too_coarse_as_bytes_give_way_to_a_vat():
     assert forced.meshes[0].error_mm == pytest.approx(7000 / 510, rel=0.02)
 
 
+def test_weights_too_coarse_on_a_path_too_long_for_f16_get_joints_of_their_own():
+    mesh = lump(0.2, joints=np.tile([0, 1, 0, 0], (12, 1)), weights=[(0.5, 0.5, 0, 0)] * 12)
+    skin = Skin(joints=np.arange(2), inverse_binds=np.tile(np.eye(4), (2, 1, 1)))
+    scene = scene_of(
+        thing("rope", mesh, Material(), skin=skin),
+        nodes=[node((-3, 1.6, 0)), node()],
+        channels=[(1, "translation", keys((3.3, 1.6, 0), (90, 1.6, 0), (3.3, 1.6, 0)))],
+    )
+    assert_faithful(scene, "skin")
+
+
 @pytest.mark.parametrize(("animation", "method"), [("auto", "vat"), ("skin", "skin")])
 def test_morphs(animation, method):
     assert_faithful(rigid(**morphing()), method, animation=animation)
