@@ -137,25 +137,26 @@ def _is_plain_scalar(field: Field) -> bool:
 
 
 def _write_table(builder: flatbuffers.Builder, table: Table, value: object) -> int:
-    inline: list[tuple[int, Inline, bytes]] = []
-    children: list[tuple[int, int]] = []
+    stored: list[tuple[Field, int | bytes]] = []  # a child's offset, or inline bytes
     for field in table.fields:
         content, kind = getattr(value, field.name), field.type
         if content is None:
             continue
         if field.is_vector or not isinstance(kind, Inline):
-            children.append((field.slot, _write_child(builder, field, content)))
+            stored.append((field, _write_child(builder, field, content)))
         elif content or not _is_plain_scalar(field):
-            inline.append((field.slot, kind, _packed(kind, content)))
+            stored.append((field, _packed(kind, content)))
 
+    # The builder works backwards, so this lays fields out in the order of their slots. Quest Home
+    # Editor ignores the vtable of a manifest's entries, and opens a home only if they lie so.
     builder.StartObject(table.slot_count)
-    for slot, kind, packed in sorted(inline, key=lambda each: -each[1].alignment):
-        builder.Prep(kind.alignment, len(packed))
-        _place(builder, packed)
-        builder.Slot(slot)
-    for slot, child in children:
-        builder.PrependUOffsetTRelative(child)
-        builder.Slot(slot)
+    for field, item in reversed(stored):
+        if isinstance(item, int):
+            builder.PrependUOffsetTRelative(item)
+        elif isinstance(field.type, Inline):
+            builder.Prep(field.type.alignment, len(item))
+            _place(builder, item)
+        builder.Slot(field.slot)
     return builder.EndObject()
 
 
