@@ -54,6 +54,7 @@ STRINGS_SCANNED = Limit("names in the undecoded parts of one OPA file", 1_000_00
 ENTITY_COPIES = Limit("entities copied to expand the templates", 4 * NODES.most)
 ACL_SAMPLES = Limit("samples of animated sub-tracks in one clip", 8_000_000)
 SHEET_CELLS = Limit("cells in a sprite sheet", 16_384)
+MATERIAL_KEYS = Limit("keys in the UV and tint tracks of a V205 home", 10_000_000)
 PASS_BINDINGS = Limit("bindings in one pass", 64)
 PASS_BLOCK_BYTES = Limit("bytes of uniform blocks in one pass", 16_384)
 PASS_UNIFORMS = Limit("uniforms in one pass", 1_024)

@@ -98,12 +98,14 @@ def _decode_in_place(image: "ImageFile") -> Array:
 
 @contextmanager
 def _opened(data: Buffer) -> Iterator["ImageFile"]:
-    # Naming the plugin loads only that one, and leaves the size limit to us.
+    from PIL.Image import DecompressionBombError
+
+    # Naming the plugin loads only that one, and leaves the size limit to us but for WebP.
     name = kind(data)
     if name is None:
         raise FormatError("not a PNG, JPEG, WebP or BMP image")
     plugin = getattr(importlib.import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")
     try:
         yield plugin(io.BytesIO(bare_png(data) if name == "Png" else data))
-    except _PILLOW_ERRORS as error:
+    except (*_PILLOW_ERRORS, DecompressionBombError) as error:
         raise FormatError(f"the {name.upper()} image is damaged ({error})") from error

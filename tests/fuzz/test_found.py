@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from hslview.formats import load
+from hslview.formats import limits, load
 from hslview.viewer import render
 from tests.formats import homes
 from tests.formats.asobo.builder import Builder, codes
+from tests.formats.v205 import builders
 
 
 def _sheared_chain():
@@ -66,3 +67,17 @@ def test_a_model_too_large_for_32_bit_floats_is_framed_without_a_warning():
     swollen = gltf.primitive(attributes=bones, targets=[{"POSITION": gltf.accessor(huge)}])
     gltf.place(swollen, skin=skin, weights=[9e9])
     assert render(gltf.glb(), resolution=(8, 8)).shape == (8, 8, 3)
+
+
+def test_overrides_cannot_multiply_a_long_flipbook(monkeypatch):
+    monkeypatch.setattr(limits, "MATERIAL_KEYS", limits.Limit("keys", 250))
+    home = builders.Home()
+    sheet = home.material(builders.shader(builders.float_members(numCols=[10], numRows=[10])))
+    for number in range(4):
+        home.drawn("fire", sheet, builders.overrides({"matParams.timeOffset": (number,)}))
+    assert [bool(each.uv_track) for each in home.load().instances] == [True, True, False, False]
+
+
+def test_a_webp_with_a_huge_canvas_is_refused_in_our_own_words():
+    header = b"RIFF\x16\0\0\0WEBPVP8X\x0a\0\0\0\0\0\0\0"
+    assert "huge.webp: " in homes.refusal(header + b"\xff\x7f\0" * 2, name="huge.webp")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hslview.formats import limits
 from hslview.formats.animation import Track
 from hslview.formats.arrays import Buffer
 from hslview.formats.findings import Code, Severity, skipping_damage
@@ -30,7 +31,7 @@ SHADER_NOT_RUN = Code(
 )
 
 BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE = "baseColorTex", "vatAnimTex", "lightmapTex"
-TRACK_TEXTURE = "trackTex"
+TRACK_TEXTURE = "trackVatTex"
 _TEXTURE_NAMES = {
     h32(name): name for name in (BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE, TRACK_TEXTURE)
 }
@@ -67,6 +68,7 @@ class Surfaces:
         self._pass_parsers = [partial(self._parse_pass, posed=posed) for posed in (False, True)]
         self._tracks = cache(self._keyed_tracks)
         self._plain = Surface(material=Material())
+        self._keys = 0
 
     def get(self, ref: AssetRef, embedded: Buffer, usage: Usage, user: str) -> Surface:
         """The entity's material, else the one embedded in the mesh, else plain white."""
@@ -116,7 +118,7 @@ class Surfaces:
         surface = Surface(
             material=material,
             drawn=drawn,
-            uv_track=builtin.flipbook(constants),
+            uv_track=self._counted(builtin.flipbook(constants)),
             uv2_unit=max(constants.number("matParams.uv1InColor", 0), 0),
         )
         if VAT_TEXTURE in textures:
@@ -134,7 +136,15 @@ class Surfaces:
     def _keyed_tracks(
         self, texture: Texture, timing: tuple[float, ...]
     ) -> tuple[Track | None, Track | None]:
-        return builtin.keyed_tracks(self._textures.numbers(texture), timing)
+        uv_track, tint_track = builtin.keyed_tracks(self._textures.numbers(texture), timing)
+        return self._counted(uv_track), self._counted(tint_track)
+
+    def _counted(self, track: Track | None) -> Track | None:
+        """Each entity can override one number and so ask for a long track of its own."""
+        if track:
+            self._keys += len(track.times)
+            limits.MATERIAL_KEYS.check(self._keys)
+        return track
 
     def _awaits_lightmap(self, drawn: DrawnPass, usage: Usage) -> bool:
         """How the engine hands an entity's lightmap to a shader is not known."""
