@@ -31,14 +31,14 @@ _LONGEST_STEP = 0.25  # of the clock and the camera: a stall must not throw eith
 class App(Owner):
     def __init__(self, window: NativeWindow, view: ViewState, shot: Shot, *, watch: bool) -> None:
         super().__init__()
-        self._window = window
+        self.window = window
         self.gpu = Gpu(window.ctx)
         self.usual = PLAIN if self.gpu.is_software else Look(samples=4, anisotropy=16)
         self._gui = self.own(GuiRenderer(self.gpu))
         self._stage = self.own(Stage(self.gpu, shot.shaders, self._live_on))
         self.session = Session(view, self._stage, shot.shaders, watch)
-        self._controls = Controls(window, self.session, self._stage, self.usual)
-        self._interface = Interface(self._controls, self._gui)
+        self.controls = Controls(window, self.session, self._stage, self.usual)
+        self._interface = Interface(self.controls, self._gui)
         self._ambience = self.own(Ambience())
         window.on_drop = self.session.open
         self._scale = 0.0
@@ -47,13 +47,13 @@ class App(Owner):
         self._flying = self._was_moving = False
 
     def start(self, request: Request, scenes: Sequence[Scene], shot: Shot) -> None:
-        width, height = (side / self._window.scale for side in self._window.pixels)
+        width, height = (side / self.window.scale for side in self.window.pixels)
         two = len(scenes) == 2 or request.cooks(scenes)
         self.session.aspect = pane_aspect(width, height, self.session.view.mode.layout, two)
         self.session.start(request, scenes, shot)
 
     def run(self) -> None:
-        while not self._window.is_closing:
+        while not self.window.is_closing:
             self.turn()
 
     def turn(self) -> None:
@@ -63,20 +63,20 @@ class App(Owner):
             self._listen(max(self._last_frame + _SHORTEST_FRAME - time.monotonic(), 0))
         else:
             self._listen(_BUSY_NAP if session.background.busy else _IDLE_NAP)
-        if session.update() | self._controls.dialogs.poll():
+        if session.update() | self.controls.dialogs.poll():
             self._frames_due = _SETTLING_FRAMES
             self._stage.keep_only(session.opened.scenes if session.opened else [])
-        self._controls.attempt(self._follow_sound)
+        self.controls.attempt(self._follow_sound)
         if self._wants_frame():
-            self._frame()
+            self.draw_frame()
 
     def release(self) -> None:
         self.session.background.close()
-        self._controls.dialogs.close()
+        self.controls.dialogs.close()
         super().release()
 
     def _listen(self, seconds: float) -> None:
-        if self._window.wait(seconds):
+        if self.window.wait(seconds):
             self._frames_due = _SETTLING_FRAMES
             self._awake_until = time.monotonic() + _AWAKE_SECONDS
 
@@ -85,14 +85,14 @@ class App(Owner):
         if queued:
             self._frames_due = _SETTLING_FRAMES
         awake = self._frames_due > 0 or time.monotonic() < self._awake_until
-        return self._window.visible and (awake or self._flying or self.session.playing)
+        return self.window.visible and (awake or self._flying or self.session.playing)
 
     def _live_on(self, stage: str, done: int, total: int) -> None:
         """An upload must run on this thread, so it lends it back for a frame now and then."""
         if time.monotonic() - self._last_frame > _FRAME_DURING_UPLOAD:
             self._listen(0)
             self._interface.uploading = done / max(total, 1)
-            self._frame()
+            self.draw_frame()
             self._interface.uploading = None
             self._last_frame = time.monotonic()
 
@@ -101,8 +101,8 @@ class App(Owner):
         heard = view.clock.playing and not view.muted
         self._ambience.follow(opened.ambience if opened else [], playing=heard)
 
-    def _frame(self) -> None:
-        window, session, began = self._window, self.session, time.monotonic()
+    def draw_frame(self) -> None:
+        window, session, began = self.window, self.session, time.monotonic()
         elapsed, self._last_frame = began - self._last_frame, began
         seconds = min(elapsed, _LONGEST_STEP) if self._was_moving else 1 / 60
         if window.scale != self._scale:
@@ -111,7 +111,7 @@ class App(Owner):
         size, io = window.pixels, imgui.get_io()
         io.display_size, io.delta_time = imgui.ImVec2(*size), min(max(elapsed, 1e-4), 0.05)
         imgui.new_frame()
-        self._flying = self._controls.read_keys(seconds)
+        self._flying = self.controls.read_keys(seconds)
         if session.playing:
             session.view.clock.advance(seconds)
         area = self._interface.draw()
@@ -139,5 +139,5 @@ class App(Owner):
         homes = self.session.opened.request.homes if self.session.opened else ()
         names = " and ".join(Path(home).absolute().name for home in homes)
         title = widgets.plain(f"{names} - hslview" if names else "hslview")
-        if title != self._window.title:
-            self._window.title = title
+        if title != self.window.title:
+            self.window.title = title

@@ -1,5 +1,6 @@
 """What each action of the key table does, whether a key, a button or a menu asks for it."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -39,7 +40,7 @@ class Showing:
     axes: bool = False
     statistics: bool = False
     metadata: bool = False
-    search: bool = False  # asks the outliner to take the keyboard
+    search: bool = False  # until the outliner has taken the keyboard, a few frames later
 
 
 class Command(NamedTuple):
@@ -74,7 +75,8 @@ class Controls:
     def read_keys(self, seconds: float) -> bool:
         """Act on this frame's keys. True while one that flies is held."""
         io = imgui.get_io()
-        if io.want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
+        typing = io.want_text_input or self.showing.search
+        if typing or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
             return False
         for key, modifiers, binding in self._chords:
             if io.key_mods == modifiers and imgui.is_key_pressed(key, binding.repeats):
@@ -201,6 +203,7 @@ class Controls:
         line = command_for(self.session, (width, height), self._usual)
         imgui.set_clipboard_text(line.encode(errors="replace").decode())
         show(line)
+        sys.stdout.flush()
         self.session.tell("Copied this view as a command line")
 
     def _back(self) -> None:

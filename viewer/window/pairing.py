@@ -35,8 +35,11 @@ def pair_up(scenes: Sequence[Scene], results: "Sequence[MeshResult] | None" = No
     repeats: Counter[str] = Counter()
 
     def pair(name: str, indices: tuple[Indices, Indices], result: "MeshResult | None") -> Pair:
-        repeats[name] += 1
-        label = name if repeats[name] == 1 else f"{name}#{repeats[name]}"
+        label = name
+        while label in repeats:
+            repeats[name] += 1
+            label = f"{name}#{repeats[name]}"
+        repeats[label] = 1
         return Pair(name, label, indices, result)
 
     pairs = [

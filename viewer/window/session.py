@@ -11,8 +11,8 @@ import numpy as np
 from hslview.formats import Finding, Scene
 from hslview.formats.arrays import Bools, Floats
 from hslview.formats.findings import has_errors
+from hslview.formats.output import refuse_overwriting
 from hslview.viewer.camera import Camera, camera_for, first_camera
-from hslview.viewer.cli.flags import refuse_overwriting
 from hslview.viewer.cli.terminal import list_findings, say
 from hslview.viewer.settings import Layout, Shaders, Shot
 from hslview.viewer.window import worker

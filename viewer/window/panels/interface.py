@@ -79,6 +79,8 @@ class Interface:
                 imgui.set_cursor_pos((0, top))
                 self._sidebar(opened)
                 left = imgui.get_item_rect_max().x + 1
+            else:
+                controls.showing.search = False
             bottom -= em(TIMELINE)
             imgui.set_cursor_pos((left, bottom))
             with widgets.panel("timeline", window=widgets.FIXED):

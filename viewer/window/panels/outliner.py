@@ -41,8 +41,9 @@ class Outliner:
         imgui.end_child()
 
     def _search_bar(self, controls: Controls, opened: Opened) -> None:
-        if controls.showing.search:
+        if imgui.get_io().want_text_input:
             controls.showing.search = False
+        elif controls.showing.search and not imgui.is_any_item_active():
             imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-em(2 * ICON_WIDTH + 0.3))
         _, self._search = imgui.input_text_with_hint("##search", "Search", self._search)

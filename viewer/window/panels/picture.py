@@ -1,5 +1,7 @@
 """The mouse on the picture, and the lines and labels that divide it."""
 
+import math
+
 from imgui_bundle import imgui
 
 from hslview.viewer.homes import pane_labels
@@ -47,7 +49,7 @@ def _follow_mouse(controls: Controls, area: Area) -> None:
     session, io = controls.session, imgui.get_io()
     navigator = session.view.navigator
     across, down = io.mouse_delta.x / area.height, io.mouse_delta.y / area.height
-    dragging = [b for b in range(3) if imgui.is_item_active() and imgui.is_mouse_dragging(b)]
+    dragging = [b for b in range(3) if widgets.is_item_held() and _is_dragging(b)]
     if dragging and (across or down):
         if _MIDDLE in dragging or io.key_shift or (_RIGHT in dragging and not navigator.flying):
             navigator.pan(across, down)
@@ -57,8 +59,7 @@ def _follow_mouse(controls: Controls, area: Area) -> None:
         navigator.wheel(io.mouse_wheel)
         if navigator.flying:
             session.hint(f"Flying at {navigator.speed:.2g} m/s")
-    moved = imgui.get_mouse_drag_delta(_LEFT)
-    if imgui.is_item_deactivated() and imgui.is_mouse_released(_LEFT) and not (moved.x or moved.y):
+    if imgui.is_item_deactivated() and imgui.is_mouse_released(_LEFT) and not dragging:
         if io.mouse_clicked_last_count[_LEFT] == 2:
             session.frame_selection()
         else:
@@ -66,11 +67,19 @@ def _follow_mouse(controls: Controls, area: Area) -> None:
             session.select(controls.stage.pick(session, area, x, y))
 
 
+def _is_dragging(button: int) -> bool:
+    io = imgui.get_io()
+    if not imgui.is_mouse_released(button):
+        return imgui.is_mouse_dragging(button)
+    was_dragged = any(imgui.get_mouse_drag_delta(button))
+    return was_dragged or math.hypot(*io.mouse_delta) > io.mouse_drag_threshold
+
+
 def _wipe_handle(session: Session, area: Area) -> None:
     view = session.view
     imgui.set_cursor_screen_pos((area.left + area.width * view.wipe - em(0.9), area.top))
     imgui.invisible_button("wipe", (em(1.8), area.height))
-    if imgui.is_item_active():
+    if widgets.is_item_held():
         view.wipe = min(max((imgui.get_mouse_pos().x - area.left) / area.width, 0), 1)
     if imgui.is_item_active() or imgui.is_item_hovered():
         imgui.set_mouse_cursor(imgui.MouseCursor_.resize_ew)

@@ -50,7 +50,7 @@ def draw_timeline(controls: Controls) -> None:
     loops = _loops(session)
     span = _span(loops, session.selected)
     ruler = _Ruler(clock.time // span * span, span, low.x, high.x, low.y + em(1.2), high.y)
-    if imgui.is_item_active():
+    if widgets.is_item_held():
         share = (imgui.get_mouse_pos().x - low.x) / (high.x - low.x)
         clock.seek(ruler.start + min(max(share, 0), 0.9999) * span)
 

@@ -162,6 +162,11 @@ def card(
         imgui.end()
 
 
+def is_item_held() -> bool:
+    """Also in the frame of its release: when frames are slow, much of a drag arrives with that."""
+    return imgui.is_item_active() or imgui.is_item_deactivated()
+
+
 def reveal_item() -> None:
     """Scroll to the last item, unless all of it is in sight."""
     top = imgui.get_window_pos().y

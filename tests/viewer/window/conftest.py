@@ -1,0 +1,46 @@
+import os
+import subprocess
+
+import pytest
+
+from hslview.viewer.settings import Shaders, Shot
+from hslview.viewer.window.request import Request
+from hslview.viewer.window.session import Session
+from hslview.viewer.window.stage import Stage
+from hslview.viewer.window.view import ViewState
+
+
+@pytest.fixture(scope="session")
+def display(tool):
+    """The environment of a program on an X server of our own."""
+    number, told = os.pipe()
+    command = [tool("Xvfb"), "-displayfd", str(told), "-screen", "0", "1280x800x24", "-noreset"]
+    with subprocess.Popen(command, pass_fds=[told], stderr=subprocess.DEVNULL) as server:
+        os.close(told)
+        with os.fdopen(number) as answer:
+            yield os.environ | {"DISPLAY": f":{int(answer.readline())}"}
+        server.terminate()
+
+
+@pytest.fixture
+def stage(gpu):
+    with Stage(gpu, Shaders.OWN) as made:
+        yield made
+
+
+@pytest.fixture
+def session(stage):
+    made = Session(ViewState(), stage)
+    yield made
+    made.background.close()
+
+
+@pytest.fixture
+def show(session):
+    """Starts the session as the command line does."""
+
+    def start(*homes, **flags):
+        request = Request(tuple(map(str, homes)))
+        session.start(request, request.open_all(), Shot(**flags))
+
+    return start
