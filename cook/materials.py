@@ -23,8 +23,8 @@ from hslview.formats.transforms import transform_points
 from hslview.formats.v205.material import build_material, write_material
 from hslview.formats.v205.refs import AssetRef, AssetType
 
-# Quest Home Editor takes any texture without this word in its path for the colour.
-DATA_LABEL = "vatdata"
+# Quest Home Editor takes any texture without one of these words in its path for the colour.
+DATA_LABEL, _LIGHTMAP_LABEL = "vatdata", "lightmap"
 LIGHTMAP_UNIT = 65_535  # of a lightmap UV that is stored in the colour bytes
 _WRAP_NUMBERS = {Wrap.REPEAT: 0, Wrap.CLAMP: 1, Wrap.MIRROR: 2}
 
@@ -56,11 +56,7 @@ class Materials:
     def __init__(
         self, store: Store, textures: dict[Texture, bytes], donor: dict[Stock, Borrowed]
     ) -> None:
-        self._store, self._donor = store, donor
-        self._textures = {
-            texture: store.add(AssetType.TEXTURE, data, "colour")
-            for texture, data in textures.items()
-        }
+        self._store, self._textures, self._donor = store, textures, donor
         self._looks: dict[Hashable, Look] = {}
         self._files: dict[Look, bytes] = {}
 
@@ -121,7 +117,7 @@ class Materials:
             shader=self._store.add(AssetType.SHADER, data, name),
             borrowed=borrowed,
             vertex_factor=factor if borrowed else np.ones(4),
-            textures={"baseColorTex": self._texture(instance.material.texture)},
+            textures={"baseColorTex": self._texture(instance.material.texture, "colour")},
         )
         if not borrowed:
             self._fill(look, instance, shape, factor)
@@ -129,9 +125,9 @@ class Materials:
             look.constants["matParams.uvScaleOffset"] = _floats(1, 1, 0, 0)
         return look
 
-    def _texture(self, texture: Texture | None) -> AssetRef:
+    def _texture(self, texture: Texture | None, label: str) -> AssetRef:
         if texture in self._textures:
-            return self._textures[texture]
+            return self._store.add(AssetType.TEXTURE, self._textures[texture], label)
         return self._store.add(AssetType.TEXTURE, white_texture(), "white")
 
     def _fill(self, look: Look, instance: Instance, shape: Shape, factor: Floats) -> None:
@@ -144,14 +140,14 @@ class Materials:
             values["wrapModes"] = _floats(*modes, sampler.nearest, 0)
         if instance.lightmap and Feature.LIGHTMAP in look.features:
             values["lightmapGain"] = _floats(*instance.lightmap.gain, 1)
-            look.textures["lightmapTex"] = self._texture(instance.lightmap.texture)
+            look.textures["lightmapTex"] = self._texture(instance.lightmap.texture, _LIGHTMAP_LABEL)
         if look.packs_second_uv:
             values["uv1InColor"] = _floats(1 if shape.baked else LIGHTMAP_UNIT)
         if Feature.TRACKS in look.features:
             keys = _keys(instance, shape)
             values["trackTiming"], look.track_loss = _floats(*keys.timing), keys.loss
             data = data_texture(keys.texels)
-            look.textures["trackTex"] = self._store.add(
+            look.textures["trackVatTex"] = self._store.add(
                 AssetType.TEXTURE, data, f"keys_{DATA_LABEL}"
             )
         look.constants = {f"matParams.{name}": value for name, value in values.items()}

@@ -172,7 +172,7 @@ def _surface_arrays(instance: Instance, shape: Shape, look: Look) -> tuple[dict[
     exact -= np.floor(exact.min(axis=0) + 1e-3)
     if look.packs_second_uv:
         arrays["uv2"] = np.rint(exact.clip(0, 1) * LIGHTMAP_UNIT)
-        stored = arrays["uv2"] / LIGHTMAP_UNIT
+        stored: Floats = arrays["uv2"] / LIGHTMAP_UNIT
     else:
         stored = arrays["uv2"] = halves(exact)
     allowed = uv_tolerance(lightmap.texture.width, lightmap.texture.height)

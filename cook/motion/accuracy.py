@@ -12,6 +12,7 @@ from hslview.formats.arrays import Floats
 from hslview.formats.tolerance import position_tolerance
 
 AIM = 0.001  # metres: half of the tolerance close to the eye
+LATER = 600  # seconds in, where rounded rates and loops that never meet have had time to show
 _POINTS_AT_ONCE = 250_000
 _HIGHEST_RATE = 50_000
 _SMEAR_RATES = (240, 120, 60)  # frames a second where there are jumps, best first

@@ -86,7 +86,7 @@ def _fill_gaps(axes: Floats, present: Bools) -> Floats:
     after = np.minimum.accumulate(np.where(present, frames, 2 * count)[::-1], axis=0)[::-1]
     nearest = np.where(frames - before <= after - frames, before, after).clip(0, count - 1)
     filled = np.take_along_axis(axes, nearest[..., None], axis=0)
-    return np.where(present.any(axis=0)[..., None], filled, np.eye(3))
+    return np.where(present[..., None].any(axis=0), filled, np.eye(3))
 
 
 def _orthonormal(axes: Floats) -> Floats:

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from hslview.cook.motion.factor import HELPERS, Factors, factorise, quaternions, sheared_chain
+from hslview.cook.motion.timing import Timing
 from hslview.formats.animation import TrackSet
 from hslview.formats.arrays import Floats, Ints
 from hslview.formats.codecs import acl, acl_encoder
@@ -39,7 +40,7 @@ class Joints:
     rotation: Floats
     translation: Floats
     scale: Floats
-    period: float
+    timing: Timing
     zoom: float = 1  # the root scales everything, about the origin, and then shifts it
     shift: tuple[float, ...] = (0, 0, 0)
 
@@ -80,7 +81,7 @@ class Joints:
 
     def matrices(self, times: Floats) -> Floats:
         """Skinning matrices, (t, bones, 3, 4), before any rounding. Times lie within the period."""
-        cursor = times * (self.frames / self.period)
+        cursor = times * (self.frames / self.timing.period)
         frame = np.minimum(cursor.astype(np.intp), self.frames - 1)
         share = (cursor - frame)[:, None, None]
         a, b = self.rotation[frame], self.rotation[frame + 1]
@@ -135,12 +136,9 @@ class Joints:
             np.concatenate([np.broadcast_to(first, (self.frames + 1, 1, len(first))), rest], axis=1)
             for first, rest in zip(root, (rotation, translation, self.scale), strict=True)
         ]
-        # Rounded up, so that after whole loops the clip has started over, as its source has.
-        rate = np.float32(self.frames / self.period)
-        if float(rate) < self.frames / self.period:
-            rate = np.nextafter(rate, np.float32(np.inf))
+        rate = self.timing.stored_rate(self.frames)
         allowed = np.vstack([np.zeros(3), tolerance])
-        return acl_encoder.encode(tracks[0], tracks[1], tracks[2], float(rate), tolerance=allowed)
+        return acl_encoder.encode(tracks[0], tracks[1], tracks[2], rate, tolerance=allowed)
 
 
 def _left_product(q: Floats) -> Floats:
@@ -162,7 +160,7 @@ def _turn_away_from_zero_w(rotations: Floats, levers: Floats) -> Floats:
     return min(turns / np.linalg.norm(turns, axis=1, keepdims=True), key=worst_slip)
 
 
-def from_matrices(matrices: Floats, bind: Bind, period: float) -> Joints:
+def from_matrices(matrices: Floats, bind: Bind, timing: Timing) -> Joints:
     """Joints that give these (samples, bones, 3, 4) skinning matrices, evenly over the period."""
     samples, count = matrices.shape[:2]
     step = max(1, _MATRICES_AT_ONCE // samples)
@@ -193,5 +191,5 @@ def from_matrices(matrices: Floats, bind: Bind, period: float) -> Joints:
         rotation=rotation,
         translation=translation,
         scale=scale,
-        period=period,
+        timing=timing,
     )

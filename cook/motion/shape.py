@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hslview.cook.motion.accuracy import EXACT, Error, measure
+from hslview.cook.motion.accuracy import EXACT, LATER, Error, measure
 from hslview.cook.motion.skin import Skinning
 from hslview.cook.motion.source import Motion
 from hslview.cook.motion.timing import Timing
@@ -14,7 +14,6 @@ from hslview.formats.arrays import Floats
 from hslview.formats.scene import Mesh
 from hslview.formats.transforms import transform_points
 
-_LATER = 600  # seconds in, where rounded rates and loops that never meet have had time to show
 _CLEARLY_WITHIN = 0.25  # of the tolerance: nearer than this to the aim, look at more times
 _MOST_CHECKS = 400_000  # times × vertices
 
@@ -69,7 +68,7 @@ def _measured(shape: Shape, motion: Motion, eye: Floats, count: int) -> Error:
     spread = (np.arange(count) + np.random.default_rng(0).uniform(size=count)) * (period / count)
     # Loops that never meet are out of step all through the later periods.
     closes = all(timing.closes for timing in shape.timings)
-    later = spread[:: 3 if closes else 1] + _LATER
+    later = spread[:: 3 if closes else 1] + LATER
     suspects = [time for each in (shape.skin, shape.baked) if each for time in each.suspects]
     times = np.concatenate([np.unique(suspects), spread, spread[1::4] + period, later])
     if shape.skin:

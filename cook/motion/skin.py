@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from hslview.cook.motion.accuracy import Budget, Error, batches, fit_frames, measure
+from hslview.cook.motion.accuracy import LATER, Budget, Error, batches, fit_frames, measure
 from hslview.cook.motion.factor import stretch_axes
 from hslview.cook.motion.joints import Bind, Joints, from_matrices
 from hslview.cook.motion.source import blend
@@ -15,8 +15,11 @@ from hslview.formats.arrays import Floats, Ints
 
 MOST_BONES = 256  # a slot is one byte
 _CHEAP_SAMPLES, _MOST_SAMPLES = 60_000, 1_200_000  # frames × bones
+_CHEAP_FRAMES, _MOST_FRAMES = 4096, 131_072
 _MOST_CHECKS = 200_000  # times × bones
-_PROBES = np.array([(0.5, 0.5, 0.5), *product((0, 1), repeat=3)])  # a box's centre and corners
+_MOMENT = 1e-6  # seconds
+_DRIFT_SHARE = 0.08  # of the tolerance, left for a rounded rate
+_BOX = np.array([(0.5, 0.5, 0.5), *product((0, 1), repeat=3)])  # a box's centre and corners
 
 Matrices = Callable[[Floats], Floats]  # (t,) seconds to (t, bones, 3, 4)
 
@@ -27,8 +30,11 @@ class Skinning:
     weights: Ints  # (n, 4) u8, summing to 255
     joints: Joints
     bounds: Floats  # (bones, 2, 3): the world box that each bone keeps its vertices in
-    timing: Timing
     suspects: tuple[float, ...]  # the times at which the clip strays most
+
+    @property
+    def timing(self) -> Timing:
+        return self.joints.timing
 
     def points(self, positions: Floats, times: Floats) -> Floats:
         every = np.arange(self.joints.bone_count)
@@ -49,6 +55,40 @@ def quantise_weights(bones: Ints, weights: Floats) -> tuple[Ints, Ints]:
     return np.where(whole > 0, bones, bones[:, :1]), whole.astype(np.uint8)
 
 
+class _Probes:
+    """Points that stand for each bone's vertices: the centre and corners of the box around them.
+
+    A bone's error is affine in the vertex, so it peaks at one of those corners.
+    """
+
+    def __init__(self, matrices: Matrices, used: Ints, low: Floats, high: Floats) -> None:
+        self._matrices, self._used = matrices, used
+        points = low[:, None] + (high - low)[:, None] * _BOX
+        self._points = np.concatenate([points, np.ones((*points.shape[:2], 1))], axis=2)
+        self.count = len(used) * len(_BOX)
+        # Around all the places that `posed` has given so far, for each bone.
+        self.lowest, self.highest = np.full_like(low, np.inf), np.full_like(low, -np.inf)
+
+    def matrices(self, times: Floats) -> Floats:
+        chunks = batches(times, 4 * len(self._used))
+        return np.concatenate([self._matrices(chunk)[:, self._used] for chunk in chunks])
+
+    def under(self, matrices: Floats) -> Floats:
+        """(t, count, 3)."""
+        rows = matrices.swapaxes(0, 1).reshape(len(self._used), -1, 4)
+        return (self._points @ rows.swapaxes(1, 2)).reshape(self.count, -1, 3).swapaxes(0, 1)
+
+    def posed(self, times: Floats) -> Floats:
+        points = self.under(self.matrices(times))
+        axes = points.transpose(1, 2, 0).copy().reshape(len(self._used), len(_BOX), 3, -1)
+        self.lowest = np.minimum(self.lowest, axes.min(axis=3).min(axis=1))
+        self.highest = np.maximum(self.highest, axes.max(axis=3).max(axis=1))
+        return points
+
+    def error(self, other: Matrices, times: Floats, eye: Floats) -> Error:
+        return measure(self.posed, lambda t: self.under(other(t)), times, self.count, eye)
+
+
 def fit_skin(
     matrices: Matrices,
     beats: Sequence[Beat],
@@ -58,61 +98,52 @@ def fit_skin(
     eye: Floats,
 ) -> Skinning:
     """`extents` is (2, n, 3): the lowest and highest place of each vertex before skinning."""
-    bones, bytes_ = quantise_weights(bones, weights)
+    bones, rounded = quantise_weights(bones, weights)
     used, bones = np.unique(bones, return_inverse=True)
     bones = bones.reshape(-1, 4)
-    count = len(used)
-    budget = Budget(
-        min(4096, max(_CHEAP_SAMPLES // count, 16)), min(_MOST_SAMPLES // count, 1 << 17)
-    )
+    cheap = int(np.clip(_CHEAP_SAMPLES // len(used), 16, _CHEAP_FRAMES))
+    budget = Budget(cheap, min(_MOST_SAMPLES // len(used), _MOST_FRAMES))
     timing = Timing(beats, budget.longest_period)
 
-    def sample(times: Floats) -> Floats:
-        return np.concatenate([matrices(batch)[:, used] for batch in batches(times, 4 * count)])
-
-    # A bone's error is affine in the vertex, so it peaks at a corner of the box around them.
-    low, high = _bone_boxes(bones, extents, count)
-    probes = low[:, None] + (high - low)[:, None] * _PROBES
-    glimpses = sample(np.random.default_rng(0).uniform(0, timing.period, 16))
-    bind = Bind(
-        probes[:, 0], stretch_axes(glimpses[..., :3]), np.linalg.norm(high - low, axis=1) / 2
-    )
-    carriers = np.concatenate([probes, np.ones((count, len(_PROBES), 1))], axis=2)
-    bounds = np.array([np.full((count, 3), np.inf), np.full((count, 3), -np.inf)])
-
-    def carried(skinning: Floats) -> Floats:
-        rows = skinning.swapaxes(0, 1).reshape(count, -1, 4)
-        points = (carriers @ rows.swapaxes(1, 2)).reshape(count * len(_PROBES), -1, 3)
-        return points.swapaxes(0, 1)
-
-    def truth(times: Floats) -> Floats:
-        points = carried(sample(times))
-        by_bone = points.reshape(len(times), count, -1, 3)
-        np.minimum(bounds[0], by_bone.min(axis=0).min(axis=1), out=bounds[0])
-        np.maximum(bounds[1], by_bone.max(axis=0).max(axis=1), out=bounds[1])
-        return points
+    low, high = _bone_boxes(bones, extents, len(used))
+    probes = _Probes(matrices, used, low, high)
+    moments = np.random.default_rng(0).uniform(0, timing.period, 48)
+    axes = stretch_axes(probes.matrices(moments)[..., :3])
+    bind = Bind((low + high) / 2, axes, np.linalg.norm(high - low, axis=1) / 2)
 
     def attempt(frames: int) -> tuple[Joints, Error]:
-        joints = from_matrices(sample(timing.frame_times(frames)), bind, timing.period)
-        times = timing.check_times(frames, max(_MOST_CHECKS // count, 256))
+        joints = from_matrices(probes.matrices(timing.frame_times(frames)), bind, timing)
+        times = timing.check_times(frames, max(_MOST_CHECKS // len(used), 256))
         times = times[~timing.smeared(times, frames, seam=False)]
-        return joints, measure(truth, lambda t: carried(joints.matrices(t)), times, 9 * count, eye)
+        return joints, probes.error(joints.matrices, times, eye)
 
-    allowance = 0.6 if (bytes_[:, 1] > 0).any() else 0.8
-    joints, error = fit_frames(
-        attempt, timing, budget, jumps=len(timing.jumps) > 0, allowance=allowance
-    )
-    for batch in batches(timing.frame_times(joints.frames), 9 * count):
-        truth(batch)
-    margin = 0.005 + 0.01 * (bounds[1] - bounds[0]) + error.metres
+    allowance = 0.6 if rounded[:, 1].any() else 0.8
+    jumps = len(timing.jumps) > 0
+    joints, error = fit_frames(attempt, timing, budget, jumps=jumps, allowance=allowance)
+    pace = probes.error(lambda t: probes.matrices(t + _MOMENT), moments, eye).share / _MOMENT
+    if (steady := _steady_frames(joints.frames, timing, budget, pace)) != joints.frames:
+        joints, error = attempt(steady)
+
+    for times in batches(timing.frame_times(joints.frames), probes.count):
+        probes.posed(times)
+    margin = 0.005 + 0.01 * (probes.highest - probes.lowest) + error.metres
     return Skinning(
         bones=bones,
-        weights=bytes_,
+        weights=rounded,
         joints=joints,
-        bounds=np.stack([bounds[0] - margin, bounds[1] + margin], axis=1),
-        timing=timing,
+        bounds=np.stack([probes.lowest - margin, probes.highest + margin], axis=1),
         suspects=error.suspects,
     )
+
+
+def _steady_frames(frames: int, timing: Timing, budget: Budget, pace: float) -> int:
+    """The next count whose rate is near enough to an f32 that fast motion keeps in step.
+
+    `pace` is how many tolerances a vertex crosses in a second.
+    """
+    counts = range(frames, min(3 * frames + 100, budget.most) + 1, timing.grid)[:32]
+    slips = [timing.stored_rate(count) * timing.period / count - 1 for count in counts]
+    return counts[int(np.argmin(np.maximum(np.abs(slips) * LATER * pace, _DRIFT_SHARE)))]
 
 
 def _bone_boxes(bones: Ints, extents: Floats, count: int) -> tuple[Floats, Floats]:

@@ -17,7 +17,8 @@ _DENSE_ENTRIES = 1_000_000
 def weight_table(bones: Ints, weights: Floats, count: int) -> Floats:
     """(n, count): how much each bone pulls on each vertex."""
     cells = np.arange(len(bones))[:, None] * count + bones
-    return np.bincount(cells.ravel(), weights.ravel(), len(bones) * count).reshape(-1, count)
+    sums = np.bincount(cells.ravel(), weights.ravel(), len(bones) * count)
+    return np.asarray(sums, float).reshape(-1, count)
 
 
 def _distinct_rows(*columns: Array) -> tuple[Ints, Ints]:

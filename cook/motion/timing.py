@@ -114,6 +114,13 @@ class Timing:
             return most // self.grid * self.grid
         return min(math.ceil(frames), most)
 
+    def stored_rate(self, frames: int) -> float:
+        """As f32. With jumps it is rounded up, so that at the time of one the clip has made it."""
+        rate = np.float32(frames / self.period)
+        if float(rate) < frames / self.period and (self.starts_over or len(self.jumps)):
+            rate = np.nextafter(rate, np.float32(np.inf))
+        return float(rate)
+
     def frame_times(self, frames: int) -> Floats:
         """Of frames 0 to `frames`. One on a jump shows what follows it, but the last does not."""
         step = self.period / frames

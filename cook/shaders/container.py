@@ -4,7 +4,7 @@ import struct
 from functools import cache
 
 from hslview.cook.shaders import PLAIN, SECOND_UV, Feature, module, names
-from hslview.formats.material import RenderState
+from hslview.formats.material import ADDITIVE_BLEND, RenderState
 from hslview.formats.v205.layouts import SKINNED_LAYOUT, STATIC_LAYOUT, VAT_LAYOUT, Layout
 from hslview.formats.v205.shader import (
     FORWARD,
@@ -42,7 +42,7 @@ _PARAMETERS_BINDING, _INSTANCE_BINDING, _PALETTE_BINDING = 0, 1, 2
 _TEXTURES = {
     "baseColorTex": (3, PLAIN),
     "vatAnimTex": (4, Feature.VAT),
-    "trackTex": (5, Feature.TRACKS),
+    "trackVatTex": (5, Feature.TRACKS),
     "lightmapTex": (6, Feature.LIGHTMAP),
 }
 
@@ -54,9 +54,16 @@ def layout(features: Feature) -> Layout:
 
 
 def shader_name(features: Feature, state: RenderState) -> str:
-    """Quest Home Editor goes by the words `skinned` and `blend` in it."""
+    """Quest Home Editor goes by words in it, not by the render state.
+
+    It knows `skinned`, `cutout` and `blend`. It adds only with `glow`, and without `fade` it draws
+    a blended mesh opaque unless the texture itself has alpha.
+    """
     words = ["unlit", *names(features & ~Feature.BONES)]
-    words += ["blend"] * bool(state.blend) + ["doublesided"] * (not state.cull)
+    if state.blend:
+        adds = state.blend.destination_colour == ADDITIVE_BLEND.destination_colour
+        words += ["blend", "glow" if adds else "fade"]
+    words += ["doublesided"] * (not state.cull)
     return "_".join(words).lower()
 
 

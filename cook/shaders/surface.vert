@@ -95,7 +95,8 @@ vec2 atlasUv() {
 // A row for each span of a loop, holding the values at both of its ends, so that steps stay sharp.
 // Texels 0 to 3: the two rows of the UV matrix at the start, then at the end. 4 to 7: what f16
 // rounded away from them. 8 and 9: the tint at the start and at the end.
-layout(set = 2, binding = 5) uniform texture2D trackTex;
+// Quest Home Editor binds a float texture only to a slot with `VatTex` or `vatAnim` in its name.
+layout(set = 2, binding = 5) uniform texture2D trackVatTex;
 
 // The row and the share of it that has passed.
 vec2 locate(vec2 timing) {
@@ -107,7 +108,7 @@ vec2 locate(vec2 timing) {
 }
 
 vec4 key(int column, float row) {
-    return texelFetch(trackTex, ivec2(column, int(row)), 0);
+    return texelFetch(trackVatTex, ivec2(column, int(row)), 0);
 }
 
 vec3 uvMatrixRow(int axis, vec2 at) {

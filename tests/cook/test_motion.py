@@ -104,6 +104,11 @@ def test_a_wide_wheel_is_exact_at_half_a_turn():
     assert np.abs(apart[0] - apart[1]).max() < 0.0005
 
 
+def test_fast_motion_is_still_in_step_after_ten_minutes():
+    for loop in (0.1013, 0.1171, 0.1337):
+        assert_faithful(rigid((0, "rotation", spin(loop))), "skin")
+
+
 def test_a_step_smears_over_one_short_frame():
     scene = rigid(*RIGID["steps"])
     back = Poser(load(cooked(scene).apk))
