@@ -81,9 +81,6 @@ class App(Owner):
             self._awake_until = time.monotonic() + _AWAKE_SECONDS
 
     def _wants_frame(self) -> bool:
-        queued = imgui.get_current_context().input_events_queue.size()
-        if queued:
-            self._frames_due = _SETTLING_FRAMES
         awake = self._frames_due > 0 or time.monotonic() < self._awake_until
         return self.window.visible and (awake or self._flying or self.session.playing)
 
@@ -102,38 +99,51 @@ class App(Owner):
         self._ambience.follow(opened.ambience if opened else [], playing=heard)
 
     def draw_frame(self) -> None:
-        window, session, began = self.window, self.session, time.monotonic()
-        elapsed, self._last_frame = began - self._last_frame, began
-        seconds = min(elapsed, _LONGEST_STEP) if self._was_moving else 1 / 60
-        if window.scale != self._scale:
-            self._scale = window.scale
-            theme.apply(self._scale)
-        size, io = window.pixels, imgui.get_io()
-        io.display_size, io.delta_time = imgui.ImVec2(*size), min(max(elapsed, 1e-4), 0.05)
-        imgui.new_frame()
-        self._flying = self.controls.read_keys(seconds)
-        if session.playing:
-            session.view.clock.advance(seconds)
-        area = self._interface.draw()
-        imgui.render()
-
-        screen = window.ctx.screen
-        redrawn = area is not None and self._stage.draw(session, area)
-        screen.viewport = screen.scissor = 0, 0, *size
-        screen.use()
-        screen.clear(*theme.BACKDROP)
-        if area:
-            self._stage.present(
-                session, screen, area, size[1] - area.top - area.height, self._scale
-            )
-        self._gui.draw(screen, size)
-        window.follow_cursor()
-        self._retitle()
-        window.swap_buffers()
+        began = time.monotonic()
+        self._lay_out()
+        # Dear ImGui takes one press of a key at a time. On a slow renderer, drawing between
+        # them would leave typing seconds behind.
+        while _is_input_queued():
+            self._lay_out()
+        area = self.controls.area
+        redrawn = area is not None and self._stage.draw(self.session, area)
+        self._present()
         if redrawn:
             self._interface.frame_seconds.append(time.monotonic() - began)
         self._frames_due -= 1
+
+    def _lay_out(self) -> None:
+        """Act on the input, move the clock, and build the interface."""
+        session, now = self.session, time.monotonic()
+        elapsed, self._last_frame = now - self._last_frame, now
+        seconds = min(elapsed, _LONGEST_STEP) if self._was_moving else 1 / 60
+        if self.window.scale != self._scale:
+            self._scale = self.window.scale
+            theme.apply(self._scale)
+        io = imgui.get_io()
+        io.display_size = imgui.ImVec2(*self.window.pixels)
+        # Capped, or one slow frame would make a key that is down look held long enough to repeat.
+        io.delta_time = min(max(elapsed, 1e-4), 0.1)
+        imgui.new_frame()
+        self._flying = self.controls.read_keys(seconds if self._flying else 1 / 60)
+        if session.playing:
+            session.view.clock.advance(seconds)
         self._was_moving = self._flying or session.playing
+        self.controls.area = self._interface.draw()
+        imgui.render()
+
+    def _present(self) -> None:
+        screen, size = self.window.ctx.screen, self.window.pixels
+        screen.viewport = screen.scissor = 0, 0, *size
+        screen.use()
+        screen.clear(*theme.BACKDROP)
+        if area := self.controls.area:
+            bottom = size[1] - area.top - area.height
+            self._stage.present(self.session, screen, area, bottom, self._scale)
+        self._gui.draw(screen, size)
+        self.window.follow_cursor()
+        self._retitle()
+        self.window.swap_buffers()
 
     def _retitle(self) -> None:
         homes = self.session.opened.request.homes if self.session.opened else ()
@@ -141,3 +151,7 @@ class App(Owner):
         title = widgets.plain(f"{names} - hslview" if names else "hslview")
         if title != self.window.title:
             self.window.title = title
+
+
+def _is_input_queued() -> bool:
+    return imgui.get_current_context().input_events_queue.size() > 0

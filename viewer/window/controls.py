@@ -23,7 +23,7 @@ from hslview.viewer.window.keys import BINDINGS, FLY, Action
 from hslview.viewer.window.native import NativeWindow
 from hslview.viewer.window.reproduction import command_for
 from hslview.viewer.window.session import Session
-from hslview.viewer.window.stage import Stage
+from hslview.viewer.window.stage import Area, Stage
 
 _KEY_NAMES = {"Esc": "escape", "[": "left_bracket", "]": "right_bracket", ".": "period"}
 _KEY_NAMES |= {name: f"{name.lower()}_arrow" for name in ("Left", "Right", "Up")}
@@ -55,6 +55,7 @@ class Controls:
         self.stage = stage
         self.showing = Showing()
         self.dialogs = Dialogs()
+        self.area: Area | None = None  # of the picture, as last laid out
         self._window = window
         self._usual = usual
         self.commands = self._of_the_view() | self._of_meshes() | self._of_the_window()
@@ -168,7 +169,7 @@ class Controls:
             Action.OPEN: Command(partial(self.dialogs.ask_for_homes, session.open)),
             Action.RELOAD: Command(session.reload, lambda: session.opened),
             Action.SAVE_COOK: Command(self._save_cook, can_save),
-            Action.SCREENSHOT: Command(self._screenshot, lambda: session.opened),
+            Action.SCREENSHOT: Command(self._screenshot, lambda: self.area),
             Action.COPY_VIEW: Command(self._copy_view, lambda: session.opened),
             Action.BACK: Command(self._back),
             Action.QUIT: Command(self._quit),
@@ -187,9 +188,8 @@ class Controls:
     def _screenshot(self) -> None:
         """The picture as `--output` would write it: labelled, without panels or selection."""
         session = self.session
-        assert session.opened
-        if (pixels := self.stage.read()) is None:
-            return
+        assert session.opened and self.area
+        pixels = self.stage.read(session, self.area)
         parts = panes(session.layout, pixels.shape[1], session.view.wipe)
         if len(parts) == len(session.opened.scenes) == 2:
             pixels = np.array(label_panes(pixels, parts, pane_labels(session.opened.scenes)))

@@ -40,6 +40,7 @@ class Outline(Owner):
         self._mask.clear()
         for side, (renderer, indices) in enumerate(zip(renderers, selected, strict=False)):
             framebuffer.color_mask = side == 0, side == 1, False, False
+            framebuffer.use()  # which applies the mask
             renderer.draw(camera, time, size, _SILHOUETTE, only=indices)
         framebuffer.color_mask = True, True, True, True
 

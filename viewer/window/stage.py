@@ -62,10 +62,8 @@ class Stage(Owner):
 
     def draw(self, session: Session, area: Area) -> bool:
         """Bring the picture up to date. False if it already was."""
-        assert session.opened
         view, size = session.view, (area.width, area.height)
-        renderers = [self._renderers[scene] for scene in session.opened.scenes]
-        self._dress(session, renderers)
+        renderers = self._dress(session)
         moment = view.navigator.camera, view.clock.time
         framing = moment, size, session.layout
         wanted = framing, self._dressed, session.shown, view.look, view.wipe
@@ -106,7 +104,7 @@ class Stage(Owner):
             0 <= x - pane.left < pane.width and 0 <= y < area.height
         ):
             return None
-        renderer, size = self._renderers[opened.scenes[side]], (pane.width, area.height)
+        renderer, size = self._dress(session)[side], (pane.width, area.height)
         # Faint things, such as shafts of light, are picked only where nothing lies behind them.
         for least_alpha in (0.2, 0.01):
             ids = renderer.ids(
@@ -116,22 +114,24 @@ class Stage(Owner):
                 return pair
         return None
 
-    def read(self) -> Array | None:
-        """The picture on show, if one has been drawn."""
-        return self._canvas.read() if self._drawn else None
+    def read(self, session: Session, area: Area) -> Array:
+        self.draw(session, area)
+        return self._canvas.read()
 
-    def _dress(self, session: Session, renderers: list[Renderer]) -> None:
-        """Hide and paint. Both cost a step for each mesh, so they are done only on a change."""
+    def _dress(self, session: Session) -> list[Renderer]:
+        """The renderers, with meshes hidden and painted. That is redone only on a change."""
         opened, view = session.opened, session.view
         assert opened
+        renderers = [self._renderers[scene] for scene in opened.scenes]
         painted = session.mode is Mode.ERRORS and opened.compared
         wanted = opened.pairs, renderers, view.hidden, view.solo and view.selected, painted
         if wanted == self._dressed:
-            return
+            return renderers
         self._dressed = wanted
         for side, renderer in enumerate(renderers):
             renderer.hidden = session.hidden_in(side)
             renderer.paint(paint_for(opened.pairs, side, len(renderer.hidden)) if painted else None)
+        return renderers
 
 
 def _visible(session: Session, area: Area) -> list[tuple[int, Pane]]:

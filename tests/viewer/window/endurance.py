@@ -38,7 +38,7 @@ def use_everything(app):
         write_home(Path("a.glb")),
         write_home(Path("b.glb"), shift=0.5, names=("lift", "\x1b\0")),
     )
-    session.open([str(home) for home in homes])
+    app.window._window.dispatch_event("on_file_drop", 0, 0, [str(home) for home in homes])
     settle(app)
     assert session.opened.compared and session.opened.findings
     assert set(app.controls.commands) == set(Action)
@@ -80,7 +80,7 @@ def fall_idle(app):
 
 
 if __name__ == "__main__":
-    shot = Shot(resolution=(730, 400))
+    shot = Shot(resolution=(730, 300))
     with launch(Request(), [], shot, Start(given=frozenset({"resolution"}))) as app:
         use_everything(app)
         reload_fifty_times(app)

@@ -11,6 +11,7 @@ from hslview.cook.check import check
 from hslview.formats import HslviewError
 from hslview.viewer import render
 from hslview.viewer.cli import flags, parser_for
+from hslview.viewer.gl.target import Target
 from hslview.viewer.settings import PLAIN, Shot, View
 from hslview.viewer.window.launch import Start, first_view
 from hslview.viewer.window.reproduction import command_for
@@ -34,8 +35,7 @@ def twins(show, session, home, tmp_path):
 
 
 def picture(stage, session):
-    stage.draw(session, AREA)
-    return stage.read()
+    return stage.read(session, AREA)
 
 
 def test_a_lone_source_shows_at_once_then_its_cook_and_saves_signed(
@@ -76,7 +76,6 @@ def test_the_first_finding_leads_to_the_misplaced_box(show, session, stage, samp
 class TestTwoHomes:
     def test_a_click_in_either_pane_finds_a_mesh_where_it_is_now(self, session, stage):
         def pick(x, y):
-            stage.draw(session, AREA)
             pair = stage.pick(session, AREA, x, y)
             return pair and pair.name
 
@@ -86,6 +85,18 @@ class TestTwoHomes:
         assert [pick(65, 50), pick(165, 50), pick(185, 50)] == [ODD_NAME, None, ODD_NAME]
         session.view.mode = Mode.WIPE
         assert [pick(115, 50), pick(135, 50)] == [None, ODD_NAME]
+
+    def test_the_selection_is_outlined_in_both_panes_with_a_ghost_of_the_source(
+        self, session, stage, gpu
+    ):
+        session.select(session.opened.pair_called(ODD_NAME))
+        stage.draw(session, AREA)
+        with Target(gpu, (200, 100)) as screen:
+            stage.present(session, screen.framebuffer, AREA, 0, 1)
+            shown = screen.read()[..., :3]
+        amber, blue = ((shown == colour).all(axis=2) for colour in ((255, 184, 51), (89, 217, 255)))
+        assert np.flatnonzero(amber[50]) == approx([56, 73, 176, 193], abs=1)
+        assert np.flatnonzero(blue.any(axis=0))[[0, -1]] == approx([156, 173], abs=1)
 
     def test_flipping_swaps_the_homes_in_place(self, session, stage):
         session.view.flip()

@@ -41,7 +41,7 @@ def draw_notice(session: Session, area: Area) -> None:
         return
     at = area.left + area.width // 2, area.top + area.height - em(1)
     width = max(min(em(40), area.width - em(7)), em(8))
-    with widgets.card("notice", at, (0.5, 1), inputs=notice.is_error):
+    with widgets.card("notice", at, (0.5, 1), alert=notice.is_error):
         if not notice.is_error:
             widgets.wrapped(notice.text, width=width)
             return

@@ -23,7 +23,7 @@ TEXT, MUTED, FAINT = _hex(0xE4E7EC), _hex(0x939BA8), _hex(0x59616E)
 ACCENT, ACCENT_FILL, CHOSEN = _hex(0x59B8FF), _hex(0x22639B), _hex(0x23405C)
 ERROR, WARNING, GOOD = _hex(0xFF6B6B), _hex(0xFFC15A), _hex(0x5FD39A)
 SELECTION, GHOST = _hex(0xFFB833), _hex(0x59D9FF)  # as in outline.frag
-CARD, CLEAR = _hex(0x0E1014, 0.82), _hex(0, 0)
+CARD, ALERT, CLEAR = _hex(0x0E1014, 0.86), _hex(0x40191D, 0.96), _hex(0, 0)
 
 
 class Icon(StrEnum):

@@ -148,13 +148,16 @@ def panel(
 
 @contextmanager
 def card(
-    name: str, at: tuple[float, float], pivot: tuple[float, float], *, inputs: bool = False
+    name: str, at: tuple[float, float], pivot: tuple[float, float], *, alert: bool = False
 ) -> Iterator[None]:
-    """A small window over the picture. `pivot` says which point of it lies `at` that place."""
+    """A small window over the picture. `pivot` says which point of it lies `at` that place.
+
+    Only an alert takes the mouse.
+    """
     imgui.set_next_window_pos(at, imgui.Cond_.always, pivot)
-    flags = FLOATING | FIXED | _Flags.no_focus_on_appearing | (0 if inputs else _Flags.no_inputs)
+    flags = FLOATING | FIXED | _Flags.no_focus_on_appearing | (0 if alert else _Flags.no_inputs)
     with (
-        coloured(window_bg=theme.CARD),
+        coloured(window_bg=theme.ALERT if alert else theme.CARD),
         styled(window_border_size=0.0, window_min_size=(1, 1), item_spacing=(em(0.4), em(0.25))),
     ):
         imgui.begin(name, None, flags)
