@@ -16,6 +16,8 @@ MANIFEST = CONTENT + "assets.manifest"
 SHELL_CONFIG = CONTENT + "configs/shellconfig.jsonc"
 MOST_ASSETS = 0xFFFF - 3  # more entries would need Zip64
 HAVEN_STATIC_ARCH = AssetRef(12293612625969361106, 11631735261009407721, h32("template"))
+# The headset goes by ids, but Quest Home Editor finds skeletons and clips by these file names.
+_FILE_NAMES = TARGET_NAMES | {AssetType.SKELETON: "skeleton", AssetType.CLIP: "anim"}
 
 
 def assigned_id(*pieces: Buffer) -> int:
@@ -41,10 +43,9 @@ class SceneZip:
 
         The headset caches assets by their ids, so those change whenever the content does.
         """
-        target = TARGET_NAMES[kind]
-        ref = AssetRef(self._package, assigned_id(source_path.encode(), data), h32(target))
-        file_name = target.partition(":")[0]
-        self.add_as(ref, kind, f"{self._package_dir}/{source_path}/{file_name}", data)
+        ingestion = assigned_id(source_path.encode(), data)
+        ref = AssetRef(self._package, ingestion, h32(TARGET_NAMES[kind]))
+        self.add_as(ref, kind, f"{self._package_dir}/{source_path}/{_FILE_NAMES[kind]}", data)
         return ref
 
     def add_as(self, ref: AssetRef, kind: AssetType, path: str, data: Buffer) -> None:

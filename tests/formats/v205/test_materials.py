@@ -133,7 +133,7 @@ def test_the_constants_of_our_own_shaders_reach_the_builtin_fields():
     members = float_members(
         alphaCutoff=[0.25], wrapModes=[1, 2, 1, 0], lightmapGain=[2, 3, 4, 0], uv1InColor=[65535]
     )
-    textures = {"trackTex": flat_texture(1), "lightmapTex": flat_texture(2)}
+    textures = {"trackVatTex": flat_texture(1), "lightmapTex": flat_texture(2)}
     mesh = triangle(colours=(255, 255, 0, 128))
     _, instance = only_instance(shader(members, list(textures)), {}, textures, mesh=mesh)
     material = instance.material
@@ -148,7 +148,7 @@ def test_a_track_texture_becomes_uv_and_tint_tracks():
     texels[0, :4, :3] = (1, 0, 0), (0, 1, 0), (1, 0, 2), (0, 1, 0)  # one span: u scrolls by 2
     texels[0, 6, 2] = 0.5  # and by this much more
     texels[0, 8:], texels[1, 8:] = (1, 0, 0, 1), (0, 1, 0, 1)  # two spans: red, then green
-    keys = {"trackTex": build_texture(images.from_pixels("", texels))}
+    keys = {"trackVatTex": build_texture(images.from_pixels("", texels))}
     asset = shader(float_members(trackTiming=[1, 0.25, 2, 1]), list(keys))
     scene, instance = only_instance(asset, {}, keys)
     assert Poser(scene).loops(instance) == [1, 4]
