@@ -31,7 +31,8 @@ def check_hierarchy(nodes: Sequence[Node], clips: Sequence[Clip] = ()) -> None:
         sizes[index] = sizes[node.parent] * stretches[index]
         limits.NODE_DEPTH.check(depths[index])
         if sizes[index] > LARGEST:
-            raise FormatError(f"node {node.name} is scaled past {LARGEST:g}; export the home again")
+            name = node.name or index
+            raise FormatError(f"node {name} is scaled past {LARGEST:g}; export the home again")
 
 
 def finish_hierarchy(scene: Scene) -> None:

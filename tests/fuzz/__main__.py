@@ -56,10 +56,16 @@ def _fuzz(target, seeds, folder, flags):
     for number, seed in enumerate(seeds):
         (corpus / f"seed-{number}").write_bytes(seed)
 
+    swallowed = []  # in a native library's callback, from where Python can only print them
+    sys.unraisablehook = lambda event: swallowed.append(event.exc_value)
+
     def run(data):
+        swallowed.clear()
         signal.setitimer(signal.ITIMER_PROF, _MOST_CPU_SECONDS)
         try:
             target.run(data)
+            if swallowed:
+                raise swallowed[0]
         except (Exception, Hang) as error:
             if not (path := failures / _place_of(error)).exists():
                 path.write_bytes(data)
