@@ -103,6 +103,8 @@ def main() -> None:
         if moving := [each for each in measured if each.moves]:
             print(_row(path.name, moving), flush=True)
     print(_row("All that move", [each for each in everything if each.moves]))
+    within = [each for each in everything if each.moves and each.shares.max() <= 1]
+    print(_row("Those within tolerance", within))
     still = max(each.shares.max() for each in everything if not each.moves)
     print(f"\nMeshes that do not move are off by at most {still:.4f} of the tolerance.")
 
