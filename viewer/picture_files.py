@@ -18,7 +18,7 @@ _STILLS: dict[str, dict[str, Any]] = {
     ".jpg": {"format": "JPEG", "quality": 92},
     ".jpeg": {"format": "JPEG", "quality": 92},
     ".gif": {"format": "GIF"},
-    ".webp": {"format": "WEBP", "quality": 85},
+    ".webp": {"format": "WEBP", "quality": 70},
 }
 
 

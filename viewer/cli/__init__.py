@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import errno
 import os
 import re
 import sys
@@ -35,7 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     tolerate_any_text()
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        return _run(words)
+        status = _run(words)
+        sys.stdout.flush()
+        return status
     except HslviewError as error:
         say(f"hslview: {error}")
         if {"-v", "--verbose"}.intersection(words):  # how far a reader got, for a bug report
@@ -46,8 +49,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("hslview: interrupted")
         return _INTERRUPTED
-    except BrokenPipeError:  # as in `hslview info … | head`; Python would flush again at exit
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EFBIG):
+            raise
+        # Files are written through atomic_output, so this is standard output. Python would try
+        # to flush it again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno != errno.EPIPE:  # which is only `hslview info … | head`
+            say(f"hslview: cannot write the report ({error.strerror}); send it somewhere else")
     return _UNUSABLE
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hslview.formats import Severity
-from hslview.formats.output import write_atomically
+from hslview.formats.output import refuse_overwriting, write_atomically
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.terminal import list_findings, progress_bar, show, show_json, show_table
 from hslview.viewer.homes import preview_cook
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     shaders = Shot(**flags.given_view_flags(args)).shaders
     homes = [home for home in (args.source, args.cooked) if home is not None]
     if args.report:
-        flags.refuse_overwriting(args.report, homes)
+        refuse_overwriting(args.report, [*homes, *args.companions])
     source, *given = flags.open_homes(homes, args)
     from hslview.viewer.comparison import compare
 

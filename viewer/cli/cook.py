@@ -13,7 +13,7 @@ from hslview.cook import Cooked, CookOptions, cook
 from hslview.cook.options import ANIMATIONS, QUALITY_LEVELS
 from hslview.formats import HslviewError, Severity
 from hslview.formats.findings import Code
-from hslview.formats.output import write_atomically
+from hslview.formats.output import refuse_overwriting, write_atomically
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.terminal import (
     list_findings,
@@ -91,7 +91,7 @@ def _cook_several(homes: list[str], options: CookOptions, args: argparse.Namespa
 def _cook(
     home: str, output: Path, options: CookOptions, args: argparse.Namespace, homes: Sequence[str]
 ) -> Cooked:
-    flags.refuse_overwriting(output, [*homes, *args.companions, args.key, args.donor])
+    refuse_overwriting(output, [*homes, *args.companions, args.key, args.donor])
     with progress_bar() as progress:
         cooked = cook(open_home(home, **flags.opening(args)), options=options, progress=progress)
     write_atomically(output, cooked.apk)

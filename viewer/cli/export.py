@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from hslview.formats import HslviewError
-from hslview.formats.output import write_atomically
+from hslview.formats.output import refuse_overwriting, write_atomically
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.terminal import report, show
 from hslview.viewer.homes import open_home
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
 
     if args.output.suffix.lower() != ".glb":
         raise HslviewError(f"{args.output}: export writes binary glTF; end the name in .glb")
-    flags.refuse_overwriting(args.output, [args.home, *args.companions])
+    refuse_overwriting(args.output, [args.home, *args.companions])
     scene = open_home(args.home, **flags.opening(args))
     data, findings = to_glb(scene)
     write_atomically(args.output, data)

@@ -19,7 +19,8 @@ def run(args: argparse.Namespace) -> int:
     from hslview.formats.export import extract
 
     scene = open_home(args.home, **flags.opening(args))
-    paths, findings = extract(scene, args.output, overwrite=args.overwrite)
+    inputs = [args.home, *args.companions]
+    paths, findings = extract(scene, args.output, overwrite=args.overwrite, inputs=inputs)
     if report(args, {"outputs": [str(path) for path in paths]}, [*scene.findings, *findings]):
         show(f"wrote {len(paths):,} files to {args.output}")
     return 0

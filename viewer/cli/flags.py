@@ -2,12 +2,11 @@
 
 import argparse
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
-from hslview.formats import HslviewError, Scene
+from hslview.formats import Scene
 from hslview.viewer.homes import open_home
 from hslview.viewer.settings import CHOICES, Shot, flag_of
 
@@ -93,13 +92,3 @@ def positive(kind: Callable[[str], float], most: float) -> Callable[[str], float
         return value
 
     return number
-
-
-def refuse_overwriting(output: Path, inputs: Iterable[str | Path | None]) -> None:
-    for each in inputs:
-        try:
-            same = each is not None and output.samefile(each)
-        except (OSError, ValueError):
-            continue
-        if same:
-            raise HslviewError(f"{output}: that is the input; give the output another name")

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from hslview.formats.output import refuse_overwriting
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.terminal import report, show
 from hslview.viewer.homes import open_home
@@ -20,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     from hslview.viewer.poses import pose, write_poses
 
     shot = Shot(**flags.given_view_flags(args))
-    flags.refuse_overwriting(args.output, [args.home, *args.companions])
+    refuse_overwriting(args.output, [args.home, *args.companions])
     scene = open_home(args.home, **flags.opening(args))
     poses = pose(scene, shot.animation_time, shaders=shot.shaders)
     write_poses(args.output, poses)

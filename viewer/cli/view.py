@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hslview.formats import HslviewError, Scene
+from hslview.formats.output import refuse_overwriting
 from hslview.viewer.cli import flags, reference
 from hslview.viewer.cli.terminal import has_display, list_findings, progress_bar, report, say, show
 from hslview.viewer.homes import DEMOS
@@ -177,7 +178,7 @@ def _compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot)
 
 def _spare_inputs(args: argparse.Namespace, outputs: list[Path]) -> None:
     for output in outputs:
-        flags.refuse_overwriting(output, [args.home, args.other, *args.companions])
+        refuse_overwriting(output, [args.home, args.other, *args.companions])
 
 
 def _times(args: argparse.Namespace, studio: "Studio") -> list[float]:
