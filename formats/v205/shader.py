@@ -122,7 +122,7 @@ class Pass:
     variant: int = 0
     blend: int = ENGINE_DEFAULT
     depth: int = ENGINE_DEFAULT
-    raster: int = ENGINE_DEFAULT
+    raster: int | None = ENGINE_DEFAULT
     unknown5: int = ENGINE_DEFAULT
     unknown6: int = ENGINE_DEFAULT
     vertex_module: int
@@ -170,7 +170,7 @@ class ShaderAsset:
             factors = Blend(*colour, blend.source_alpha, blend.destination_alpha)
         return RenderState(
             blend=factors,
-            cull=item_at(self.raster_states, drawn.raster) is None,
+            cull=item_at(self.raster_states, drawn.raster or 0) is None,
             depth_test=depth is None or bool(depth.test and depth.compare != ALWAYS),
             depth_write=depth is None or bool(depth.write),
             depth_or_equal=depth is None or depth.compare != GREATER,

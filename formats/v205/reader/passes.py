@@ -59,7 +59,7 @@ def prepare_pass(shader: ShaderAsset, name: str, *, posed: bool) -> DrawnPass:
     indexed = (
         (stored.blend, shader.blend_states),
         (stored.depth, shader.depth_states),
-        (stored.raster, shader.raster_states),
+        (stored.raster or 0, shader.raster_states),
     )
     drawn = DrawnPass(
         name=name,

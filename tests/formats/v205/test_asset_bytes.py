@@ -201,3 +201,12 @@ def test_a_small_file_cannot_describe_a_huge_tree():
     data = struct.pack("<I4s", 16, b"MESH") + table((0, 4), table((4, 0), part))
     with pytest.raises(FormatError, match="too many times"):
         read_mesh(data)
+
+
+def test_raster_state_zero_is_written_out_and_may_be_left_out():
+    asset = read_shader(write_shader(shader(state=RenderState(cull=False))))
+    drawn = asset.passes[0]
+    assert drawn.raster == 0
+    drawn.raster = None
+    again = read_shader(write_shader(asset))
+    assert not again.render_state(again.passes[0]).cull
