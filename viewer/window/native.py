@@ -70,6 +70,12 @@ class NativeWindow(Window):
         """Pixels for each point."""
         return self._window.scale
 
+    def _set_fullscreen(self, value: bool) -> None:
+        """pyglet may replace the window, and the release of the key that asked goes with it."""
+        super()._set_fullscreen(value)
+        imgui.get_io().clear_input_keys()
+        getattr(self._window, "pressed_keys", set()).clear()  # X11's filter for repeats
+
     def connect_clipboard(self) -> None:
         platform = imgui.get_platform_io()
         platform.platform_get_clipboard_text_fn = lambda _: self._window.get_clipboard_text()
@@ -108,8 +114,14 @@ class _Input:
             self._io.add_key_event(_KEYS[symbol], True)
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
-        if symbol in _KEYS:
-            self._io.add_key_event(_KEYS[symbol], False)
+        if symbol not in _KEYS:
+            return
+        if _KEYS[symbol] & imgui.Key.mod_mask_:
+            # Or a quick Ctrl+C could lose its Ctrl within the frame of its C. Dear ImGui ends a
+            # frame's input where a key changes twice, so one that nothing uses is tapped first.
+            self._io.add_key_event(imgui.Key.f24, True)
+            self._io.add_key_event(imgui.Key.f24, False)
+        self._io.add_key_event(_KEYS[symbol], False)
 
     def on_text(self, text: str) -> None:
         if text.isprintable():

@@ -100,6 +100,8 @@ class Session:
         self._enter(scenes[0], camera_for(scenes[0], shot, self.aspect))
         self._watch = Watch(request.paths)
         self._adopt(Opened(request, scenes))
+        if self.view.selected and not self.selected:
+            self.complain(f"no mesh is called {self.view.selected}; Meshes lists them")
 
     def open(self, homes: Sequence[str]) -> None:
         """Of two homes, the one that needs porting goes first, however they were dropped."""

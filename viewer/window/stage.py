@@ -66,6 +66,10 @@ class Stage(Owner):
         renderers = self._dress(session)
         moment = view.navigator.camera, view.clock.time
         framing = moment, size, session.layout
+        if (pair := session.selected) and (framing, pair) != self._traced:
+            pane = panes(session.layout, area.width)[0]
+            self._outline.trace(renderers, pair.indices, *moment, (pane.width, area.height))
+            self._traced = framing, pair
         wanted = framing, self._dressed, session.shown, view.look, view.wipe
         if changed := wanted != self._drawn:
             shown = [renderers[side] if side < len(renderers) else None for side in session.shown]
@@ -74,18 +78,13 @@ class Stage(Owner):
             )
             self._drawn = wanted
             self.draw_calls = sum(each.draw_calls for each in shown if each)
-        if (pair := session.selected) and (framing, pair) != self._traced:
-            pane = panes(session.layout, area.width)[0]
-            self._outline.trace(renderers, pair.indices, *moment, (pane.width, area.height))
-            self._traced = framing, pair
         return changed
 
     def present(
         self, session: Session, screen: moderngl.Framebuffer, area: Area, bottom: int, scale: float
     ) -> None:
         """`bottom` is the area's lower edge as GL counts, from the foot of the window."""
-        screen.scissor = whole = area.left, bottom, area.width, area.height
-        self._canvas.present(screen, whole)
+        self._canvas.present(screen, (area.left, bottom, area.width, area.height))
         if session.selected is None:
             return
         for side, pane in _visible(session, area):
@@ -115,6 +114,7 @@ class Stage(Owner):
         return None
 
     def read(self, session: Session, area: Area) -> Array:
+        self._drawn = None  # drawing binds the canvas, which resolving its samples relies on
         self.draw(session, area)
         return self._canvas.read()
 

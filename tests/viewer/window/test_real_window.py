@@ -70,6 +70,10 @@ def test_fly_scrub_pick_change_layout_resize_reload_and_quit(display, tool, tmp_
         desk.until(lambda: "Reloaded" in desk.said)
         assert columns_of(screenshot(), 2)[0] == approx(columns_of(before, 2)[0] + 30, abs=1)
 
+        desk.do("keydown", "ctrl", "sleep", 0.3)  # a chord across two frames
+        desk.do("keydown", "--delay", 0, "c", "keyup", "--delay", 0, "ctrl", "keyup", "c")
+        assert desk.view().layout == "single", "Ctrl+C was taken for C"
+
         desk.do("key", "space")
         desk.view_when(lambda view: view.animation_time > 0.5)
         desk.do("key", "ctrl+q")

@@ -86,14 +86,18 @@ class TestTwoHomes:
         session.view.mode = Mode.WIPE
         assert [pick(115, 50), pick(135, 50)] == [None, ODD_NAME]
 
+    @pytest.mark.parametrize("samples_a_pixel", [1, 4])
     def test_the_selection_is_outlined_in_both_panes_with_a_ghost_of_the_source(
-        self, session, stage, gpu
+        self, session, stage, gpu, samples_a_pixel
     ):
+        session.view.look = replace(PLAIN, samples=samples_a_pixel)
         session.select(session.opened.pair_called(ODD_NAME))
         stage.draw(session, AREA)
-        with Target(gpu, (200, 100)) as screen:
-            stage.present(session, screen.framebuffer, AREA, 0, 1)
-            shown = screen.read()[..., :3]
+        with Target(gpu, (240, 110)) as screen:  # with room for panels, left and below
+            screen.clear()
+            stage.present(session, screen.framebuffer, AREA._replace(left=40), 10, 1)
+            shown = screen.read()[:100, 40:, :3]
+        assert np.abs(shown[75, [35, 135]] - np.array([200, 40, 40])).max() <= 1  # the lifts
         amber, blue = ((shown == colour).all(axis=2) for colour in ((255, 184, 51), (89, 217, 255)))
         assert np.flatnonzero(amber[50]) == approx([56, 73, 176, 193], abs=1)
         assert np.flatnonzero(blue.any(axis=0))[[0, -1]] == approx([156, 173], abs=1)

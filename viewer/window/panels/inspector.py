@@ -158,7 +158,7 @@ def _image(number: int | None, height: float, width: float) -> None:
 
 def _texture(texture: Texture, thumbnails: Thumbnails) -> None:
     room = imgui.get_content_region_avail().x
-    scale = min(room / texture.width, em(7) / texture.height)
+    scale = min(room / texture.width, em(7) / texture.height, em(0.5))
     width, height = (max(round(side * scale), em(0.6)) for side in (texture.width, texture.height))
     _image(thumbnails.get(texture), height, width)
     mips = len(texture.levels)

@@ -143,7 +143,7 @@ def _seams(ruler: _Ruler, loops: Sequence[list[float]]) -> None:
             label = f"{word} {loop:.3g} s"
             fits = ruler.x(ruler.start + loop) - ruler.left > widgets.width_of(label) + em(1)
             if seams and fits and loop == lengths[-1]:
-                at = round(ruler.x(seams[0])) + em(0.3), ruler.bottom - em(1.1 + side)
+                at = round(ruler.x(seams[0])) + em(0.3), ruler.top + em(0.7 + 0.9 * side)
                 draw.add_text(at, packed(colour), label)
 
 
