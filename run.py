@@ -71,6 +71,8 @@ def install_project(extras: str) -> None:
             sys.exit("run.py: Python cannot make a virtual environment; install its venv module")
     if not install(PYTHON, "-m", "pip", "install", "-q", "--prefer-binary", "-e", f".{extras}"):
         sys.exit("run.py: pip could not install the dependencies; see its message above")
+    # pip leaves an editable install uncompiled, and some environments never write bytecode.
+    install(PYTHON, "-m", "compileall", "-q", "formats", "cook", "viewer", "assets")
     for done in {stamp, VENV / "installed"}:
         done.write_text(digest)
 

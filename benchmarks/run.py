@@ -5,6 +5,7 @@ f3d runs if it is installed (`pip install -e .[bench]`). Exits 1 if a measuremen
 """
 
 import argparse
+import compileall
 import os
 import sys
 from collections import defaultdict
@@ -79,6 +80,9 @@ def _measure(
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _arguments(argv)
+    # An installed wheel has its bytecode. A checkout may have none, and be told to write none.
+    for package in ("formats", "cook", "viewer", "assets"):
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     with TemporaryDirectory() as scratch:
         homes = _homes(args, (args.keep or Path(scratch)).resolve())
         figures, failures = _measure(args, homes)

@@ -1,5 +1,6 @@
 """The `hslview` command, also as `python -m hslview.viewer`."""
 
+import gc
 import os
 
 
@@ -7,6 +8,8 @@ def main() -> int:
     # Our matrices are too small for BLAS's threads, which would only spin and take cores from the
     # texture encoder and a software rasteriser. This must be said before numpy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and loading make a million objects that all stay. Collect far less often than usual.
+    gc.set_threshold(100_000)
     from hslview.viewer import cli
 
     return cli.main()
