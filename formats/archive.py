@@ -2,7 +2,7 @@
 
 import mmap
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,9 +12,8 @@ from hslview.formats.archive_files import ZIP_MAGIC, Archive, Folder, ZipArchive
 from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.messages import listing, printable
 from hslview.formats.refusals import file_refusal
-
-__all__ = ["Archive", "Source", "open_source"]
 
 SEVERAL_HOMES = Code(
     "several-homes", Severity.WARNING, "The file holds several homes; `--choose` picks another."
@@ -33,9 +32,8 @@ class Source:
 
     name: str  # the file's name, for messages
     data: Buffer | None = None  # a lone file's bytes; None when the home is an archive
-    files: Archive = field(
-        default_factory=Archive
-    )  # the innermost archive, or a lone file's folder
+    # The innermost archive, or a lone file's folder.
+    files: Archive = field(default_factory=Archive)
     outer: list[Archive] = field(default_factory=list)  # those around `files`, innermost first
     entry: str = ""  # the glTF file that was picked from `files`, if any
     clip: str | None = None  # the only clip that is to play
@@ -51,16 +49,6 @@ def naming(name: str) -> Iterator[None]:
     except FormatError as error:
         error.args = (printable(f"{name}: {error}"),)
         raise
-
-
-def printable(text: str) -> str:
-    """Without line breaks or terminal escapes."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
-
-
-def listing(names: Sequence[str], most: int = 8) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def open_source(home: str | Path | bytes, *, name: str = "", choose: str | None = None) -> Source:
@@ -85,9 +73,8 @@ def _from_path(path: Path, name: str) -> Source:
         with path.open("rb") as file:
             data: Buffer
             if path.stat().st_size < _MAP_FROM_BYTES:
-                data = file.read(
-                    _MAP_FROM_BYTES
-                )  # a pipe or a device has no size, and maybe no end
+                # A pipe or a device has no size, and maybe no end.
+                data = file.read(_MAP_FROM_BYTES)
             else:
                 data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
@@ -135,7 +122,7 @@ def _match(homes: list[str], choose: str) -> str | None:
 
 
 def _homes_in(files: Archive) -> list[str]:
-    """The entries that are, or hold, a home; the likeliest first. None if `files` is the home."""
+    """The entries that are, or hold, a home; the likeliest first. Empty if `files` is one."""
     scenes = [name for name in files.ending("scene.zip") if fold(base_name(name)) == "scene.zip"]
     if packaged := [name for name in scenes if fold(name) == "assets/scene.zip"]:
         return packaged

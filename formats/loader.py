@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from hslview.formats import limits
-from hslview.formats.archive import Source, listing, naming, open_source
+from hslview.formats.archive import Source, naming, open_source
 from hslview.formats.errors import FormatError
+from hslview.formats.messages import listing
 from hslview.formats.refusals import archive_refusal, file_refusal
 from hslview.formats.scene import Scene
 

@@ -33,6 +33,12 @@ def rotation_matrices(quaternions: Floats) -> Floats:
     return (products @ _ROTATION_TERMS / lengths).reshape(*q.shape[:-1], 3, 3)
 
 
+def unit_quaternions(quaternions: Floats) -> Floats:
+    """Of length 1, in float64. A zero quaternion is no rotation."""
+    lengths = np.linalg.norm(np.asarray(quaternions, np.float64), axis=-1, keepdims=True)
+    return np.where(lengths > 1e-15, quaternions / np.maximum(lengths, 1e-15), (0, 0, 0, 1))
+
+
 def compose(translation: Floats, rotation: Floats, scale: Floats) -> Floats:
     """T · R · S as (…, 4, 4)."""
     matrices = np.zeros((*np.shape(rotation)[:-1], 4, 4))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PIL import Image, ImageDraw, ImageFont
 
 from hslview.formats.arrays import Array
+from hslview.formats.messages import printable
 from hslview.viewer.renderer.canvas import Pane
 
 
@@ -16,7 +17,7 @@ def label_panes(pixels: Array, panes: Sequence[Pane], labels: Sequence[str]) -> 
         # Drawn on a crop, so that a long name cannot run into the other pane.
         corner = picture.crop((pane.shown_from, 0, pane.shown_to, min(3 * size, picture.height)))
         draw = ImageDraw.Draw(corner, "RGBA")
-        text = "".join(letter if letter.isprintable() else " " for letter in label[:80])
+        text = printable(label[:80])
         box = (pad, pad, 3 * pad + font.getlength(text), 2 * pad + size)
         draw.rounded_rectangle(box, pad // 2, fill=(12, 14, 18, 190))
         draw.text((2 * pad, (3 * pad + size) / 2), text, (240, 242, 245), font, anchor="lm")

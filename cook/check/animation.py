@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from hslview.cook.check.home import Home, Used, refs_of
 from hslview.cook.check.rule import Evidence, Rule
-from hslview.formats.archive import listing
 from hslview.formats.codecs import acl
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
+from hslview.formats.messages import listing
 from hslview.formats.v205 import hzan
 from hslview.formats.v205.hashes import h32
 from hslview.formats.v205.hzan import ClipAsset, SkeletonAsset

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from hslview.cook.apk import MANIFEST_ENTRY, SCENE_ENTRY, android_manifest, container, signature
 from hslview.cook.check.home import verified
 from hslview.cook.check.rule import FALLS_BACK, Evidence, Rule
-from hslview.formats.archive import Archive, Source, listing
-from hslview.formats.archive_files import ZipArchive, fold
+from hslview.formats.archive import Source
+from hslview.formats.archive_files import Archive, ZipArchive, fold
 from hslview.formats.binary import Reader
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.messages import listing
 from hslview.formats.v205.hashes import h32
 from hslview.formats.v205.hzan import CLIP_MAGIC, SKELETON_MAGIC
 from hslview.formats.v205.manifest import read_manifest

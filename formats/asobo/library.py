@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hslview.formats.archive import listing
 from hslview.formats.arrays import Array, Floats
 from hslview.formats.asobo.container import BigFile
 from hslview.formats.asobo.layout import Fields
@@ -14,6 +13,7 @@ from hslview.formats.asobo.objects import StoredObject
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Code, Finding, Severity
 from hslview.formats.limits import Limit
+from hslview.formats.messages import listing
 
 UNRESOLVED = Code(
     "asobo-unresolved-id",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hslview.formats.archive import Source, listing, naming
+from hslview.formats.archive import Source, naming
 from hslview.formats.archive_files import base_name, fold
 from hslview.formats.asobo import browser, inventory, scripts, world
 from hslview.formats.asobo.container import BigFile, is_big_file, open_big_file
@@ -16,6 +16,7 @@ from hslview.formats.asobo.versions import classes_of, version_of
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding, skipping_damage
 from hslview.formats.hierarchy import check_hierarchy
+from hslview.formats.messages import listing
 from hslview.formats.scene import Node, Scene
 
 # Where FUEL keeps what other files refer to.

@@ -12,7 +12,7 @@ from hslview.formats.export import tracks
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.pose import Poser
 from hslview.formats.scene import ROOT, Instance, Node, Skin
-from hslview.formats.transforms import compose, decompose
+from hslview.formats.transforms import compose, decompose, unit_quaternions
 
 MOVING_SHEAR = Code(
     "export-moving-shear",
@@ -131,7 +131,7 @@ class Hierarchy:
     def _copy(self, index: int, parent: int) -> int:
         node = self._scene.nodes[index]
         if node.matrix is None:
-            rotation = tracks.unit_quaternions(node.rotation)
+            rotation = unit_quaternions(node.rotation)
             return self._add(replace(node, parent=parent, rotation=rotation))
         parts = decompose(node.matrix)
         sheared = tracks.shear_of(node.matrix, compose(*parts)) > _NO_SHEAR

@@ -6,7 +6,7 @@ import numpy as np
 
 from hslview.formats.animation import Interpolation, Track
 from hslview.formats.arrays import Floats, Ints
-from hslview.formats.transforms import compose, decompose
+from hslview.formats.transforms import compose, decompose, unit_quaternions
 
 _TURN_ERROR = 1e-4  # radians by which SLERP may lead or trail a linear blend
 _MATRIX_TURN = 0.05  # radians; over this much a blend of two matrices shrinks by 0.3 mm in a metre
@@ -51,11 +51,6 @@ def shear_of(matrices: Floats, without: Floats) -> float:
     """How far matrices lie from their shear-free forms, as a share of their size."""
     size = max(float(np.abs(matrices[..., :3, :3]).max()), 1e-30)
     return float(np.abs(matrices - without)[..., :3, :3].max()) / size
-
-
-def unit_quaternions(quaternions: Floats) -> Floats:
-    lengths = np.linalg.norm(np.asarray(quaternions, np.float64), axis=-1, keepdims=True)
-    return np.where(lengths > 1e-15, quaternions / np.maximum(lengths, 1e-15), (0, 0, 0, 1))
 
 
 def _is_valid_spline(track: Track, rotation: bool) -> bool:

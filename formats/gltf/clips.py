@@ -4,15 +4,15 @@ import numpy as np
 
 from hslview.formats import limits
 from hslview.formats.animation import Channel, Clip, Interpolation, Track
-from hslview.formats.archive import listing
 from hslview.formats.arrays import Floats
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
 from hslview.formats.gltf.accessors import Accessors
 from hslview.formats.gltf.nodes import Tree
 from hslview.formats.json_fields import Fields
+from hslview.formats.messages import listing
 from hslview.formats.scene import Node
-from hslview.formats.transforms import decompose
+from hslview.formats.transforms import decompose, unit_quaternions
 
 CLIPS_OVERLAP = Code(
     "clips-overlap",
@@ -110,7 +110,7 @@ class Clips:
         if path == "rotation" and interpolation is Interpolation.LINEAR:
             return Track(
                 times=times,
-                values=_unit_quaternions(values),
+                values=unit_quaternions(values).astype(np.float32),
                 loop=0,
                 interpolation=Interpolation.SLERP,
             )
@@ -146,9 +146,3 @@ def _make_drivable(node: Node) -> None:
     if node.matrix is not None:
         node.translation, node.rotation, node.scale = decompose(node.matrix)
         node.matrix = None
-
-
-def _unit_quaternions(values: Floats) -> Floats:
-    lengths = np.linalg.norm(values, axis=1, keepdims=True)
-    no_rotation = np.array([0, 0, 0, 1], np.float32)
-    return np.where(lengths > 1e-12, values / np.maximum(lengths, 1e-12), no_rotation)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import unquote, unquote_to_bytes
 
-from hslview.formats.archive import Archive, naming
-from hslview.formats.archive_files import leads_outside
+from hslview.formats.archive import naming
+from hslview.formats.archive_files import Archive, leads_outside
 from hslview.formats.arrays import Buffer
 from hslview.formats.binary import Reader
 from hslview.formats.errors import FormatError

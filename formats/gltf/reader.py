@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hslview.formats.archive import Source, naming, printable
+from hslview.formats.archive import Source, naming
 from hslview.formats.archive_files import ZipArchive
 from hslview.formats.arrays import Floats
 from hslview.formats.errors import FormatError
@@ -13,6 +13,7 @@ from hslview.formats.gltf.document import Document
 from hslview.formats.gltf.instances import Instances
 from hslview.formats.gltf.nodes import Tree, read_tree, read_viewpoints
 from hslview.formats.hierarchy import finish_hierarchy
+from hslview.formats.messages import printable
 from hslview.formats.pose import Poser
 from hslview.formats.scene import Place, Scene
 from hslview.formats.v79_package import nothing_to_draw, read_markup, read_sounds

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from hslview.formats.archive import Archive, printable
-from hslview.formats.archive_files import AMBIGUOUS_NAME, fold
+from hslview.formats.archive_files import AMBIGUOUS_NAME, Archive, fold
 from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Code, Finding, Severity, skipping_damage
+from hslview.formats.messages import printable
 from hslview.formats.opa.container import NEWEST_VERSION, OpaReader, Reference
 from hslview.formats.opa.heuristics import link_key
 from hslview.formats.opa.material_text import read_asset_id

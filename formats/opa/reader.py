@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hslview.formats.archive import Archive, Source
-from hslview.formats.archive_files import Folder, base_name, fold
+from hslview.formats.archive import Source
+from hslview.formats.archive_files import Archive, Folder, base_name, fold
 from hslview.formats.arrays import Buffer
 from hslview.formats.codecs.images import is_texture
 from hslview.formats.errors import FormatError

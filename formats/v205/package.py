@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from hslview.formats.archive import Archive, Source, naming
-from hslview.formats.archive_files import base_name, fold
+from hslview.formats.archive import Source, naming
+from hslview.formats.archive_files import Archive, base_name, fold
 from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import MISSING_ASSET, Finding, skipping_damage

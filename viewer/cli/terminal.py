@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from hslview.formats.findings import Finding, Severity
+from hslview.formats.messages import printable
 from hslview.formats.progress import Progress, unwatched
 
 _MOST_OF_ONE_CODE = 8
@@ -21,11 +22,6 @@ def tolerate_any_text() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a name from a file cannot drive the terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def show(line: str = "") -> None:
@@ -52,9 +48,9 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.2f}"
-    return (
-        f"{value:,}" if isinstance(value, int) else printable("-" if value is None else str(value))
-    )
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "-" if value is None else printable(str(value))
 
 
 def list_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:

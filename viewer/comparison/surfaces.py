@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hslview.formats import tolerance
-from hslview.formats.archive import listing
 from hslview.formats.arrays import Floats
 from hslview.formats.findings import Finding
 from hslview.formats.material import Material, Wrap
+from hslview.formats.messages import listing
 from hslview.formats.scene import Instance
 from hslview.viewer.comparison import causes
 from hslview.viewer.comparison.matching import Match

@@ -10,7 +10,7 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from hslview.viewer.cli.terminal import printable
+from hslview.formats.messages import printable
 from hslview.viewer.window.panels import theme
 from hslview.viewer.window.panels.theme import Colour, em
 
@@ -22,8 +22,7 @@ _LONGEST_TEXT = 1000
 
 
 def plain(words: str) -> str:
-    words = words if len(words) <= _LONGEST_TEXT else words[:_LONGEST_TEXT] + "…"
-    return words if words.isprintable() else printable(words)
+    return printable(words if len(words) <= _LONGEST_TEXT else words[:_LONGEST_TEXT] + "…")
 
 
 def width_of(words: str) -> float:
