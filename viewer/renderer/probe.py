@@ -3,6 +3,7 @@
 Both functions give one result for each instance asked for, with a row for each of `mesh.used`.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -73,7 +74,7 @@ def surfaces(
     wanted = _begin(renderer, time, indices, None)
     renderer.finish()
     for run in _runs(renderer, wanted, Purpose.SURFACES):
-        size = min(run.size, _GRID_WIDTH), -(-run.size // _GRID_WIDTH)
+        size = min(run.size, _GRID_WIDTH), math.ceil(run.size / _GRID_WIDTH)
         with Owner() as scratch:
             outputs = [scratch.own(ctx.texture(size, 4, dtype="f4")) for _ in range(2)]
             framebuffer = scratch.own(ctx.framebuffer(outputs))

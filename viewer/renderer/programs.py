@@ -13,7 +13,7 @@ from hslview.formats.texture import Texture
 from hslview.viewer.gl.context import Gpu
 from hslview.viewer.gl.glsl import link, set_uniforms, shader_file
 from hslview.viewer.renderer.frame import GLOBALS_SIZE, Global
-from hslview.viewer.renderer.table import TABLE_SHIFT, TABLE_WIDTH, Slot, block_layout
+from hslview.viewer.renderer.table import TABLE_SHIFT, TABLE_WIDTH, Block, Slot, block_layout
 
 TABLE_UNIT, OFFSETS_UNIT, FIRST_TEXTURE_UNIT = 0, 1, 2
 
@@ -45,7 +45,7 @@ class Shading(NamedTuple):
     samplers: tuple[tuple[str, str], ...]  # binding and GLSL type, in the order of texture units
     base_texture: str | None
     program: Program | None = None
-    blocks: tuple[tuple[str, int, int], ...] = ()
+    blocks: tuple[Block, ...] = ()
     palette: str | None = None
     inputs: tuple[tuple[int, str], ...] = ()
 
@@ -69,10 +69,11 @@ def shading_of(
         bound |= {binding: (kinds[binding], shader.textures.get(binding)) for binding in kinds}
     elif material.texture:
         bound["base"] = "samplerCube" if cube else "sampler2D", material.texture
+    derived_weight = skin.derived_weight if skin else None
     builtin_features = {
         "MORPHED": instance.morph_weights and instance.mesh.morphs is not None,
         "VAT": instance.vat,
-        f"DERIVED_WEIGHT {skin and skin.derived_weight}": skin and skin.derived_weight is not None,
+        f"DERIVED_WEIGHT {derived_weight}": derived_weight is not None,
         "TEXTURED": material.texture,
         "CUBE": cube,
         "CUT_OUT": material.alpha_cutoff is not None,

@@ -8,8 +8,9 @@ A vertex carries the address of its object's record. The record holds the fields
 the uniform blocks of the object's own shader.
 """
 
-from collections.abc import Sequence
+import math
 from enum import IntEnum
+from typing import NamedTuple
 
 import moderngl
 import numpy as np
@@ -24,6 +25,9 @@ from hslview.viewer.gl.context import Gpu, Owner
 
 TABLE_SHIFT = 12
 TABLE_WIDTH = 1 << TABLE_SHIFT
+
+_SLOT_BYTES = 16
+_PALETTE_REACH = 4 * 256  # slots that a translated shader may read from the start of any palette
 
 
 class Slot(IntEnum):
@@ -40,12 +44,20 @@ class Slot(IntEnum):
     OWN_BLOCKS = 14
 
 
-def block_layout(shader: OwnShader) -> tuple[tuple[str, int, int], ...]:
-    """Each block's binding, first slot in the record, and number of slots."""
+class Block(NamedTuple):
+    """Where a uniform block of an object's own shader lies in its record."""
+
+    binding: str
+    first: int
+    slots: int
+
+
+def block_layout(shader: OwnShader) -> tuple[Block, ...]:
     layout, first = [], int(Slot.OWN_BLOCKS)
     for binding in sorted(shader.blocks):
-        layout.append((binding, first, -(-len(shader.blocks[binding]) // 16)))
-        first += layout[-1][2]
+        slots = math.ceil(len(shader.blocks[binding]) / _SLOT_BYTES)
+        layout.append(Block(binding, first, slots))
+        first += slots
     return tuple(layout)
 
 
@@ -55,22 +67,28 @@ class ObjectTable(Owner):
         self._gpu = gpu
         self._instances = instances = poser.scene.instances
         self._nodes = np.array([each.node for each in instances], np.intp)
-        skins = list(dict.fromkeys(each.skin for each in instances if each.skin))
-        moving_skins = [skin for skin in skins if poser.moving[skin.joints].any()]
+        # Indices of the instances that ride a moving node, morph, or have a UV or tint track.
         self._carried = np.flatnonzero(poser.moving[self._nodes])
         self._morphed = [i for i, each in enumerate(instances) if _morph_count(each)]
         self._tracked = [i for i, each in enumerate(instances) if each.uv_track or each.tint_track]
 
-        templates = {m: _material_record(m) for m in dict.fromkeys(e.material for e in instances)}
-        self._allocate(moving_skins, skins, [len(templates[each.material]) for each in instances])
-        for each, record in zip(instances, self.records.tolist(), strict=True):
-            template = templates[each.material]
-            self._slots[record : record + len(template)] = template
-        self._fill_still(poser, skins)
-        self._offset_blocks: dict[int, tuple[int, Floats]] = {}
+        skins = list(dict.fromkeys(each.skin for each in instances if each.skin))
+        moving_skins = [skin for skin in skins if poser.moving[skin.joints].any()]
+        materials = dict.fromkeys(each.material for each in instances)
+        of_material = {material: _material_record(material) for material in materials}
+        templates = [of_material[each.material] for each in instances]
+        self._allocate(moving_skins, skins, [len(template) for template in templates])
+
+        self._fill_records(poser, templates)
+        self._fill_palettes(poser, skins)
+        self._offset_blocks: dict[int, tuple[int, Floats]] = {}  # address and array, by its id
         self._offset_count = 0
         self._fill_deformers()
-        self._prepare_motion(poser, moving_skins)
+
+        self._prepare_rig(poser, moving_skins)
+        self._prepare_morphs()
+        self._prepare_tints()
+        self._prepare_uvs()
 
         self.texture = self._upload(self._slots.view(np.uint32), "u4")
         self._offsets: moderngl.Texture | None = None
@@ -85,30 +103,41 @@ class ObjectTable(Owner):
             return size - slots
 
         self.palettes = {skin: take(4 * len(skin.joints)) for skin in moving}
-        self._weights = {i: take(-(-_morph_count(self._instances[i]) // 4)) for i in self._morphed}
-        records = {i: take(record_sizes[i]) for i in {*self._carried.tolist(), *self._tracked}}
-        self._moving_rows = -(-size // TABLE_WIDTH)
-        self.records = np.array(
-            [records[i] if i in records else take(n) for i, n in enumerate(record_sizes)], np.intp
-        )
-        self.palettes |= {s: take(4 * len(s.joints)) for s in skins if s not in self.palettes}
-        # A translated shader may read up to 256 matrices past the start of any palette.
-        self._slots = np.zeros((_whole_rows(size + 1024), 4), np.float32)
+        self._weights = {  # four to a slot
+            index: take(math.ceil(_morph_count(self._instances[index]) / 4))
+            for index in self._morphed
+        }
+        self.records = np.empty(len(record_sizes), np.intp)
+        animated = {*self._carried.tolist(), *self._tracked}
+        for index in animated:
+            self.records[index] = take(record_sizes[index])
+        self._moving_rows = math.ceil(size / TABLE_WIDTH)
 
-    def _fill_still(self, poser: Poser, skins: list[Skin]) -> None:
-        self._write_matrices(self.records, poser.start[self._nodes])
-        links = self._slots.view(np.int32)
-        links[self.records + Slot.LINKS, 0] = np.arange(len(self._instances))
-        links[self.records + Slot.LINKS, 1] = [
-            self.palettes[each.skin] if each.skin else 0 for each in self._instances
-        ]
+        for index, slots in enumerate(record_sizes):
+            if index not in animated:
+                self.records[index] = take(slots)
         for skin in skins:
-            addresses = self.palettes[skin] + 4 * np.arange(len(skin.joints))
-            self._write_matrices(addresses, poser.start[skin.joints] @ skin.inverse_binds)
-        for each, record in zip(self._instances, self.records.tolist(), strict=True):
+            if skin not in self.palettes:
+                self.palettes[skin] = take(4 * len(skin.joints))
+        self._slots = _whole_rows(size + _PALETTE_REACH)
+
+    def _fill_records(self, poser: Poser, templates: list[Floats]) -> None:
+        instances = self._instances
+        for each, record, template in zip(instances, self.records.tolist(), templates, strict=True):
+            self._slots[record : record + len(template)] = template
             if light := each.lightmap:
                 self._slots[record + Slot.SURFACE, :3] = light.gain
                 self._slots[record + Slot.LIGHTMAP_UV] = (*light.scale, *light.offset)
+        self._write_matrices(self.records, poser.start[self._nodes])
+        palettes = [self.palettes[each.skin] if each.skin else 0 for each in instances]
+        ints = self._slots.view(np.int32)
+        ints[self.records + Slot.LINKS, 0] = np.arange(len(instances))
+        ints[self.records + Slot.LINKS, 1] = palettes
+
+    def _fill_palettes(self, poser: Poser, skins: list[Skin]) -> None:
+        for skin in skins:
+            addresses = self.palettes[skin] + 4 * np.arange(len(skin.joints))
+            self._write_matrices(addresses, poser.start[skin.joints] @ skin.inverse_binds)
 
     def _fill_deformers(self) -> None:
         ints = self._slots.view(np.int32)
@@ -130,32 +159,37 @@ class ObjectTable(Owner):
             self._offset_count += offsets.shape[0] * offsets.shape[1]
         return self._offset_blocks[id(offsets)][0]
 
-    def _prepare_motion(self, poser: Poser, skins: list[Skin]) -> None:
+    def _prepare_rig(self, poser: Poser, skins: list[Skin]) -> None:
+        """One rig poses the joints of every moving skin, then the nodes that carry instances."""
         nodes = np.concatenate([*(skin.joints for skin in skins), self._nodes[self._carried]])
         self._rig = poser.rig(nodes) if len(nodes) else None
-        binds = np.concatenate([np.empty((0, 4, 4)), *(skin.inverse_binds for skin in skins)])
-        self._inverse_binds = binds
+        binds = [skin.inverse_binds for skin in skins]
+        self._inverse_binds = np.concatenate([np.empty((0, 4, 4)), *binds])
 
-        instances = self._instances
-        by_width: dict[int, list[int]] = {}
+    def _prepare_morphs(self) -> None:
+        """A TrackSet has one width, so instances are grouped by their number of targets."""
+        by_targets: dict[int, list[int]] = {}
         for index in self._morphed:
-            by_width.setdefault(_morph_count(instances[index]), []).append(index)
-        self._morph_tracks = [
-            (
-                4 * np.array([self._weights[i] for i in members])[:, None] + np.arange(width),
-                TrackSet([track for i in members if (track := instances[i].morph_weights)]),
-            )
-            for width, members in by_width.items()
-        ]
-        tinted = {i: track for i in self._tracked if (track := instances[i].tint_track)}
-        self._tinted = self.records[list(tinted)]
-        self._tints = TrackSet(list(tinted.values())) if tinted else None
-        self._colours = self._slots[self._tinted + Slot.COLOUR]
-        scrolled = {i: track for i in self._tracked if (track := instances[i].uv_track)}
-        self._uv_rows = self.records[list(scrolled)][:, None] + Slot.UV_ROWS + np.arange(2)
-        self._uv_tracks = TrackSet(list(scrolled.values())) if scrolled else None
-        self._uv_matrices = np.tile(np.eye(3), (len(scrolled), 1, 1))
-        self._uv_matrices[:, :2] = self._slots[self._uv_rows, :3]
+            by_targets.setdefault(_morph_count(self._instances[index]), []).append(index)
+        self._morph_tracks: list[tuple[Ints, TrackSet]] = []
+        for targets, members in by_targets.items():
+            first_floats = 4 * np.array([self._weights[index] for index in members])
+            floats = first_floats[:, None] + np.arange(targets)
+            tracks = [track for i in members if (track := self._instances[i].morph_weights)]
+            self._morph_tracks.append((floats, TrackSet(tracks)))
+
+    def _prepare_tints(self) -> None:
+        tracks = {i: track for i in self._tracked if (track := self._instances[i].tint_track)}
+        self._tints = TrackSet(list(tracks.values())) if tracks else None
+        self._tinted_slots = self.records[list(tracks)] + Slot.COLOUR
+        self._material_colours = self._slots[self._tinted_slots]
+
+    def _prepare_uvs(self) -> None:
+        tracks = {i: track for i in self._tracked if (track := self._instances[i].uv_track)}
+        self._uv_tracks = TrackSet(list(tracks.values())) if tracks else None
+        self._uv_rows = self.records[list(tracks)][:, None] + Slot.UV_ROWS + np.arange(2)
+        self._material_uvs = np.tile(np.eye(3), (len(tracks), 1, 1))
+        self._material_uvs[:, :2] = self._slots[self._uv_rows, :3]
 
     def advance(self, time: float) -> None:
         """Pose all that moves, and upload it in one piece."""
@@ -170,10 +204,10 @@ class ObjectTable(Owner):
         for floats, tracks in self._morph_tracks:
             self._slots.reshape(-1)[floats] = tracks.sample(time)
         if self._tints:
-            self._slots[self._tinted + Slot.COLOUR] = self._colours * self._tints.sample(time)
+            self._slots[self._tinted_slots] = self._material_colours * self._tints.sample(time)
         if self._uv_tracks:
             matrices = self._uv_tracks.sample(time).reshape(-1, 2, 3)
-            self._slots[self._uv_rows, :3] = matrices @ self._uv_matrices
+            self._slots[self._uv_rows, :3] = matrices @ self._material_uvs
         rows = self._moving_rows
         self.texture.write(self._slots[: rows * TABLE_WIDTH], viewport=(0, 0, TABLE_WIDTH, rows))
 
@@ -188,7 +222,7 @@ class ObjectTable(Owner):
     def offsets(self) -> moderngl.Texture:
         """Morph and VAT offsets. Made on first use, since a home's own shaders bring theirs."""
         if self._offsets is None:
-            texels = np.zeros((_whole_rows(self._offset_count + 1), 4), np.float32)
+            texels = _whole_rows(self._offset_count + 1)
             for address, offsets in self._offset_blocks.values():
                 block = offsets[..., :3].reshape(-1, 3)
                 texels[address : address + len(block), :3] = block
@@ -207,8 +241,9 @@ class ObjectTable(Owner):
         return texture
 
 
-def _whole_rows(slots: int) -> int:
-    return -(-slots // TABLE_WIDTH) * TABLE_WIDTH
+def _whole_rows(slots: int) -> Floats:
+    """At least so many empty slots."""
+    return np.zeros((math.ceil(slots / TABLE_WIDTH) * TABLE_WIDTH, 4), np.float32)
 
 
 def _morph_count(instance: Instance) -> int:
@@ -216,20 +251,21 @@ def _morph_count(instance: Instance) -> int:
     return len(morphs) if morphs is not None and instance.morph_weights else 0
 
 
-def _vat_clock(vat: Vat) -> Sequence[float]:
+def _vat_clock(vat: Vat) -> tuple[float, float, float, float]:
     """Rate and frames a second stay apart, so that the shader rounds as the headset's does."""
     first_row = min(max(vat.first_row, -(1 << 24)), 1 << 24)
-    return vat.time_offset, vat.rate if vat.rate > 0 else 1, 30 / max(vat.skip, 1), first_row
+    rate = vat.rate if vat.rate > 0 else 1
+    return vat.time_offset, rate, 30 / max(vat.skip, 1), first_row
 
 
 def _material_record(material: Material) -> Floats:
     layout = block_layout(material.shader) if material.shader else ()
-    record = np.zeros((Slot.OWN_BLOCKS + sum(size for *_, size in layout), 4), np.float32)
+    record = np.zeros((Slot.OWN_BLOCKS + sum(block.slots for block in layout), 4), np.float32)
     record[Slot.COLOUR] = material.colour
     record[Slot.UV_ROWS : Slot.UV_ROWS + 2, :3] = material.uv_transform
     record[Slot.SURFACE, 3] = material.alpha_cutoff or 0
     for binding, first, _ in layout:
         assert material.shader
-        block = np.frombuffer(material.shader.blocks[binding], np.uint8)
-        record[first:].view(np.uint8).reshape(-1)[: len(block)] = block
+        data = np.frombuffer(material.shader.blocks[binding], np.uint8)
+        record[first:].view(np.uint8).reshape(-1)[: len(data)] = data
     return record
