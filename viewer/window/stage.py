@@ -114,7 +114,6 @@ class Stage(Owner):
         return None
 
     def read(self, session: Session, area: Area) -> Array:
-        self._drawn = None  # drawing binds the canvas, which resolving its samples relies on
         self.draw(session, area)
         return self._canvas.read()
 
