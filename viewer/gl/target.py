@@ -54,6 +54,7 @@ class Target(Owner):
         """The finished picture as a texture, with samples averaged in linear light."""
         if self._resolved is not self.framebuffer:
             self.framebuffer.scissor = (0, 0, *self.size)
+            self.framebuffer.use()  # a copy is clipped by the scissor of whatever is bound
             self._ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
             self._ctx.copy_framebuffer(self._resolved, self.framebuffer)
             self._ctx.disable_direct(raw.FRAMEBUFFER_SRGB)

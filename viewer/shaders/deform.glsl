@@ -2,7 +2,7 @@
 
 in vec2 mesh_uv2;
 in int mesh_index;
-in ivec4 mesh_joints;
+in uvec4 mesh_joints;
 in vec4 mesh_weights;
 
 uniform sampler2D offsets;  // every morph target and VAT of the scene, end to end
@@ -45,7 +45,7 @@ vec3 skin(vec3 position) {
     weights[DERIVED_WEIGHT] = 0.0;
     weights[DERIVED_WEIGHT] = 1.0 - dot(weights, vec4(1));
 #endif
-    ivec4 addresses = recordInts(LINKS).y + 4 * mesh_joints;
+    ivec4 addresses = recordInts(LINKS).y + 4 * ivec4(mesh_joints);
     mat4 blended = weights.x * tableMatrix(addresses.x) + weights.y * tableMatrix(addresses.y)
                  + weights.z * tableMatrix(addresses.z) + weights.w * tableMatrix(addresses.w);
     return (blended * vec4(position, 1)).xyz;

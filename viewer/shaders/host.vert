@@ -33,7 +33,9 @@ void main() {
     vec2 pixel = vec2(index % probeGrid.x, index / probeGrid.x) + 0.5;
     gl_Position = vec4(pixel / vec2(probeGrid.xy) * 2.0 - 1.0, 0.5, 1);
 #elif defined(FOR_WEIGHTS) && defined(SKINNED)
-    for (int k = 0; k < 4; k++) host_value += mesh_weights[k] * vec4(distinct(mesh_joints[k]), 1);
+    for (int k = 0; k < 4; k++) {
+        host_value += mesh_weights[k] * vec4(distinct(int(mesh_joints[k])), 1);
+    }
 #elif defined(FOR_VAT)
     host_value.x = length(vatOffset() + morphOffset());
     host_value.y = float(recordInts(VAT_SHAPE).w + recordInts(MORPH).z > 0);
