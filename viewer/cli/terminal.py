@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from hslview.formats.findings import Finding, Severity
-from hslview.formats.messages import printable
+from hslview.formats.messages import escaped
 from hslview.formats.progress import Progress, unwatched
 
 _MOST_OF_ONE_CODE = 8
@@ -25,11 +25,11 @@ def tolerate_any_text() -> None:
 
 
 def show(line: str = "") -> None:
-    print(printable(line))
+    print(escaped(line))
 
 
 def say(line: str) -> None:
-    print(printable(line), file=sys.stderr)
+    print(escaped(line), file=sys.stderr)
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -50,7 +50,7 @@ def _cell(value: object) -> str:
         return f"{value:,.2f}"
     if isinstance(value, int):
         return f"{value:,}"
-    return "-" if value is None else printable(str(value))
+    return "-" if value is None else escaped(str(value))
 
 
 def list_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:
@@ -67,7 +67,7 @@ def list_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> 
         if count > _MOST_OF_ONE_CODE:
             lines.append(f"and {count - _MOST_OF_ONE_CODE} more [{code}]; --json lists all")
     for line in lines:
-        print(printable(line), file=stream or sys.stderr)
+        print(escaped(line), file=stream or sys.stderr)
 
 
 def show_json(document: object) -> None:
@@ -98,7 +98,7 @@ def progress_bar() -> Iterator[Progress]:
 
         def advance(stage: str, done: int, total: int) -> None:
             bar.total = max(total, 1)
-            bar.set_description_str(printable(stage), refresh=False)
+            bar.set_description_str(escaped(stage), refresh=False)
             bar.update(done - bar.n)
 
         yield advance

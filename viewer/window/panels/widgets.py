@@ -10,7 +10,7 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from hslview.formats.messages import printable
+from hslview.formats.messages import escaped
 from hslview.viewer.window.panels import theme
 from hslview.viewer.window.panels.theme import Colour, em
 
@@ -22,7 +22,7 @@ _LONGEST_TEXT = 1000
 
 
 def plain(words: str) -> str:
-    return printable(words if len(words) <= _LONGEST_TEXT else words[:_LONGEST_TEXT] + "…")
+    return escaped(words if len(words) <= _LONGEST_TEXT else words[:_LONGEST_TEXT] + "…")
 
 
 def width_of(words: str) -> float:
