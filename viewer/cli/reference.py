@@ -1,11 +1,12 @@
 """The `--reference` flags of the view command."""
 
 import argparse
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hslview.formats import HslviewError
+from hslview.formats import HslviewError, Scene
+from hslview.viewer.cli.drawing import frame_times, spare_inputs
+from hslview.viewer.cli.terminal import progress_bar, report, show
 from hslview.viewer.settings import Shot
 
 
@@ -25,7 +26,41 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def fitted_shot(args: argparse.Namespace, shot: Shot) -> Shot:
+def compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
+    from hslview.viewer import screenshots
+    from hslview.viewer.picture_files import is_sequence, require_picture_name, write_picture
+    from hslview.viewer.pictures import Studio
+
+    shot = _fitted_shot(args, shot)
+    threshold = screenshots.Threshold.of(args.reference_threshold)
+    if args.output:
+        require_picture_name(args.output)
+    moving = is_sequence(args.reference)
+    verdicts: list[screenshots.Verdict] = []
+    with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
+        times = frame_times(args, studio) if moving else [shot.animation_time]
+        references, outputs = _checked_paths(args, len(times))
+        for time, expected, output in zip(times, references, outputs, strict=True):
+            progress("comparing", len(verdicts), len(times))
+            pixels = studio.picture(time)
+            if output:
+                write_picture(output, pixels)
+            verdicts.append(screenshots.judge(pixels, expected, threshold, output))
+        findings = studio.findings
+    failed = [(each, time) for each, time in zip(verdicts, times, strict=True) if not each.ok]
+    findings += [screenshots.PICTURE_DIFFERS(each.message, time=time) for each, time in failed]
+    fields = {
+        "ok": not failed,
+        "pictures": [each.to_json() for each in verdicts],
+        "outputs": [str(path) for path in outputs if path],
+    }
+    if report(args, fields, findings):
+        tally = f" in {len(failed) or len(times)} of {len(times)} frames" if moving else ""
+        show(f"{'differs from' if failed else 'matches'} {args.reference}{tally}")
+    return 1 if failed else 0
+
+
+def _fitted_shot(args: argparse.Namespace, shot: Shot) -> Shot:
     """The shot at the size of the reference, unless a flag gives another."""
     from hslview.viewer.picture_files import is_loop, is_sequence, numbered
     from hslview.viewer.screenshots import read_reference
@@ -38,15 +73,23 @@ def fitted_shot(args: argparse.Namespace, shot: Shot) -> Shot:
     return shot if "resolution" in args else replace(shot, resolution=(width, height))
 
 
-def check_files(references: Sequence[Path], written: Sequence[Path]) -> None:
-    """Before anything is drawn: each reference exists, and nothing will be written over one."""
+def _checked_paths(args: argparse.Namespace, frames: int) -> tuple[list[Path], list[Path | None]]:
+    """Each frame's reference and output. All references exist, and nothing is written over one."""
+    from hslview.viewer.picture_files import numbered
+    from hslview.viewer.screenshots import failure_paths
+
+    references = [numbered(args.reference, frame) for frame in range(frames)]
+    outputs = [numbered(args.output, frame) if args.output else None for frame in range(frames)]
     for reference in references:
         if not reference.is_file():
             raise HslviewError(f"{reference}: there is no such reference; give fewer --frames")
     kept = {_identity(reference) for reference in references}
+    written = [path for paths in map(failure_paths, references, outputs) for path in paths]
     for path in written:
         if path.exists() and _identity(path) in kept:
             raise HslviewError(f"{path}: that is the reference; give the output another name")
+    spare_inputs(args, written)
+    return references, outputs
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -1,0 +1,93 @@
+"""The `--output` flags of the view command: a picture, a sequence or a loop."""
+
+import argparse
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hslview.formats import Scene
+from hslview.formats.arrays import Array
+from hslview.formats.output import refuse_overwriting
+from hslview.viewer.cli import flags
+from hslview.viewer.cli.terminal import progress_bar, report, show
+from hslview.viewer.settings import Shot
+
+if TYPE_CHECKING:
+    from hslview.viewer.pictures import Studio
+
+_LONGEST_DEFAULT_LOOP = 20  # seconds; a loop's frames are all held in memory
+_UNKNOWN_LOOP = 4  # seconds, for motion that only a home's own shader knows
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("pictures")
+    group.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=".png or .jpg; a sequence if it holds {frame}; .gif or .webp for a loop",
+    )
+    group.add_argument(
+        "--frames",
+        type=flags.positive(int, 100_000),
+        metavar="N",
+        help="of a sequence or loop; the longest motion's unless given",
+    )
+    group.add_argument(
+        "--frame-rate", type=flags.positive(float, 1000), default=30, metavar="FPS", help="30"
+    )
+
+
+def write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
+    from hslview.viewer import picture_files
+    from hslview.viewer.pictures import Studio
+
+    spare_inputs(args, [args.output])
+    picture_files.require_picture_name(args.output)
+    with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
+        moving = picture_files.is_loop(args.output) or picture_files.is_sequence(args.output)
+        times = frame_times(args, studio) if moving else [shot.animation_time]
+
+        def picture(frame: int) -> Array:
+            progress("drawing", frame, len(times))
+            return studio.picture(times[frame])
+
+        if picture_files.is_loop(args.output):
+            written = [args.output]
+            picture_files.write_loop(args.output, map(picture, range(len(times))), args.frame_rate)
+        else:
+            written = [picture_files.numbered(args.output, frame) for frame in range(len(times))]
+            spare_inputs(args, written)
+            for frame, path in enumerate(written):
+                picture_files.write_picture(path, picture(frame))
+        findings = studio.findings
+    if report(args, {"outputs": [str(path) for path in written]}, findings):
+        show(f"wrote {written[0]}" + (f" to {written[-1]}" if len(written) > 1 else ""))
+    return 0
+
+
+def spare_inputs(args: argparse.Namespace, outputs: Iterable[Path]) -> None:
+    for output in outputs:
+        refuse_overwriting(output, [args.home, args.other, *args.companions])
+
+
+def frame_times(args: argparse.Namespace, studio: "Studio") -> list[float]:
+    """The moments of a sequence or loop: `--frames` of them, or the longest motion's worth."""
+    start, speed = studio.shot.animation_time, studio.shot.animation_speed_factor
+    step = speed / args.frame_rate
+    length = studio.longest_loop() or (_UNKNOWN_LOOP if _shaders_read_time(studio) else 0)
+    length = min(length, _LONGEST_DEFAULT_LOOP * speed)
+    # The margin keeps rounding from adding a last frame that would repeat the first.
+    frames = args.frames or max(math.ceil(length / step - 0.01), 1)
+    return [start + frame * step for frame in range(frames)]
+
+
+def _shaders_read_time(studio: "Studio") -> bool:
+    return any(
+        instance.material.shader.program.reads_time
+        for renderer in studio.renderers
+        for instance in renderer.scene.instances
+        if instance.material.shader
+    )
