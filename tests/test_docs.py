@@ -108,13 +108,15 @@ def test_every_flag_is_in_the_manual():
         assert {flag for flag in flags if flag not in manual} == set(), command
 
 
-def test_public_names_exist():
+def test_the_public_names_are_those_of_the_manual():
     names = re.findall(
         r"`(hslview\.[\w.]+)\.(\w+)", (REPOSITORY / "docs/python.md").read_text("utf-8")
     )
     assert len(names) > 10
     for module, name in names:
         assert name in importlib.import_module(module).__all__
+    for module in {module for module, _ in names}:
+        assert {(module, name) for name in importlib.import_module(module).__all__} <= set(names)
 
 
 def test_the_page_of_finding_codes_is_current():

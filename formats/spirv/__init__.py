@@ -19,8 +19,6 @@ from hslview.formats.spirv.opcodes import Model
 from hslview.formats.spirv.tree import BlockRead, Pruned, TextureRead, Varying, prune
 from hslview.formats.spirv.values import Builder
 
-__all__ = ["input_locations", "translate"]
-
 
 def translate(vertex: Buffer, fragment: Buffer) -> Program:
     """The two modules of one pass as a program. FormatError says why one cannot be run.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hslview.formats import limits
 from hslview.formats.arrays import Buffer
 from hslview.formats.codecs.astc import FOOTPRINTS
-from hslview.formats.codecs.images import level_bytes
+from hslview.formats.codecs.blocks import level_bytes
 from hslview.formats.errors import FormatError
 from hslview.formats.texture import Encoding, Texture
 from hslview.formats.v205.flat import Schema
