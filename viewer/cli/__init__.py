@@ -50,14 +50,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("hslview: interrupted")
         return _INTERRUPTED
     except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EFBIG):
+        if not _is_closed_pipe(error) and error.errno not in (errno.ENOSPC, errno.EFBIG):
             raise
         # Files are written through atomic_output, so this is standard output. Python would try
         # to flush it again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if error.errno != errno.EPIPE:  # which is only `hslview info … | head`
+        if not _is_closed_pipe(error):  # which is only `hslview info … | head`
             say(f"hslview: cannot write the report ({error.strerror}); send it somewhere else")
     return _UNUSABLE
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    # Windows reports it as an invalid argument. So it does a bad file name, but names the file.
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return on_windows or error.errno == errno.EPIPE
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:

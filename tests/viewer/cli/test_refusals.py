@@ -2,12 +2,14 @@
 
 import errno
 import io
+import sys
 import zipfile
 
 import moderngl
 import pytest
 
 from hslview.formats.gltf.writer import write_glb
+from hslview.viewer import cli
 from hslview.viewer.gl import context
 from tests.viewer import features
 
@@ -128,3 +130,16 @@ def test_a_failed_write_leaves_the_old_file(run, home, tmp_path, monkeypatch, co
     assert f"{name}: cannot write it (No space left" in run(*command, home, "-o", name).refusal
     assert (tmp_path / name).read_text() == "old"
     assert {path.name for path in tmp_path.iterdir()} == {home, name}
+
+
+@pytest.mark.parametrize(("platform", "number"), [("linux", errno.EPIPE), ("win32", errno.EINVAL)])
+def test_a_closed_pipe_ends_the_report_quietly(tmp_path, capsys, monkeypatch, platform, number):
+    def write_to_closed_pipe(words):
+        raise OSError(number, "the reader has gone")
+
+    with (tmp_path / "out").open("w") as out, monkeypatch.context() as patch:
+        patch.setattr(cli, "_run", write_to_closed_pipe)
+        patch.setattr(sys, "platform", platform)
+        patch.setattr(sys, "stdout", out)
+        assert cli.main([]) == 2
+    assert capsys.readouterr().err == ""
