@@ -3,6 +3,7 @@
 import io
 
 from hslview.formats import limits
+from hslview.formats.codecs.sound import SoundBytes
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.scene import Sound
@@ -33,7 +34,7 @@ def _as_wav(data: bytes) -> bytes:
 
     output = io.BytesIO()
     try:
-        with soundfile.SoundFile(io.BytesIO(data)) as source:
+        with soundfile.SoundFile(SoundBytes(data)) as source:
             channels = source.channels if source.channels <= 2 else 1
             with soundfile.SoundFile(
                 output, "w", source.samplerate, channels, "PCM_16", format="WAV"

@@ -1,5 +1,7 @@
 """One small case of each kind of fault that hostile input has shown."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from hslview.viewer import render
 from tests.formats import homes
 from tests.formats.asobo.builder import Builder, codes
 from tests.formats.v205 import builders
+from tests.fuzz.targets import TARGETS
 
 
 def _sheared_chain():
@@ -81,3 +84,10 @@ def test_overrides_cannot_multiply_a_long_flipbook(monkeypatch):
 def test_a_webp_with_a_huge_canvas_is_refused_in_our_own_words():
     header = b"RIFF\x16\0\0\0WEBPVP8X\x0a\0\0\0\0\0\0\0"
     assert "huge.webp: " in homes.refusal(header + b"\xff\x7f\0" * 2, name="huge.webp")
+
+
+def test_a_cut_off_sound_prints_no_traceback_from_the_decoder(monkeypatch):
+    printed = []
+    monkeypatch.setattr(sys, "unraisablehook", printed.append)
+    assert not TARGETS["sound"].run(b"FORM\0\0\0\xaeAIFFCOMM\0\0\0\x12\0\x01")
+    assert printed == []
