@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from hslview.cook import Cooked, CookOptions, cook
+from hslview.cook import Cooked, CookedMesh, CookOptions, cook
 from hslview.cook.options import ANIMATIONS, QUALITY_LEVELS
 from hslview.formats import HslviewError, Severity
 from hslview.formats.findings import Code
@@ -79,13 +79,16 @@ def _cook_several(homes: list[str], options: CookOptions, args: argparse.Namespa
             say(f"hslview: {error}")
             failure = NOT_COOKED(str(error)).to_json()
             reports.append({"input": home, "output": None, "ok": False, "findings": [failure]})
-    ok, written = all(each["ok"] for each in reports), sum(bool(e["output"]) for e in reports)
+    ok = all(each["ok"] for each in reports)
+    written = sum(each["output"] is not None for each in reports)
     if args.json:
         findings = [finding for each in reports for finding in each["findings"]]
         show_json({"ok": ok, "cooks": reports, "findings": findings})
     else:
         show(f"cooked {written} of {len(homes)} homes")
-    return 0 if ok else 1 if written else 2
+    if not written:
+        return 2
+    return 0 if ok else 1
 
 
 def _cook(
@@ -121,29 +124,22 @@ def _outputs(homes: Sequence[str], folder: Path) -> Iterator[Path]:
         stem = Path(home).resolve().stem.removesuffix(".gltf").removesuffix(".v79")
         name, copy = stem, 1
         while name.casefold() in taken:
-            name = f"{stem}-{(copy := copy + 1)}"
+            copy += 1
+            name = f"{stem}-{copy}"
         taken.add(name.casefold())
         yield folder / f"{name}{_SUFFIX}"
+
+
+def _row(mesh: CookedMesh) -> tuple[object, ...]:
+    frames = mesh.frames if mesh.loop else None
+    return mesh.name, mesh.method, frames, float(mesh.error_mm), mesh.size / 1000, mesh.shader
 
 
 def _print(cooked: Cooked, output: Path) -> None:
     listed = cooked.meshes
     if len(listed) > _MOST_ROWS:
         listed = sorted(listed, key=lambda mesh: -mesh.error_mm)[:_MOST_ROWS]
-    show_table(
-        ["mesh", "became", "frames", "error mm", "KB", "shader"],
-        [
-            (
-                m.name,
-                m.method,
-                m.frames if m.loop else None,
-                float(m.error_mm),
-                m.size / 1000,
-                m.shader,
-            )
-            for m in listed
-        ],
-    )
+    show_table(["mesh", "became", "frames", "error mm", "KB", "shader"], map(_row, listed))
     if len(listed) < len(cooked.meshes):
         show(f"and {len(cooked.meshes) - len(listed):,} more, with less error; --json lists all")
     list_findings(cooked.findings)

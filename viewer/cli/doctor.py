@@ -6,6 +6,8 @@ from importlib.metadata import version
 
 from hslview.viewer.cli.terminal import has_display, report, show
 
+_NO_DISPLAY = "has no display; set DISPLAY, or use --output"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """It takes none of its own."""
@@ -28,9 +30,7 @@ def run(args: argparse.Namespace) -> int:
         "depth": depth if gpu.has_clip_control else f"{depth}, without clip control: less precise",
         "astc": "decoded by the GPU" if gpu.has_astc else "decoded by the processor",
         "pictures": "work" if works else "do not read back; update the graphics driver",
-        "window": "has a display"
-        if has_display()
-        else "has no display; set DISPLAY, or use --output",
+        "window": "has a display" if has_display() else _NO_DISPLAY,
     }
     if gpu.is_software:
         facts["speed"] = "software rendering; install the driver of your GPU for a smooth window"

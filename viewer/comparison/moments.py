@@ -13,12 +13,12 @@ from hslview.viewer.comparison import views
 from hslview.viewer.comparison.appearance import flip
 from hslview.viewer.comparison.result import MeshResult
 from hslview.viewer.gl.target import Target
+from hslview.viewer.palette import heat_map
 from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.scene import Renderer
 
 SIZE = (640, 400)
 _TRIAL_SIZE = (96, 60)
-_HEAT = np.array([(0, 0, 5), (82, 18, 122), (184, 54, 120), (252, 138, 97), (252, 252, 191)])
 
 
 class Moment(NamedTuple):
@@ -42,8 +42,7 @@ def worst_moment(source: Renderer, cooked: Renderer, index: int, mesh: MeshResul
             renderer.draw(camera, time, SIZE)
             pictures.append(target.read()[..., :3])
     errors = flip(pictures[0] / 255, pictures[1] / 255)
-    heat = [np.interp(errors, np.linspace(0, 1, len(_HEAT)), channel) for channel in _HEAT.T]
-    return Moment(camera, time, pictures[0], pictures[1], np.stack(heat, -1).astype(np.uint8))
+    return Moment(camera, time, pictures[0], pictures[1], heat_map(errors))
 
 
 def _cameras(source: Renderer, cooked: Renderer, index: int, mesh: MeshResult) -> Iterator[Camera]:
@@ -72,5 +71,6 @@ def _sphere(points: Floats) -> tuple[Floats, float]:
 
 def _rounded(camera: Camera) -> Camera:
     """To what the report's command line will say."""
+    # Adding 0 turns −0 into 0.
     position, target = (point(np.round(p, 3) + 0) for p in (camera.position, camera.focal_point))
     return Camera(position, target, round(camera.view_angle, 1))

@@ -60,12 +60,14 @@ def measure(
     for group, times in plans:
         samples = []
         for ours, theirs in _Links(source, cooked, group).follow(times):
-            progress("measuring motion", done := done + 1, total)
+            done += 1
+            progress("measuring motion", done, total)
             samples.append(_worst_of_each(ours, theirs, group, source.eye))
-        table = np.array(samples)
+        table = np.array(samples)  # (times, 3, matches)
         for column, timing in enumerate(group):
             judged = ~timing.exempt(times)
-            motions[timing] = Motion(timing, times[judged], *table[judged, :, column].T)
+            errors, tolerances, excess = table[judged, :, column].T
+            motions[timing] = Motion(timing, times[judged], errors, tolerances, excess)
         _keep_paths(source, cooked, [motions[t] for t in group if motions[t].at_fault], times)
     return [motions[timing] for timing in timings]
 
@@ -114,9 +116,10 @@ def _keep_paths(source: Side, cooked: Side, faulty: Sequence[Motion], times: Flo
     ours, theirs = np.array(list(links.follow(times)), float).swapaxes(0, 1)
     first = 0
     for motion, some in zip(faulty, rows, strict=True):
-        part = np.isin(times, motion.times), slice(first, first := first + len(some))
+        judged, columns = np.isin(times, motion.times), slice(first, first + len(some))
+        first = columns.stop
         vertices = motion.timing.match.source_vertices[some]
-        motion.paths = Paths(vertices, ours[part], theirs[part])
+        motion.paths = Paths(vertices, ours[judged, columns], theirs[judged, columns])
 
 
 def _witnesses(source: Side, cooked: Side, motion: Motion) -> Ints:
@@ -126,5 +129,6 @@ def _witnesses(source: Side, cooked: Side, motion: Motion) -> Ints:
     bad = np.flatnonzero(excess > excess.max() / 2)
     # Seeded, not evenly spaced: every n-th vertex of a grid lies on one line.
     random = np.random.default_rng(0)
-    picks = [random.permutation(rows)[:_WITNESSES] for rows in (bad, len(excess))]
-    return np.unique(np.concatenate([[excess.argmax()], *picks]))
+    among_the_worst = random.permutation(bad)[:_WITNESSES]
+    from_all_over = random.permutation(len(excess))[:_WITNESSES]
+    return np.unique(np.concatenate([[excess.argmax()], among_the_worst, from_all_over]))

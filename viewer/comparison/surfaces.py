@@ -1,5 +1,6 @@
 """Faults that show at the vertices but are not positions: winding, UVs, tint, vertex colours."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -99,7 +100,7 @@ def _follow(
     source: Side, cooked: Side, matches: Sequence[Match], times: Floats
 ) -> Iterator[tuple[Floats, Floats]]:
     """For each match, both sides' surfaces as (times, vertices, 6)."""
-    every = [-(-len(match.source_vertices) // _MOST_VERTICES) for match in matches]
+    every = [math.ceil(len(match.source_vertices) / _MOST_VERTICES) for match in matches]
     ours = [match.source_vertices[::n] for match, n in zip(matches, every, strict=True)]
     theirs = [match.cooked_vertices[::n] for match, n in zip(matches, every, strict=True)]
     our_meshes = [match.source for match in matches]

@@ -7,6 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from hslview.formats.colour import to_srgb
+from hslview.viewer.palette import HEAT
 from hslview.viewer.settings import View
 from hslview.viewer.window.error_colours import SCALE, UNMATCHED
 from hslview.viewer.window.panels import theme, widgets
@@ -33,16 +34,13 @@ def _shown(*linear: float) -> Rgb:
     return tuple(to_srgb(np.minimum(linear, 1)).tolist())
 
 
-_HEAT = (0, 0, 0.02), (0.32, 0.07, 0.48), (0.72, 0.21, 0.47), (0.99, 0.54, 0.38), (0.99, 0.99, 0.75)
 _GREY = _shown(0.07, 0.075, 0.085)
 _AMBER, _CYAN = _shown(1, 0.55, 0.05), _shown(0.1, 0.65, 1)
 _GREEN, _VIOLET = _shown(0.1, 0.9, 0.25), _shown(0.75, 0.3, 1)
 _OFFSETS = {0: "0", 0.03: "3 cm", 0.1: "10 cm", 1: "1 m"}
 
 _OF_MODES = {
-    Mode.DIFF: Legend(
-        "Difference in colour, of 255", _HEAT, _evenly("0", "32", "64", "96", "128+")
-    ),
+    Mode.DIFF: Legend("Difference in colour, of 255", HEAT, _evenly("0", "32", "64", "96", "128+")),
     Mode.ERRORS: Legend(
         "Worst error over time, in mm",
         tuple(SCALE.values()),
@@ -54,7 +52,7 @@ _OF_VIEWS = {
     View.WEIGHTS: Legend("A colour for each joint", swatches=((_GREY, "not skinned"),)),
     View.VAT: Legend(
         "Displacement by VAT or morphs",
-        _HEAT,
+        HEAT,
         tuple((0.15 + 0.85 * metres / (metres + 0.1), name) for metres, name in _OFFSETS.items()),
         ((_GREY, "neither"),),
     ),
@@ -64,7 +62,7 @@ _OF_VIEWS = {
     View.ALPHA: Legend("Alpha", ((0, 0, 0), (1, 1, 1)), _evenly("0", "0.5", "1")),
     View.LIGHTMAP: Legend("Lightmaps alone", swatches=((_GREY, "has none"),)),
     View.DEPTH: Legend(
-        "Depth, in metres", _HEAT[::-1], _evenly("0.1", "1", "10", "100", "1k", "10k")
+        "Depth, in metres", HEAT[::-1], _evenly("0.1", "1", "10", "100", "1k", "10k")
     ),
     View.OVERDRAW: Legend(
         "Surfaces behind each pixel",
