@@ -73,6 +73,7 @@ class Archive:
     def __init__(self, name: str = "") -> None:
         self.name = name
         self.findings: list[Finding] = []
+        self.paths_read: list[Path] = []  # of ordinary files; a zip has none
 
     @cached_property
     def names(self) -> list[str]:
@@ -330,6 +331,7 @@ class Folder(Archive):
             return super().view(name)
         try:
             limits.ENTRY_BYTES.check((self.path / name).stat().st_size)
+            self.paths_read.append(self.path / name)
             return (self.path / name).read_bytes()
         except OSError as error:
             raise FormatError(f"it cannot be read ({error.strerror})") from error

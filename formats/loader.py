@@ -58,7 +58,9 @@ def load(
         if clip is not None:
             _play_only(scene, clip)
     scene.name = scene.name or source.name
-    of_archives = [f for files in (*source.outer, source.files) for f in files.findings]
+    archives = (*source.outer, source.files)
+    scene.side_files = [path for files in archives for path in files.paths_read]
+    of_archives = [finding for files in archives for finding in files.findings]
     scene.findings = list(dict.fromkeys([*source.findings, *of_archives, *scene.findings]))
     return scene
 

@@ -10,6 +10,7 @@ that its arrays are equally long, and that a node's parent comes before it.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -195,6 +196,7 @@ class Attachment:
 class Scene:
     format: str
     name: str = ""
+    side_files: list[Path] = field(default_factory=list)  # read besides the file that was named
     needs_porting: bool = False  # of a kind that is cooked to V205 unasked
     nodes: list[Node] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)

@@ -10,8 +10,10 @@ def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and loading make a million objects that all stay. Collect far less often than usual.
     gc.set_threshold(100_000)
-    from hslview.viewer import cli
-
+    try:
+        from hslview.viewer import cli
+    except KeyboardInterrupt:  # the imports are slow enough for that
+        return 130
     return cli.main()
 
 

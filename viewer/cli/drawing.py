@@ -44,7 +44,7 @@ def write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) ->
     from hslview.viewer import picture_files
     from hslview.viewer.pictures import Studio
 
-    spare_inputs(args, [args.output])
+    spare_inputs(args, scenes, [args.output])
     picture_files.require_picture_name(args.output)
     with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
         moving = picture_files.is_loop(args.output) or picture_files.is_sequence(args.output)
@@ -59,7 +59,7 @@ def write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) ->
             picture_files.write_loop(args.output, map(picture, range(len(times))), args.frame_rate)
         else:
             written = [picture_files.numbered(args.output, frame) for frame in range(len(times))]
-            spare_inputs(args, written)
+            spare_inputs(args, scenes, written)
             for frame, path in enumerate(written):
                 picture_files.write_picture(path, picture(frame))
         findings = studio.findings
@@ -68,9 +68,10 @@ def write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) ->
     return 0
 
 
-def spare_inputs(args: argparse.Namespace, outputs: Iterable[Path]) -> None:
+def spare_inputs(args: argparse.Namespace, scenes: list[Scene], outputs: Iterable[Path]) -> None:
+    side_files = [path for scene in scenes for path in scene.side_files]
     for output in outputs:
-        refuse_overwriting(output, [args.home, args.other, *args.companions])
+        refuse_overwriting(output, [args.home, args.other, *args.companions, *side_files])
 
 
 def frame_times(args: argparse.Namespace, studio: "Studio") -> list[float]:

@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> int:
     from hslview.formats.export import extract
 
     scene = open_home(args.home, **flags.opening(args))
-    inputs = [args.home, *args.companions]
+    inputs = [args.home, *args.companions, *scene.side_files]
     paths, findings = extract(scene, args.output, overwrite=args.overwrite, inputs=inputs)
     if report(args, {"outputs": [str(path) for path in paths]}, [*scene.findings, *findings]):
         show(f"wrote {len(paths):,} files to {args.output}")

@@ -88,7 +88,7 @@ def _checked_paths(args: argparse.Namespace, frames: int) -> tuple[list[Path], l
     for path in written:
         if path.exists() and _identity(path) in kept:
             raise HslviewError(f"{path}: that is the reference; give the output another name")
-    spare_inputs(args, written)
+    spare_inputs(args, scenes, written)
     return references, outputs
 
 

@@ -8,7 +8,7 @@ import zipfile
 import moderngl
 import pytest
 
-from hslview.formats.gltf.writer import write_glb
+from hslview.formats.gltf.writer import write_glb, write_separate
 from hslview.viewer import cli
 from hslview.viewer.gl import context
 from tests.viewer import features
@@ -143,3 +143,11 @@ def test_a_closed_pipe_ends_the_report_quietly(tmp_path, capsys, monkeypatch, pl
         patch.setattr(sys, "stdout", out)
         assert cli.main([]) == 2
     assert capsys.readouterr().err == ""
+
+
+def test_a_picture_never_replaces_a_texture_of_its_own_home(run, tmp_path):
+    files = write_separate(features.texture()[0], "wall")
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    assert "that is the input" in run("wall.gltf", "--output=wall_0.png").refusal
+    assert (tmp_path / "wall_0.png").read_bytes() == files["wall_0.png"]
