@@ -10,11 +10,11 @@ import numpy as np
 
 from hslview.formats.arrays import Floats
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.headset import FAR_PLANE
 from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance
 
-FAR_PLANE = 5000  # metres
-_TARGET = 4800  # leaves room to walk about
+_TARGET = 4800  # metres; leaves room to walk about
 _NEAREST_SCALED = 505  # nothing is moved from or to nearer than this, where walking would show it
 
 SCALED = Code(

@@ -17,9 +17,9 @@ from hslview.cook.shaders import Feature
 from hslview.cook.shaders.container import layout
 from hslview.cook.splitting import Quota, runs
 from hslview.cook.store import Store
-from hslview.cook.surface import colour_bytes, halves, map_uvs, split_colours
+from hslview.cook.surface import colour_bytes, map_uvs, split_colours
 from hslview.cook.textures import data_texture
-from hslview.formats.arrays import Array, Floats, Ints
+from hslview.formats.arrays import Array, Floats, Ints, halves
 from hslview.formats.scene import Instance
 from hslview.formats.tolerance import uv_tolerance
 from hslview.formats.v205 import hzan

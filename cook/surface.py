@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hslview.formats.arrays import Floats, Ints
+from hslview.formats.arrays import Floats, Ints, halves
 from hslview.formats.material import Wrap
 from hslview.formats.pose import uv_matrix
 from hslview.formats.scene import Instance, Mesh
 from hslview.formats.tolerance import uv_tolerance
 from hslview.formats.transforms import transform_points
 
-_F16_MAX = float(np.finfo(np.float16).max)
 _REPEAT_LENGTH = {Wrap.REPEAT: 1, Wrap.MIRROR: 2, Wrap.CLAMP: 0}
 
 
@@ -23,10 +22,6 @@ class Mapping:
     triangles: Ints
     origin: Ints | None  # (k,): the mesh's vertex behind each; None if they are the same
     loss: float  # the largest error, as a share of the tolerance
-
-
-def halves(values: Floats) -> Floats:
-    return values.clip(-_F16_MAX, _F16_MAX).astype(np.float16)
 
 
 def free_shift(instance: Instance) -> tuple[int, int]:

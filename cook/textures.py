@@ -4,15 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from types import TracebackType
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from hslview.cook import mips
 from hslview.cook.cache import Cache, content_key
-from hslview.cook.surface import halves
-from hslview.formats.arrays import Array, Buffer, Floats
+from hslview.formats.arrays import Array, Buffer, Floats, halves
 from hslview.formats.codecs import astc, images
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
 from hslview.formats.scene import Instance
@@ -133,12 +131,10 @@ class TextureCook:
             for texture, usage in _usages(instances).items()
         }
 
-    def __enter__(self) -> "TextureCook":
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self._openers.shutdown(wait=False, cancel_futures=True)
         self._encoders.shutdown(cancel_futures=True)
         self._openers.shutdown()

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hslview.cook.motion.timing import INSTANT, Beat, Timing
-from hslview.cook.surface import halves
 from hslview.formats import tolerance
 from hslview.formats.animation import Track
-from hslview.formats.arrays import Floats
+from hslview.formats.arrays import Floats, halves
 
 _MOST_SPANS = 16_384
 _STILL_UV = np.array([1.0, 0, 0, 0, 1, 0])

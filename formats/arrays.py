@@ -1,4 +1,4 @@
-"""Short names for the array types of the scene model. Shapes are given where they are used."""
+"""The array types of the scene model. Shapes are given where they are used."""
 
 from typing import Any, TypeAlias
 
@@ -10,3 +10,10 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Buffer: TypeAlias = bytes | memoryview
+
+_LARGEST_HALF = float(np.finfo(np.float16).max)
+
+
+def halves(values: Floats) -> Floats:
+    """As float16, with its largest value in place of an overflow."""
+    return values.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)

@@ -12,8 +12,6 @@ from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance, Place, Scene
 from hslview.viewer.settings import Point, Shot
 
-HEADSET_NEAR, HEADSET_FAR = 0.066, 5000.0  # metres, as reported by other people
-
 
 @dataclass(frozen=True)
 class Camera:

@@ -12,6 +12,7 @@ from hslview.cook.check.rule import Evidence, Rule
 from hslview.formats import pose
 from hslview.formats.arrays import Floats
 from hslview.formats.findings import Finding, Severity
+from hslview.formats.headset import DEFAULT_FAR_PLANE, FAR_PLANE
 from hslview.formats.meshes import with_vertices
 from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance, Mesh, Scene
@@ -33,8 +34,6 @@ LEAVES_BOUNDS = Rule(
     severity=Severity.WARNING,
 )
 
-_DEFAULT_FAR_PLANE = 500
-_FIXED_FAR_PLANE = 5_000
 _BOUNDS_OVERRIDE = "horizon::renderer::MeshPartBoundsOverride"
 _PADDING_VERTICES = 18  # which the scene reader leaves out
 _PROBES = 96  # vertices of each moving mesh, besides its outermost
@@ -99,8 +98,8 @@ def _probes(mesh: Mesh) -> Mesh:
 
 def check_far_plane(scene: Scene, extents: Extents) -> Iterator[Finding]:
     eye = spawn_eye(scene)
-    own = scene.far_plane or _DEFAULT_FAR_PLANE
-    far = min(own, _FIXED_FAR_PLANE)
+    own = scene.far_plane or DEFAULT_FAR_PLANE
+    far = min(own, FAR_PLANE)
     which = "the home's far plane" if far == own else "the clip that some report as fixed"
     at_most = np.linalg.norm(np.abs(extents.world - eye).max(axis=1), axis=-1)
     for index in np.flatnonzero(at_most > far):

@@ -8,7 +8,7 @@ import numpy as np
 
 from hslview.cook.motion.accuracy import Budget, Error, Sampler, batches, fit_frames, measure
 from hslview.cook.motion.timing import Beat, Timing
-from hslview.formats.arrays import Floats, Ints
+from hslview.formats.arrays import Floats, Ints, halves
 from hslview.formats.pose import vat_offsets
 from hslview.formats.scene import Vat
 from hslview.formats.transforms import transform_points
@@ -17,7 +17,6 @@ MOST_COLUMNS = 2048  # f16 counts no further
 MOST_ROWS = 16_384
 _CHEAP_TEXELS, _MOST_TEXELS = 500_000, 6_000_000
 _MOST_CHECKS = 2_000_000  # times × columns
-_F16_MAX = float(np.finfo(np.float16).max)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -85,16 +84,12 @@ def fit_vat(
     rows, error = fit_frames(attempt, timing, budget, jumps=jumps, allowance=0.6)
     # f16 is finest near zero, so count from the middle of each path, unless nothing is rounded.
     rest = np.zeros((count, 3), np.float32)
-    if not np.array_equal(rows, _halves(rows)):
+    if not np.array_equal(rows, halves(rows)):
         rest = (rows.min(axis=0) + rows.max(axis=0)) / 2
     return Baked(
         columns=columns,
         rest=rest,
-        offsets=_halves(rows - rest),
+        offsets=halves(rows - rest),
         timing=timing,
         suspects=error.suspects,
     )
-
-
-def _halves(values: Floats) -> Floats:
-    return values.clip(-_F16_MAX, _F16_MAX).astype(np.float16)

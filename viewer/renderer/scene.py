@@ -6,6 +6,7 @@ from dataclasses import replace
 import moderngl
 import numpy as np
 
+from hslview.formats import headset
 from hslview.formats.arrays import Floats, Ints
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.material import ADDITIVE_BLEND, OwnShader, RenderState, Sampler
@@ -13,7 +14,7 @@ from hslview.formats.pose import Poser
 from hslview.formats.program import Program
 from hslview.formats.progress import Progress, unwatched
 from hslview.formats.scene import Instance, Scene
-from hslview.viewer.camera import HEADSET_FAR, HEADSET_NEAR, Camera
+from hslview.viewer.camera import Camera
 from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu, Owner
 from hslview.viewer.gl.glsl import set_uniforms
@@ -224,9 +225,9 @@ class Renderer(Owner):
 
     def _clip_planes(self, camera: Camera, look: Look) -> tuple[float, float]:
         if look.depth is Depth.HEADSET:
-            return HEADSET_NEAR, HEADSET_FAR
+            return headset.NEAR_PLANE, headset.FAR_PLANE
         # With clip control the near plane costs no precision; without, precision scales with it.
-        near = 0.01 if self.gpu.has_clip_control else HEADSET_NEAR
+        near = 0.01 if self.gpu.has_clip_control else headset.NEAR_PLANE
         return min(near, camera.distance / 20), np.inf
 
 

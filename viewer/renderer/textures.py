@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import moderngl
 import numpy as np
 
-from hslview.formats.arrays import Array
+from hslview.formats.arrays import Array, halves
 from hslview.formats.codecs.astc import FOOTPRINTS
 from hslview.formats.codecs.images import decode
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
@@ -27,7 +27,6 @@ TEXTURE_TOO_LARGE = Code(
 
 _WRAPS = {Wrap.REPEAT: raw.REPEAT, Wrap.CLAMP: raw.CLAMP_TO_EDGE, Wrap.MIRROR: raw.MIRRORED_REPEAT}
 _FIRST_ASTC, _FIRST_SRGB_ASTC = 0x93B0, 0x93D0
-_LARGEST_HALF = 65504
 
 Levels = list[list[Array]]  # by level, then by face
 
@@ -105,9 +104,7 @@ def _is_whole_astc_chain(texture: Texture) -> bool:
 def _decode_levels(texture: Texture) -> Levels:
     def texels(level: int, face: int) -> Array:
         decoded = decode(texture, level, face)
-        if texture.is_float:
-            return np.clip(decoded, -_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
-        return decoded
+        return halves(decoded) if texture.is_float else decoded
 
     faces = range(texture.faces)
     return [[texels(level, face) for face in faces] for level in range(len(texture.levels))]

@@ -6,6 +6,7 @@ import numpy as np
 
 from hslview.formats.arrays import Floats
 from hslview.formats.findings import Code, Severity
+from hslview.formats.headset import DEFAULT_FAR_PLANE
 from hslview.formats.json_fields import Fields
 from hslview.formats.scene import EYE_HEIGHT, Collider, Fog, Mesh, Place, Scene, Sound
 from hslview.formats.v205.collider import read_collider
@@ -23,7 +24,6 @@ _UNDECODED = {
     "ColliderConvexMesh": "convex mesh colliders are not shown",
     "SoundBankLoader": "FMOD sound banks are not played",
 }
-_DEFAULT_FAR_PLANE = 500
 _FAKE_HALF_SIZE = 100_000  # Quest Home Editor gives every mesh these bounds, to defeat culling
 # Rotations that take +Y to an axis.
 _Y_TO = {
@@ -106,7 +106,7 @@ class World:
         self._scene.colliders.append(collider)
 
     def _read_settings(self, settings: Fields) -> None:
-        self._scene.far_plane = settings.number("farClippingPlane", _DEFAULT_FAR_PLANE)
+        self._scene.far_plane = settings.number("farClippingPlane", DEFAULT_FAR_PLANE)
         self._scene.fog = Fog(
             colour=read_vector(settings, "fogColor", (0, 0, 0, 1), "rgba"),
             start=settings.number("fogStart", 0),
