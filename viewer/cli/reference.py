@@ -39,7 +39,7 @@ def compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) 
     verdicts: list[screenshots.Verdict] = []
     with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
         times = frame_times(args, studio) if moving else [shot.animation_time]
-        references, outputs = _checked_paths(args, len(times))
+        references, outputs = _checked_paths(args, scenes, len(times))
         for time, expected, output in zip(times, references, outputs, strict=True):
             progress("comparing", len(verdicts), len(times))
             pixels = studio.picture(time)
@@ -73,7 +73,9 @@ def _fitted_shot(args: argparse.Namespace, shot: Shot) -> Shot:
     return shot if "resolution" in args else replace(shot, resolution=(width, height))
 
 
-def _checked_paths(args: argparse.Namespace, frames: int) -> tuple[list[Path], list[Path | None]]:
+def _checked_paths(
+    args: argparse.Namespace, scenes: list[Scene], frames: int
+) -> tuple[list[Path], list[Path | None]]:
     """Each frame's reference and output. All references exist, and nothing is written over one."""
     from hslview.viewer.picture_files import numbered
     from hslview.viewer.screenshots import failure_paths
