@@ -54,7 +54,7 @@ def _compare(source: Side, cooked: Side, progress: Progress) -> Comparison:
 
     def sound() -> list[Match]:
         """A mesh that is already at fault would only look wrong for the same reason."""
-        return [m for m in matches if not _errors(blame[m]) and m.source not in matching.missing]
+        return [m for m in matches if not blame[m] and m.source not in matching.missing]
 
     record(surfaces.winding_faults(source, cooked, matches))
     record(surfaces.surface_faults(source, cooked, matches))

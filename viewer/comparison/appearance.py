@@ -1,7 +1,8 @@
 """Comparing pixels: each mesh alone in close-up, then the whole scene from the spawn."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -14,6 +15,7 @@ from hslview.formats.progress import Progress
 from hslview.formats.scene import Instance
 from hslview.viewer.camera import Camera, point
 from hslview.viewer.comparison import causes, views
+from hslview.viewer.comparison.compression import only_compressed
 from hslview.viewer.comparison.matching import Match
 from hslview.viewer.comparison.side import KEY_TIMES, Side, as_judged
 from hslview.viewer.comparison.surfaces import lost_vertex_colours
@@ -54,6 +56,43 @@ def close_up_faults(
     source: Side, cooked: Side, matches: Sequence[Match], progress: Progress
 ) -> Iterator[tuple[Match, Finding]]:
     """Alone, a mesh cannot be hidden by another or blamed for another's pixels."""
+    renderer, originals = source.renderer, [match.source for match in matches]
+    faults = dict(_close_ups(source, cooked, matches, (originals, renderer), progress))
+    # What looks right once it is given the cook's texture has suffered compression and no more.
+    if lent := _with_cooked_textures(source, cooked, faults):
+        scene = replace(renderer.scene, instances=list(lent.values()))
+        with Renderer(renderer.gpu, scene, renderer.shaders) as again:
+            left = dict(_close_ups(source, cooked, list(lent), (range(len(lent)), again), progress))
+        for match, instance in lent.items():
+            message = f"{instance.name} has a texture too busy for its ASTC blocks, and it shows."
+            faults[match] = left.get(match) or causes.COMPRESSION_SHOWS(message, instance.name)
+    yield from faults.items()
+
+
+def _with_cooked_textures(
+    source: Side, cooked: Side, matches: Iterable[Match]
+) -> dict[Match, Instance]:
+    """Those source meshes whose texture was merely compressed, each with the cook's instead."""
+    merely_compressed, lent = cache(only_compressed), {}
+    for match in matches:
+        instance, theirs = source.instances[match.source], cooked.instances[match.cooked[0]]
+        material, texture = instance.material, theirs.material.texture
+        if not texture or not material.texture or material.shader:
+            continue
+        if merely_compressed(material.texture, texture, with_alpha=material.alpha_mode != "opaque"):
+            lent[match] = replace(instance, material=replace(material, texture=texture))
+    return lent
+
+
+def _close_ups(
+    source: Side,
+    cooked: Side,
+    matches: Sequence[Match],
+    originals: tuple[Sequence[int], Renderer],
+    progress: Progress,
+) -> Iterator[tuple[Match, Finding]]:
+    """`originals` is what to draw for the source of each match, and with what."""
+    drawn = dict(zip(matches, originals[0], strict=True))
     fitting = int((_CLOSE_UP_BUDGET / max(2 * len(matches), 1)) ** 0.5)
     size = min(max(fitting // 16 * 16, 32), 192)
     with Owner() as scratch:
@@ -64,7 +103,7 @@ def close_up_faults(
         while batch := list(islice(pending, (_SHEET // size) ** 2 // 2)):
             progress("comparing pictures", done := done + len(batch), len(matches))
             shots = list(zip(*(_shots(source, cooked, m, size) for m, _ in batch), strict=True))
-            ours = _tiles(source.renderer, sheet, size, shots[0], [[m.source] for m, _ in batch])
+            ours = _tiles(originals[1], sheet, size, shots[0], [[drawn[m]] for m, _ in batch])
             theirs = _tiles(renderer, sheet, size, shots[1], [indices for _, indices in batch])
             for (match, _), before, after in zip(batch, ours, theirs, strict=True):
                 involved = source.instances[match.source], cooked.instances[match.cooked[0]]
@@ -100,7 +139,11 @@ def _shots(source: Side, cooked: Side, match: Match, size: int) -> tuple[list[Sh
     # A close-up magnifies errors that are within tolerance. So the cook's camera follows their
     # mean, and neither comes so near that the rest would move a pixel.
     ours = source.key_poses[match.source_vertices, moment]
-    errors = as_judged(ours, cooked.key_poses[match.cooked_vertices, moment], source.eye) - ours
+    time, theirs = KEY_TIMES[moment], cooked.key_poses[match.cooked_vertices, moment]
+    if moment and match.source in source.unfolding:
+        time = source.unfolding[match.source]
+        theirs = cooked.positions(time, match.cooked)[match.cooked_vertices]
+    errors = as_judged(ours, theirs, source.eye) - ours
     shift = errors.mean(axis=0)
     cameras = views.close_ups(
         source.key_poses[source.triangles[match.pairs.source], moment],
@@ -108,7 +151,7 @@ def _shots(source: Side, cooked: Side, match: Match, size: int) -> tuple[list[Sh
         two_sided=not source.instances[match.source].material.state.cull,
         least_radius=float(np.abs(errors - shift).max()) * size,
     )
-    shots = [(camera, KEY_TIMES[moment]) for camera in cameras]
+    shots = [(camera, time) for camera in cameras]
     return shots, [(_shifted(camera, shift, source.eye), time) for camera, time in shots]
 
 
@@ -157,10 +200,14 @@ def _judge(instance: Instance, partner: Instance, before: Array, after: Array) -
     ours_drawn, theirs_drawn = (np.abs(p - backdrop).max(axis=2) > 0.01 for p in (ours, theirs))
     drawn = ours_drawn | theirs_drawn
     gaps = np.abs(ours - theirs).max(axis=2)[drawn]
+    same_mode = _alpha_mode(instance) == _alpha_mode(partner)
+    holes = (ours_drawn ^ theirs_drawn) & (np.abs(ours - theirs).max(axis=2) > 6 * _UNSEEN)
+    if not same_mode and (holes & ~_near_outline(holes)).any():
+        return _name_the_cause(instance, partner, ours[holes], theirs[holes])
     if (gaps > _UNSEEN).sum() <= max(_GLARING_SHARE / 2 * len(gaps), _FEWEST_PIXELS):
         return None
     # Compression cannot change an alpha mode, so there any difference that shows is a fault.
-    if _alpha_mode(instance) == _alpha_mode(partner) or np.mean(gaps > 3 * _UNSEEN) < 0.1:
+    if same_mode or np.mean(gaps > 3 * _UNSEEN) < 0.1:
         errors = flip(ours, theirs)
         if instance.material.alpha_cutoff and not _cutoffs_differ(instance, partner):
             errors[_near_outline(ours_drawn) & _near_outline(theirs_drawn)] = 0
@@ -229,7 +276,8 @@ def _name_the_cause(instance: Instance, partner: Instance, ours: Floats, theirs:
 
 
 def _is_coloured(instance: Instance) -> bool:
-    return instance.mesh.colours is not None and bool(instance.mesh.colours[:, :3].min() < 0.95)
+    colours, channels = instance.mesh.colours, 3 if _alpha_mode(instance) == "opaque" else 4
+    return colours is not None and bool(colours[:, :channels].min() < 0.95)
 
 
 def panorama_faults(

@@ -36,6 +36,11 @@ WRONG_ALPHA_MODE = _fault(
 )
 LOST_TEXTURE = _fault("lost-texture", "A textured mesh is one flat colour in the cook.")
 WASHED_OUT = _fault("washed-out", "sRGB colours are read as linear, so they come out pale.")
+COMPRESSION_SHOWS = Code(
+    "compression-shows",
+    Severity.WARNING,
+    "A texture is so busy that ordinary ASTC loss is plain to see from close by.",
+)
 LOOKS_DIFFERENT = _fault(
     "looks-different", "A mesh's pixels differ by more than texture compression explains."
 )

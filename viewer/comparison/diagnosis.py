@@ -6,13 +6,12 @@ explains nearly all of the error.
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
+from hslview.formats.arrays import Bools, Floats
 from hslview.formats.findings import Code, Finding
-from hslview.formats.meshes import with_vertices
+from hslview.formats.pose import used_slots
 from hslview.formats.tolerance import position_tolerance
 from hslview.viewer.comparison import causes
 from hslview.viewer.comparison.motion import Motion
@@ -24,6 +23,11 @@ _TABLE_SAMPLES = 1024  # for each loop of the source
 _SPEEDS = np.concatenate([np.arange(0.01, 4, 0.01), np.arange(4, 16.1, 0.02), -np.ones(1)])
 
 Verdict = tuple[Code, str]
+
+_COLLAPSED = (
+    causes.COLLAPSED_SKIN,
+    "is pulled into a point: check its palette, its weights and its joints' scale.",
+)
 
 
 def diagnose(source: Side, cooked: Side, motion: Motion) -> list[Finding]:
@@ -46,6 +50,7 @@ class _Case:
         assert motion.paths
         self._side, self._motion, self._timing = source, motion, motion.timing
         self._partners = [cooked.instances[index] for index in motion.timing.match.cooked]
+        self._cooked = cooked
         self._vertices, self._times = motion.paths.vertices, motion.times
         self._ours, self._theirs = motion.paths.source, motion.paths.cooked
         self._tolerance = float(np.median(position_tolerance(self._ours, source.eye)))
@@ -139,6 +144,12 @@ class _Case:
     def _collapse(self) -> Verdict | None:
         moment = self._motion.worst
         ours, theirs = self._ours[moment], self._theirs[moment]
+        sizes = np.ptp(self._ours, axis=1).max(axis=1)
+        if (
+            sizes.min() < 0.05 * sizes[moment]
+            and np.ptp(self._theirs, axis=1).max() > sizes.max() / 2
+        ):
+            return None  # both fold away and open, as a flipbook's cards do, but not in step
         errors = np.linalg.norm(theirs - ours, axis=1)
         bad = errors > errors.max() / 2
         for some in (bad, np.ones_like(bad)):
@@ -146,11 +157,15 @@ class _Case:
             if size > self._tolerance and np.ptp(theirs[some], axis=0).max() < 0.05 * size:
                 if not self._skinned:
                     return causes.WRONG_SCALE, "has shrunk to a point: check for a scale of zero."
-                return (
-                    causes.COLLAPSED_SKIN,
-                    "is pulled into a point: check its palette, its weights and its joints' scale.",
-                )
-        return None
+                return _COLLAPSED
+        return _COLLAPSED if self._lost_a_joint() else None
+
+    def _lost_a_joint(self) -> bool:
+        """A joint is always scaled to nothing, and in the source none ever is."""
+        match = self._timing.match
+        theirs = (_dead_joints(self._cooked, index, self._times) for index in match.cooked)
+        lost = any(dead.all(axis=0).any() for dead in theirs)
+        return lost and not _dead_joints(self._side, match.source, self._times).any()
 
     def _frozen(self) -> Verdict | None:
         travel = np.ptp(self._ours, axis=0).max()
@@ -170,17 +185,16 @@ class _Case:
         first_loop = slice(int(np.searchsorted(self._times, 0.9 * loop)))
         if not (self._motion.excess[first_loop] > 1).any():
             return None
+        # Keys that are all shifted wait for the first of them, and so lengthen the loop.
+        wait = max(self._timing.cooked_loops, default=loop) - loop
+        if wait > 0 and self._explains(source_at((self._times % (loop + wait) - wait).clip(0))):
+            return _late(wait)
         delays = np.linspace(-loop / 2, loop / 2, 401)
         for samples in (slice(None), first_loop):
             times = self._times[samples]
             delay = self._best(delays, lambda d, t: source_at(t - d), samples)
             if self._explains(source_at(times - delay), samples):
-                frames, way = abs(delay) / FRAME, "late" if delay > 0 else "early"
-                return (
-                    causes.LATE,
-                    f"is {way} by {round(frames, 1):g} frames ({abs(delay):.3f} s): check the time "
-                    "of its first key and any time offset.",
-                )
+                return _late(delay)
             speed = self._best(_SPEEDS, lambda k, t: source_at(t * k), samples)
             if self._explains(source_at(times * speed), samples):
                 return (
@@ -207,11 +221,7 @@ class _Case:
     def _source_table(self) -> Callable[[Floats], Floats]:
         """The witnesses' source positions at any times, from a table of one period."""
         index, loops = self._timing.match.source, self._timing.loops
-        instance = self._side.instances[index]
-        rows = instance.mesh.used[self._vertices - self._side.starts[index]]
-        witnesses = replace(
-            instance, mesh=with_vertices(instance.mesh, rows, np.zeros((1, 3), int))
-        )
+        witnesses = self._side.witnesses(index, self._vertices)
         turns = np.arange(1, 9)[:, None] * loops[-1] / loops
         repeats = int((np.abs(turns - turns.round()).max(axis=1) < 1e-3).argmax()) + 1
         period, count = repeats * loops[-1], repeats * _TABLE_SAMPLES
@@ -267,6 +277,25 @@ class _Case:
         first_half = self._motion.errors[self._times < seam / 2].max()
         builds_up = max(first_half, after) < 0.6 * before
         return builds_up and theirs > 3 * ours + self._tolerance
+
+
+def _late(delay: float) -> Verdict:
+    frames, way = abs(delay) / FRAME, "late" if delay > 0 else "early"
+    return (
+        causes.LATE,
+        f"is {way} by {round(frames, 1):g} frames ({abs(delay):.3f} s): check the time of its "
+        "first key and any time offset.",
+    )
+
+
+def _dead_joints(side: Side, index: int, times: Floats) -> Bools:
+    """(times, used joints): those scaled to nothing, which mixed weights hide from the shape."""
+    instance = side.instances[index]
+    if not (skin := instance.skin):
+        return np.zeros((len(times), 0), bool)
+    palettes = side.poser.rig(skin.joints).worlds(times) @ skin.inverse_binds
+    scales = np.abs(palettes[:, used_slots(instance.mesh, skin), :3, :3]).max(axis=(2, 3))
+    return scales < 1e-3 * scales.max(initial=0)
 
 
 def _gap(first: Floats, second: Floats) -> float:

@@ -15,8 +15,10 @@ from hslview.formats.tolerance import position_tolerance
 from hslview.viewer.comparison import pairing
 from hslview.viewer.comparison.pairing import CORNER_ORDERS, Pairs, Space
 from hslview.viewer.comparison.side import Side
+from hslview.viewer.comparison.twins import mark_twins
 
 _CANDIDATES = 6  # the nearest leftovers that are tried for a mesh with no namesake
+_SLIVER = 0.01  # a triangle's width, as a share of the tolerance and of its own length
 _SHAPE_SPACES = (
     (pairing.stored_shape, pairing.stored_shape),
     (pairing.starting_shape, pairing.stored_shape),
@@ -42,6 +44,7 @@ class Matching:
 
 
 def match_meshes(source: Side, cooked: Side) -> Matching:
+    mark_twins(source, cooked)
     search = _Search(source, cooked)
     for space in (pairing.along_paths, pairing.at_the_start):
         for ours, theirs in search.namesakes():
@@ -53,6 +56,7 @@ def match_meshes(source: Side, cooked: Side) -> Matching:
     search.attempt_displaced(*search.leftovers(), one_to_one=False)
     search.attempt(*search.leftovers(), pairing.at_the_start, pairing.at_the_start, share=0.5)
     search.claim_back_faces()
+    search.forgive_slivers()
     for ours, theirs in search.namesakes():
         search.force(ours, theirs)
     return search.result()
@@ -79,6 +83,18 @@ class _Pool:
         for index in self.counts():
             groups.setdefault(self.side.instances[index].name, []).append(index)
         return groups
+
+    def forgive_slivers(self) -> None:
+        """Stop looking for triangles too thin to show, in meshes that are otherwise found."""
+        side = self.side
+        numbers = np.flatnonzero(self.free & np.isin(side.owners, side.owners[~self.free]))
+        corners = side.key_poses[side.triangles[numbers]].astype(float)
+        edges = corners - np.roll(corners, 1, axis=1)
+        longest = np.linalg.norm(edges, axis=-1).max(axis=1)
+        doubled_area = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=-1)
+        unseen = np.minimum(position_tolerance(corners[:, 0], side.eye), longest) * _SLIVER
+        thin = (doubled_area <= unseen * longest).all(axis=1) & longest.any(axis=1)
+        self.free[numbers[thin]] = False
 
     def box(self, numbers: Ints) -> tuple[Floats, float]:
         """The centre and the diagonal at the start."""
@@ -171,6 +187,10 @@ class _Search:
                 pairs = pairing.coinciding(pairing.at_the_start(source, taken), shapes)
                 pairs = pairs.where(pairs.order >= 3)
                 self._keep(pairs.where(self._cooked.covered(theirs, pairs.cooked, 1)))
+
+    def forgive_slivers(self) -> None:
+        self._source.forgive_slivers()
+        self._cooked.forgive_slivers()
 
     def force(self, ours: Ints, theirs: Ints) -> None:
         """Namesakes of different shapes: nearest triangles give at least the size of the error."""

@@ -19,7 +19,8 @@ CORNER_ORDERS = np.array(sorted(permutations(range(3)), key=lambda o: (o[1] - o[
 
 _NEIGHBOURS = 4  # front and back faces, and crossing cards, share a centroid
 _CHUNK = 20_000
-_TIE_BREAK = 0.05  # the weight of UVs and winding, as a share of the reach
+_TIE_BREAK = 0.05  # the weight of UVs, marks and winding, as a share of the reach
+_SAME_MARKS = 0.003
 _SHAPE_REACH = 0.005  # as a share of a mesh's diagonal
 
 
@@ -43,6 +44,7 @@ class Shapes(NamedTuple):
     numbers: Ints
     corners: Floats  # (n, 3, dimensions)
     reach: Floats  # (n,): how far a partner's corners may be
+    marks: Floats = np.empty(0)  # (n,): as in Side
 
 
 Space = Callable[[Side, Ints], Shapes]
@@ -73,19 +75,23 @@ def _in_world(side: Side, numbers: Ints, poses: Floats) -> Shapes:
     moments = poses.shape[2]
     reach = 1.5 * position_tolerance(poses[:, 0], side.eye).max(axis=1)
     corners = poses.reshape(len(numbers), 3, -1) / np.float32(moments**0.5)
-    return _with_uvs(side, Shapes(numbers, corners, reach), 0.002)
+    return _with_tie_breaks(side, Shapes(numbers, corners, reach), 0.002)
 
 
 def _normalised(side: Side, numbers: Ints, corners: Floats) -> Shapes:
     low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
     corners = (corners - (low + high) / 2) / max(float(np.linalg.norm(high - low)), 1e-12)
     shapes = Shapes(numbers, corners, np.full(len(numbers), _SHAPE_REACH))
-    return _with_uvs(side, shapes, _SHAPE_REACH)
+    return _with_tie_breaks(side, shapes, _SHAPE_REACH)
 
 
-def _with_uvs(side: Side, shapes: Shapes, least_reach: float) -> Shapes:
-    codes = _uv_codes(side, side.triangles[shapes.numbers]) * np.float32(_TIE_BREAK * least_reach)
-    return shapes._replace(corners=np.concatenate([shapes.corners, codes], axis=2))
+def _with_tie_breaks(side: Side, shapes: Shapes, least_reach: float) -> Shapes:
+    """Adds UVs and marks, which tell apart triangles that coincide."""
+    weight = np.float32(_TIE_BREAK * least_reach)
+    codes = _uv_codes(side, side.triangles[shapes.numbers]) * weight
+    marks = side.marks[side.owners[shapes.numbers]]
+    columns = [shapes.corners, codes, np.repeat(marks[:, None, None] * weight, 3, axis=1)]
+    return shapes._replace(corners=np.concatenate(columns, axis=2), marks=marks)
 
 
 def _uv_codes(side: Side, vertices: Ints) -> Floats:
@@ -96,7 +102,8 @@ def _uv_codes(side: Side, vertices: Ints) -> Floats:
 
 def coinciding(source: Shapes, cooked: Shapes, *, within_reach: bool = True) -> Pairs:
     """Each triangle of either side with its best partner on the other."""
-    if len(source.numbers) == len(cooked.numbers):
+    marked_alike = not np.ptp(source.marks) and not np.ptp(cooked.marks)
+    if len(source.numbers) == len(cooked.numbers) and marked_alike:
         gaps = np.linalg.norm(source.corners - cooked.corners, axis=2).max(axis=1)
         if (gaps < source.reach).all():
             return Pairs(source.numbers, cooked.numbers, np.zeros(len(gaps), np.intp))
@@ -107,7 +114,18 @@ def coinciding(source: Shapes, cooked: Shapes, *, within_reach: bool = True) -> 
     orders = np.concatenate([forth[0][1], np.array([0, 2, 1, 3, 4, 5])[forth[1][1]]])
     gaps = np.concatenate([forth[0][2], forth[1][2]])
     pairs = Pairs(source.numbers[ours], cooked.numbers[theirs], orders)
-    return pairs.where(gaps < source.reach[ours]) if within_reach else pairs
+    if not within_reach:
+        return pairs
+    taken = _taken(source, cooked, forth[0][0], forth[1][0])
+    taken = np.concatenate([taken, _taken(cooked, source, forth[1][0], forth[0][0])])
+    return pairs.where((gaps < source.reach[ours]) & ~taken)
+
+
+def _taken(seekers: Shapes, others: Shapes, choices: Ints, their_choices: Ints) -> Bools:
+    """Whether each seeker's choice is a twin that prefers a seeker with other marks."""
+    rivals = seekers.marks[their_choices[choices]]
+    all_marked = (seekers.marks > 0) & (rivals > 0) & (others.marks[choices] > 0)
+    return all_marked & (np.abs(rivals - seekers.marks) > _SAME_MARKS)
 
 
 def _nearest(seekers: Shapes, others: Shapes) -> tuple[Ints, Ints, Floats]:
@@ -123,7 +141,10 @@ def _nearest(seekers: Shapes, others: Shapes) -> tuple[Ints, Ints, Floats]:
         steps = corners[:, None, :, None] - others.corners[near][:, :, None]
         distances = np.sqrt(np.einsum("...d,...d->...", steps, steps))
         gaps = distances[:, :, np.arange(3), CORNER_ORDERS].max(axis=3)
-        costs = gaps + _TIE_BREAK * reach * (np.arange(6) >= 3)
+        # Its own partner turned inside out is a better match than a twin that faces its way.
+        unlike = np.abs(others.marks[near] - seekers.marks[first : first + _CHUNK, None])
+        demerits = (np.arange(6) >= 3) + 2 * (unlike[..., None] > _SAME_MARKS)
+        costs = gaps + _TIE_BREAK * reach * demerits
         neighbour, order = np.divmod(costs.reshape(len(corners), -1).argmin(axis=1), 6)
         rows = np.arange(len(corners))
         found.append((near[rows, neighbour], order, gaps[rows, neighbour, order]))

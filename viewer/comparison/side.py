@@ -1,10 +1,12 @@
 """One side of a comparison: a scene's drawn vertices and triangles, each in one numbering."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from hslview.formats.arrays import Floats, Ints
+from hslview.formats.meshes import with_vertices
 from hslview.formats.scene import Instance
 from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.scene import Renderer
@@ -16,7 +18,10 @@ KEY_TIMES = (0.0, 0.413, 1.871)
 # within the headset's range, and two eyes cannot tell.
 SKY_DISTANCE = 500.0
 
+_FOLDED = 0.001  # metres across, at most, for a mesh that is hidden by scaling it to nothing
+_UNFOLDING_SAMPLES = 1024
 _FARTHEST = 1e12  # stands in for what a broken shader makes infinite
+_ROUNDING = 1e-5  # corners this share of a triangle apart are one point, as at a sphere's pole
 
 
 class Side:
@@ -39,6 +44,13 @@ class Side:
             changed = np.flatnonzero(self.moves).tolist() if number else everything
             self.key_poses[:, number] = self.positions(time, changed)
         self.first_surfaces = self.surfaces(0, everything).copy()
+        self.starting_boxes = self._starting_boxes()
+        # For a mesh that starts folded away, the later key poses are both of when it is open.
+        self.unfolding = dict(self._unfolding())
+        for index, time in self.unfolding.items():
+            rows = self.rows(index)
+            self.key_poses[rows, 1:] = self.positions(time, [index])[rows, None]
+        self.marks = np.zeros(len(instances), np.float32)  # above 0 for twins: see twins.py
 
         triangles = [self._front_faces(index) for index in everything]
         self.triangles = np.concatenate([np.empty((0, 3), np.int32), *triangles])
@@ -68,6 +80,32 @@ class Side:
             self._surfaces[self.rows(index)] = values.clip(-_FARTHEST, _FARTHEST)
         return self._surfaces
 
+    def witnesses(self, index: int, vertices: Ints) -> Instance:
+        """An instance with only these vertices, cheap to pose on the CPU at many times."""
+        instance = self.instances[index]
+        rows = instance.mesh.used[vertices - self.starts[index]]
+        return replace(instance, mesh=with_vertices(instance.mesh, rows, np.zeros((1, 3), int)))
+
+    def _starting_boxes(self) -> Floats:
+        """(instances, 6): the lowest corner and then the highest."""
+        points = np.vstack([self.key_poses[:, 0], np.zeros((1, 3), np.float32)])  # for the end
+        ends = (np.minimum, np.maximum)
+        return np.hstack([end.reduceat(points, self.starts)[:-1] for end in ends])
+
+    def _unfolding(self) -> Iterator[tuple[int, float]]:
+        """The middle of each folded mesh's first spell at full size, in seconds."""
+        starting = (self.starting_boxes[:, 3:] - self.starting_boxes[:, :3]).max(axis=1)
+        phases = (np.arange(_UNFOLDING_SAMPLES) + 0.5) / _UNFOLDING_SAMPLES
+        for index in np.flatnonzero(self.moves & (starting < _FOLDED)).tolist():
+            loop = max(self.poser.loops(self.instances[index]), default=0)
+            some = np.linspace(self.starts[index], self.starts[index + 1] - 1, 8).astype(int)
+            paths = self.poser.vertices(self.witnesses(index, some), phases * loop)
+            sizes = np.ptp(paths, axis=1).max(axis=1)
+            if sizes.max() > 5 * _FOLDED:
+                full = np.append(sizes > 0.9 * sizes.max(), False)
+                first = int(full.argmax())
+                yield index, loop * float(phases[first + full[first:].argmin() // 2])
+
     def _moves(self, instance: Instance) -> bool:
         shader = instance.material.shader
         if shader and shader.program.vertex.reads_time:
@@ -84,8 +122,8 @@ class Side:
             corners = np.searchsorted(mesh.used, corners)
         corners = (corners + self.starts[index]).astype(np.int32)
         shapes = np.concatenate([self.key_poses[corners], self.stored[corners][:, :, None]], axis=2)
-        apart = (shapes != np.roll(shapes, 1, axis=1)).any(axis=(2, 3))
-        whole = apart.all(axis=1)
+        edges = np.abs(shapes - np.roll(shapes, 1, axis=1)).max(axis=3)
+        whole = (edges.min(axis=1) > _ROUNDING * edges.max(axis=1)).any(axis=1)
         return corners[whole] if whole.any() else corners
 
 

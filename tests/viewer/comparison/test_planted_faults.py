@@ -83,6 +83,11 @@ def add_stray(scene, _):
     scene.instances.append(stray)
 
 
+def shrink_last_joint(scene, name):
+    index = named(scene, name).skin.joints[-1]
+    scene.nodes[index] = replace(scene.nodes[index], scale=np.zeros(3))
+
+
 def wash_out(scene, name):
     pixels = decode(named(scene, name).material.texture)
     pale = (to_srgb(pixels / 255) * 255).round().astype(np.uint8)
@@ -109,6 +114,7 @@ FAULTS = [
     ("wrong-rotation", "leaf", node(rotation=(0, np.sin(0.1), 0, np.cos(0.1))), "11.5°"),
     ("wrong-shape", "leaf", mesh(positions=lambda m: m.positions * [[1], [1], [1], [1.2]]), ""),
     ("collapsed-skin", "fish", node(scale=(0, 0, 0)), "point"),
+    ("collapsed-skin", "fish", shrink_last_joint, "point"),
     ("frozen", "wheel", motion(still), "stands still"),
     ("frozen", "flag", motion(still), "stands still"),
     ("frozen", "fish", motion(still), "stands still"),
@@ -117,6 +123,7 @@ FAULTS = [
     ("late", "buoy", motion(delayed(2 / 30)), "late by 2 frames"),
     ("late", "wheel", motion(delayed(2 / 30)), "late by 2 frames"),
     ("late", "fish", motion(delayed(-5 / 30)), "early by 5 frames"),
+    ("late", "buoy", motion(lambda old: replace(old, times=old.times + 0.5, loop=2.5)), "by 15 "),
     ("seam-jump", "wheel", motion(cut_short), "loops in 1.5 s"),
     ("seam-jump", "buoy", motion(lambda old: replace(old, loop=LOOP + 1 / 30)), "2.033 s"),
     ("wrong-motion", "flag", motion(lambda old: replace(old, values=old.values * 0.5)), ""),
