@@ -20,7 +20,16 @@ def live_objects(gl):
     exists = {
         kind: signature(gl.mglo._context.load_opengl_function(f"glIs{kind}")) for kind in KINDS
     }
-    return lambda: {kind: sum(map(exists[kind], range(20_000))) for kind in KINDS}
+
+    def count():
+        # Mesa never reuses a name, so earlier tests decide how high they have come.
+        newest = [gl.texture((1, 1), 4), gl.buffer(reserve=4), gl.depth_renderbuffer((1, 1))]
+        names = range(max(each.glo for each in newest) + 5000)
+        for each in newest:
+            each.release()
+        return {kind: sum(map(exists[kind], names)) for kind in KINDS}
+
+    return count
 
 
 def use_everything(gpu):
