@@ -109,6 +109,7 @@ class _Timelines:
         self._times = np.concatenate(lines)
         self._last = np.cumsum(counts) - 1
         self._first = self._last - counts + 1
+        self._begins, self._ends = self._times[self._first], self._times[self._last]
         # Complex numbers sort by their real part first. With the line's number there and the
         # time in the imaginary part, no offset is added to a time and no precision is lost.
         self._numbers = np.arange(len(lines))
@@ -116,8 +117,8 @@ class _Timelines:
 
     def locate(self, clock: Floats) -> tuple[Ints, Ints, Floats, Floats]:
         """For each track: the keys before and after, the share of the way, the seconds between."""
-        local = np.clip(clock % self._loops, self._times[self._first], self._times[self._last])
-        before = np.searchsorted(self._keys, self._numbers + 1j * local, side="right") - 1
+        local = np.minimum(np.maximum(clock % self._loops, self._begins), self._ends)
+        before = self._keys.searchsorted(self._numbers + 1j * local, side="right") - 1
         after = np.minimum(before + 1, self._last)
         span = self._times[after] - self._times[before]
         share = (local - self._times[before]) / np.where(span > 0, span, 1)

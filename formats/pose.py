@@ -149,13 +149,14 @@ class Rig:
     def _locals(self, times: float | Floats) -> Floats:
         parts = {}
         for target, rest in self._rest.items():
-            parts[target] = np.broadcast_to(rest, (*np.shape(times), *rest.shape))
+            parts[target] = np.empty((*np.shape(times), *rest.shape))
+            parts[target][:] = rest
             if target in self._driven:
                 rows, tracks = self._driven[target]
-                parts[target] = parts[target].copy()
                 parts[target][..., rows, :] = tracks.sample(times)
         local = compose(**parts)
-        local[..., self._matrix_rows, :, :] = self._matrices
+        if len(self._matrices):
+            local[..., self._matrix_rows, :, :] = self._matrices
         if "matrix" in self._driven:
             rows, tracks = self._driven["matrix"]
             local[..., rows, :, :] = tracks.sample(times).reshape(*np.shape(times), -1, 4, 4)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,11 @@ class Camera:
         return math.dist(self.position, self.focal_point)
 
     def view_from_world(self) -> Floats:
+        return self._view_from_world
+
+    @cached_property
+    def _view_from_world(self) -> Floats:
+        """Kept, since both panes and every frame of a still camera ask, and pyrr takes 0.3 ms."""
         from pyrr import matrix44
 
         eye, target = np.array(self.position, float), np.array(self.focal_point, float)

@@ -2,6 +2,8 @@
 
 import sys
 import threading
+from collections.abc import Callable
+from time import perf_counter
 from typing import Any, Protocol, Self, TypeVar
 
 import moderngl
@@ -33,11 +35,16 @@ class Gpu:
         emulated = "Mesa" in self.version and "Intel" not in self.name
         self.has_astc = "GL_KHR_texture_compression_astc_ldr" in ctx.extensions and not emulated
         self.programs: dict[tuple[str, str | None], moderngl.Program] = {}
-        # Spent inside draw calls, where a software driver runs the shaders. It is not Python's.
         self.drawing_seconds = 0.0
         if self.has_clip_control:
             self.raw.use_zero_to_one_depth()
         ctx.enable_direct(_TEXTURE_CUBE_MAP_SEAMLESS)
+
+    def timed(self, call: Callable[..., None], *arguments: object) -> None:
+        """Make a call that draws or clears. A software driver does the GPU's work inside it."""
+        before = perf_counter()
+        call(*arguments)
+        self.drawing_seconds += perf_counter() - before
 
     @property
     def findings(self) -> list[Finding]:

@@ -19,7 +19,7 @@ class Target(Owner):
         self, gpu: Gpu, size: Size, *, samples: int = 1, depth_bits: int = 32, data: int = 0
     ) -> None:
         super().__init__()
-        ctx = self._ctx = gpu.ctx
+        self._gpu, ctx = gpu, gpu.ctx
         largest = min(ctx.info["GL_MAX_RENDERBUFFER_SIZE"], ctx.info["GL_MAX_TEXTURE_SIZE"])
         if not 0 < min(size) <= max(size) <= largest:
             raise HslviewError(
@@ -48,16 +48,17 @@ class Target(Owner):
         """Bind the target or a region of it, filled with stored values and infinitely far."""
         self.framebuffer.viewport = self.framebuffer.scissor = region or (0, 0, *self.size)
         self.framebuffer.use()
-        self.framebuffer.clear(*colour, depth=0, viewport=self.framebuffer.viewport)
+        alpha = depth = 0
+        self._gpu.timed(self.framebuffer.clear, *colour, alpha, depth, self.framebuffer.viewport)
 
     def resolve(self) -> moderngl.Texture:
         """The finished picture as a texture, with samples averaged in linear light."""
         if self._resolved is not self.framebuffer:
             self.framebuffer.scissor = (0, 0, *self.size)
             self.framebuffer.use()  # a copy is clipped by the scissor of whatever is bound
-            self._ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
-            self._ctx.copy_framebuffer(self._resolved, self.framebuffer)
-            self._ctx.disable_direct(raw.FRAMEBUFFER_SRGB)
+            self._gpu.ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
+            self._gpu.ctx.copy_framebuffer(self._resolved, self.framebuffer)
+            self._gpu.ctx.disable_direct(raw.FRAMEBUFFER_SRGB)
         return self.texture
 
     def read(self) -> Array:

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import partial
-from time import perf_counter
+from dataclasses import astuple
 from typing import NamedTuple
 
 import moderngl
@@ -62,12 +61,15 @@ class Batch(Owner):
         self._gpu = gpu
         self.key = key
         self.members = members
+        self.state_key = astuple(key.state), key.mirrored  # quicker to compare than a dataclass
+        self.reads_offsets = not {"VAT", "MORPHED"}.isdisjoint(key.shading.features)
         self._meshes = meshes[:1] if key.instanced else meshes
         self._records = records.astype(np.int32)
         self.vertex_starts = np.cumsum([0, *(len(mesh.positions) for mesh in self._meshes)])
         self._index_starts = np.cumsum([0, *(mesh.triangles.size for mesh in self._meshes)])
         indices = np.concatenate([mesh.triangles.ravel() for mesh in self._meshes]).astype("u4")
         indices += np.repeat(self.vertex_starts[:-1].astype("u4"), np.diff(self._index_starts))
+        self._index_count = len(indices)
         self._indices = self.own(gpu.ctx.buffer(indices))
         self._buffers: dict[tuple[str, bool], tuple[moderngl.Buffer, str]] = {}
         self._arrays: dict[Purpose, moderngl.VertexArray] = {}
@@ -92,16 +94,13 @@ class Batch(Owner):
         array = self.array(purpose)
         if self.key.instanced or ranks is None:
             copies = self.select(ranks) if self.key.instanced else 1
-            call = partial(array.render, vertices=int(self._index_starts[-1]), instances=copies)
+            self._gpu.timed(array.render, moderngl.TRIANGLES, self._index_count, 0, copies)
         else:
             # Neighbours in the buffer become one range.
             breaks = np.flatnonzero(ranks[1:] != ranks[:-1] + 1)
             firsts = self._index_starts[ranks[np.append(0, breaks + 1)]]
             ends = self._index_starts[ranks[np.append(breaks, -1)] + 1]
-            call = partial(self._gpu.raw.draw_ranges, array, firsts, ends - firsts)
-        before = perf_counter()
-        call()
-        self._gpu.drawing_seconds += perf_counter() - before
+            self._gpu.timed(self._gpu.raw.draw_ranges, array, firsts, ends - firsts)
 
     def select(self, ranks: Ints | None) -> int:
         """Choose which members an instanced batch draws next, and give their number."""

@@ -54,7 +54,8 @@ class DrawOrder:
         is_blended = self._is_blended[shown]
         for batch, ranks in self._runs(shown[~is_blended]):
             yield batch, None if len(ranks) == len(batch.members) else ranks
-        if len(blended := np.sort(shown[is_blended])):
+        if is_blended.any():
+            blended = np.sort(shown[is_blended])
             if self._wanderers:
                 self._centres[self._wanderers.indices] = self._wanderers.centres(time)
             # To the millimetre, so that a cook's rounding does not reorder concentric meshes.
@@ -63,9 +64,10 @@ class DrawOrder:
 
     def _runs(self, indices: Ints) -> Iterator[tuple[Batch, Ints]]:
         numbers, ranks = self._batch_of[indices], self._rank_of[indices]
-        starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
-        for first, end in pairwise([*starts, len(indices)]):
-            yield self._batches[numbers[first]], ranks[first:end]
+        changes = (numbers[1:] != numbers[:-1]).nonzero()[0] + 1
+        for first, end in pairwise([0, *changes.tolist(), len(indices)]):
+            if end > first:
+                yield self._batches[numbers[first]], ranks[first:end]
 
 
 def _sphere(mesh: Mesh) -> tuple[float, ...]:

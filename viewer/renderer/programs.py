@@ -1,7 +1,7 @@
 """Putting a GL program together from a host, a stage and the defines that fit an instance."""
 
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 import moderngl
@@ -18,7 +18,7 @@ from hslview.viewer.renderer.table import TABLE_SHIFT, TABLE_WIDTH, Block, Slot,
 TABLE_UNIT, OFFSETS_UNIT, FIRST_TEXTURE_UNIT = 0, 1, 2
 
 
-class Purpose(Enum):
+class Purpose(IntEnum):
     """What the host makes of a stage's output. Each is a `FOR_…` branch in host.vert or .frag."""
 
     PICTURE = auto()

@@ -38,6 +38,7 @@ SHADER_REJECTED = Code(
 
 _REPEATING = Sampler()
 _KEEPS_BLENDING = {Purpose.PICTURE, Purpose.PAINTED, Purpose.DIMMED}
+_NEUTRAL = RenderState(cull=False, depth_test=False)
 _OVERDRAW = RenderState(blend=ADDITIVE_BLEND, depth_test=False, depth_write=False)
 
 
@@ -60,6 +61,8 @@ class Renderer(Owner):
         self.draw_calls = 0  # of the last frame
         self.shaders = shaders
         self._compiles: dict[Program, bool] = {}
+        self._bindings: dict[object, tuple[list[raw.AnyTexture], moderngl.Sampler]] = {}
+        self._sampler_of_unit: dict[int, moderngl.Sampler] = {}
         self._painted = False
         try:
             self._upload(progress)
@@ -165,6 +168,7 @@ class Renderer(Owner):
 
     def prepare(self, time: float, globals_block: Floats) -> None:
         """Pose the scene, and bind what every batch reads."""
+        self._sampler_of_unit.clear()  # another renderer may have drawn since
         self._table.advance(time)
         self._globals.write(globals_block)
         self._globals.bind_to_uniform_block(0)
@@ -172,20 +176,24 @@ class Renderer(Owner):
 
     def bind(self, batch: Batch, purpose: Purpose, look: Look = PLAIN) -> None:
         """Bind a batch's textures."""
-        key = batch.key
-        if purpose is Purpose.VAT or {"VAT", "MORPHED"}.intersection(key.shading.features):
+        if purpose is Purpose.VAT or batch.reads_offsets:
             self._table.offsets().use(programs.OFFSETS_UNIT)
-        sampler = self._textures.sampler(key.sampler, look)
-        for number, (texture, (_, kind)) in enumerate(
-            zip(key.textures, key.shading.samplers, strict=True)
-        ):
-            unit = programs.FIRST_TEXTURE_UNIT + number
-            self._textures.get(texture, cube=kind == "samplerCube").use(unit)
-            sampler.use(unit)
+        filtering = batch, look.anisotropy, look.mips
+        if filtering not in self._bindings:
+            key = batch.key
+            cubes = [kind == "samplerCube" for _, kind in key.shading.samplers]
+            textures = list(map(self._textures.get, key.textures, cubes))
+            self._bindings[filtering] = textures, self._textures.sampler(key.sampler, look)
+        textures, sampler = self._bindings[filtering]
+        for unit, texture in enumerate(textures, programs.FIRST_TEXTURE_UNIT):
+            texture.use(unit)
+            if self._sampler_of_unit.get(unit) is not sampler:
+                self._sampler_of_unit[unit] = sampler
+                sampler.use(unit)
 
     def finish(self) -> None:
         """Leave the state that moderngl and Dear ImGui expect."""
-        apply_state(self.gpu, RenderState(cull=False, depth_test=False))
+        apply_state(self.gpu, _NEUTRAL)
 
     def _begin(
         self, camera: Camera, time: float, size: Size, look: Look, only: Sequence[int] | None
@@ -214,8 +222,8 @@ class Renderer(Owner):
             current = None
             for batch, ranks in draws:
                 key = batch.key
-                if current != (key.state, key.mirrored):
-                    current = key.state, key.mirrored
+                if current != batch.state_key:
+                    current = batch.state_key
                     state = _state_for(purpose, key.state, look)
                     apply_state(self.gpu, state, mirrored=key.mirrored)
                 self.bind(batch, purpose, look)

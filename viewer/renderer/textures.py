@@ -54,7 +54,7 @@ class Textures(Owner):
             with skipping_damage(findings, texture.name):
                 self._uploaded[texture] = self._upload(texture, levels.result())
 
-    def get(self, texture: Texture | None, *, cube: bool) -> raw.AnyTexture:
+    def get(self, texture: Texture | None, cube: bool) -> raw.AnyTexture:
         """White stands in for a texture that is missing, damaged or of the wrong kind."""
         if texture in self._uploaded and (texture.faces == 6) == cube:
             return self._uploaded[texture]
