@@ -6,9 +6,8 @@ from functools import cache
 import numpy as np
 
 from hslview.formats.arrays import Array, Floats
-from hslview.formats.colour import to_linear, to_srgb
+from hslview.formats.colour import LINEAR_OF_BYTE, to_srgb
 
-LINEAR_OF_BYTE = to_linear(np.arange(256) / 255).astype(np.float32)
 _STEPS = 16_383  # of the table that encodes; finer than one byte even in the darks
 _LEAST_WEIGHT = 1e-3  # of a clear texel, so that wholly clear regions keep their colour
 

@@ -12,6 +12,7 @@ from hslview.cook import mips
 from hslview.cook.cache import Cache, content_key
 from hslview.formats.arrays import Array, Buffer, Floats, halves
 from hslview.formats.codecs import astc, images
+from hslview.formats.colour import LINEAR_OF_BYTE
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
 from hslview.formats.scene import Instance
 from hslview.formats.texture import Encoding, Texture
@@ -186,7 +187,7 @@ class TextureCook:
         )
         small = texture.width * texture.height <= (_SMALL_UNFILTERED if recipe.nearest else _SMALL)
         if small and np.abs(images.decode(cooked).astype(int) - pixels).max() > _VISIBLE_STEP:
-            linear = [np.dstack([mips.LINEAR_OF_BYTE[m[..., :3]], m[..., 3] / 255]) for m in levels]
+            linear = [np.dstack([LINEAR_OF_BYTE[m[..., :3]], m[..., 3] / 255]) for m in levels]
             return float_texture(linear)
         return write_texture(build_texture(cooked))
 

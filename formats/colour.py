@@ -13,3 +13,6 @@ def to_linear(encoded: Floats) -> Floats:
 def to_srgb(linear: Floats) -> Floats:
     curve = 1.055 * np.maximum(linear, 0.0031308) ** (1 / 2.4) - 0.055
     return np.where(linear <= 0.0031308, linear * 12.92, curve)
+
+
+LINEAR_OF_BYTE = to_linear(np.arange(256) / 255).astype(np.float32)

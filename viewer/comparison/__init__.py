@@ -6,10 +6,12 @@ from dataclasses import replace
 from hslview.formats import Finding, Scene, Severity
 from hslview.formats.progress import Progress, unwatched
 from hslview.formats.tolerance import spawn_eye
-from hslview.viewer.comparison import appearance, causes, surfaces
+from hslview.viewer.comparison import causes, surfaces
+from hslview.viewer.comparison.close_ups import close_up_faults
 from hslview.viewer.comparison.diagnosis import diagnose
 from hslview.viewer.comparison.matching import Match, Matching, match_meshes
 from hslview.viewer.comparison.motion import Motion, measure
+from hslview.viewer.comparison.panorama import panorama_faults
 from hslview.viewer.comparison.result import Comparison, MeshResult
 from hslview.viewer.comparison.side import Side
 from hslview.viewer.gl.context import headless_gpu
@@ -58,8 +60,8 @@ def _compare(source: Side, cooked: Side, progress: Progress) -> Comparison:
 
     record(surfaces.winding_faults(source, cooked, matches))
     record(surfaces.surface_faults(source, cooked, matches))
-    record(appearance.close_up_faults(source, cooked, sound(), progress))
-    record(appearance.panorama_faults(source, cooked, matches, set(sound())))
+    record(close_up_faults(source, cooked, sound(), progress))
+    record(panorama_faults(source, cooked, matches, set(sound())))
 
     meshes = [MeshResult(name=instance.name) for instance in source.instances]
     for match, motion in zip(matches, motions, strict=True):

@@ -222,16 +222,20 @@ class _Search:
         pairs = Pairs.joined(self._found)
         pairs = pairs.where(np.argsort(pairs.source, kind="stable"))
         indices, starts = np.unique(source.owners[pairs.source], return_index=True)
-        matches = []
-        for index, rows in zip(
-            indices, np.split(np.arange(len(pairs.source)), starts[1:]), strict=False
-        ):
-            own = pairs.where(rows)
-            theirs = np.take_along_axis(cooked.triangles[own.cooked], CORNER_ORDERS[own.order], 1)
-            links = np.unique(source.triangles[own.source].astype(np.int64) << 32 | theirs)
-            partners = np.unique(cooked.owners[own.cooked]).tolist()
-            matches.append(Match(int(index), partners, own, links >> 32, links & 0xFFFFFFFF))
+        rows_of_each = np.split(np.arange(len(pairs.source)), starts[1:])
+        matches = [
+            _match(source, cooked, int(index), pairs.where(rows))
+            for index, rows in zip(indices, rows_of_each, strict=False)
+        ]
         return Matching(matches, self._source.counts(), self._cooked.counts())
+
+
+def _match(source: Side, cooked: Side, index: int, pairs: Pairs) -> Match:
+    """Paired triangles link their corners. Each link is packed in 64 bits, to be kept once."""
+    theirs = np.take_along_axis(cooked.triangles[pairs.cooked], CORNER_ORDERS[pairs.order], 1)
+    links = np.unique(source.triangles[pairs.source].astype(np.int64) << 32 | theirs)
+    partners = np.unique(cooked.owners[pairs.cooked]).tolist()
+    return Match(index, partners, pairs, links >> 32, links & 0xFFFFFFFF)
 
 
 def _padding(side: Side, source: Side) -> Bools:

@@ -10,7 +10,7 @@ from hslview.formats.arrays import Array, Floats
 from hslview.formats.tolerance import spawn_eye
 from hslview.viewer.camera import Camera, point
 from hslview.viewer.comparison import views
-from hslview.viewer.comparison.appearance import flip
+from hslview.viewer.comparison.perception import flip
 from hslview.viewer.comparison.result import MeshResult
 from hslview.viewer.gl.target import Target
 from hslview.viewer.palette import heat_map
