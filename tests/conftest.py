@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,12 @@ def gpu():
 def gl(gpu):
     """The same as a bare moderngl context."""
     return gpu.ctx
+
+
+@pytest.fixture(autouse=True)
+def no_gl_error_left():
+    """GL keeps an error until it is asked, so the test that made one must be the one to fail."""
+    yield
+    context = sys.modules.get("hslview.viewer.gl.context")
+    if context and hasattr(context._per_thread, "gpu"):
+        assert context.headless_gpu().ctx.error == "GL_NO_ERROR"

@@ -4,7 +4,6 @@ import io
 import re
 import subprocess
 import zipfile
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -13,6 +12,7 @@ import moderngl
 import numpy as np
 
 from hslview.formats.v205.shader import read_shader
+from hslview.viewer.gl.context import Owner
 
 SHADERS = Path(__file__).parent / "shaders"
 SIZE = 32
@@ -121,12 +121,8 @@ class Draw:
 
 def run(gl, sources, draws, capture="gl_Position"):
     """For each draw, the captured vec4 of each vertex and the picture."""
-    with ExitStack() as stack:
-
-        def own(resource):
-            stack.callback(resource.release)
-            return resource
-
+    with Owner() as scratch:
+        own = scratch.own
         program = own(gl.program(*sources, varyings=[capture]))
         for name in program:
             if name.startswith("Host_"):
