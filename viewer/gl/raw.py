@@ -29,12 +29,15 @@ if sys.platform == "win32":
 else:
     _function_type = ctypes.CFUNCTYPE
 
+_EVERY_LEVEL = 1000  # GL's default for the last level
+
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "glBindRenderbuffer": (c_uint, c_uint),
     "glBindVertexArray": (c_uint,),
     "glClipControl": (c_uint, c_uint),
     "glCompressedTexImage2D": (c_uint, c_int, c_uint, c_int, c_int, c_int, c_int, c_void_p),
     "glDepthMask": (ctypes.c_ubyte,),
+    "glGenerateMipmap": (c_uint,),
     "glMultiDrawElements": (c_uint, c_void_p, c_uint, c_void_p, c_int),
     "glRenderbufferStorageMultisample": (c_uint, c_int, c_uint, c_int, c_int),
     "glSamplerParameteri": (c_uint, c_uint, c_int),
@@ -90,12 +93,19 @@ class RawCalls:
         image = (level, gl_format, *size, 0, blocks.nbytes, blocks.ctypes.data)
         self._call("glCompressedTexImage2D", self._bind_level(texture, level, 0), *image)
 
+    def build_mips(self, texture: AnyTexture) -> None:
+        """moderngl's call holds the interpreter lock, and so stalls the threads that decode."""
+        self._call("glGenerateMipmap", self._bind(texture, _EVERY_LEVEL))
+
     def _bind_level(self, texture: AnyTexture, level: int, face: int) -> int:
-        cube = isinstance(texture, moderngl.TextureCube)
+        target = self._bind(texture, level)
+        return _FIRST_CUBE_FACE + face if target == _TEXTURE_CUBE_MAP else target
+
+    def _bind(self, texture: AnyTexture, last_level: int) -> int:
         texture.use(0)
-        target = _TEXTURE_CUBE_MAP if cube else _TEXTURE_2D
-        self._call("glTexParameteri", target, _TEXTURE_MAX_LEVEL, level)
-        return _FIRST_CUBE_FACE + face if cube else _TEXTURE_2D
+        target = _TEXTURE_CUBE_MAP if isinstance(texture, moderngl.TextureCube) else _TEXTURE_2D
+        self._call("glTexParameteri", target, _TEXTURE_MAX_LEVEL, last_level)
+        return target
 
     def draw_ranges(self, array: moderngl.VertexArray, firsts: Ints, counts: Ints) -> None:
         """Draw several ranges of 32-bit indices, in the order given, with one call."""

@@ -83,7 +83,7 @@ class Textures(Owner):
                 gl_format = raw.RGBA16F if texture.is_float else internal
                 self._gpu.raw.set_level(made, level, face, gl_format, texels)
         if len(levels) == 1:
-            made.build_mipmaps()
+            self._gpu.raw.build_mips(made)
         return made
 
     def _upload_blocks(self, texture: Texture) -> raw.AnyTexture:
