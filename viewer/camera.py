@@ -1,6 +1,7 @@
 """The camera that both panes share."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +13,9 @@ from hslview.formats.errors import HslviewError
 from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance, Place, Scene
 from hslview.viewer.settings import Point, Shot
+
+# From Python 3.12, compiling pyrr warns of a docstring, and uv compiles on first use.
+warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*pyrr")
 
 
 @dataclass(frozen=True)
