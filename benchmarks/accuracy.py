@@ -13,10 +13,10 @@ import numpy as np
 
 from hslview.cook import Cooked, CookOptions, cook
 from hslview.formats import load
-from hslview.formats.arrays import Floats, Ints
 from hslview.formats.errors import HslviewError
-from hslview.formats.pose import Poser
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.scene import Instance, Scene
+from hslview.formats.support.arrays import Floats, Ints
 from hslview.formats.tolerance import position_tolerance, spawn_eye
 
 _PATTERNS = ("*.v79.apk", "v79-opa/*.apk", "*.ovrscene", "*.gltf", "*.glb")

@@ -16,7 +16,7 @@ from benchmarks import stage
 from hslview.viewer.camera import Camera
 from hslview.viewer.gl.context import headless_gpu
 from hslview.viewer.gl.raw import FRAMEBUFFER_SRGB, SRGB8_ALPHA8
-from hslview.viewer.picture_files import write_picture
+from hslview.viewer.images.picture_files import write_picture
 
 _VERTEX = """#version 330 core
 uniform mat4 clipFromWorld;

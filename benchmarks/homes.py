@@ -18,12 +18,12 @@ import numpy as np
 
 from benchmarks import stage
 from hslview.formats.animation import Channel, Clip, Interpolation, Track
-from hslview.formats.arrays import Array, Floats, Ints
 from hslview.formats.codecs.images import decode, open_texture, to_png
-from hslview.formats.gltf.writer import write_glb, write_separate
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import Material
-from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance, Mesh, Node, Scene, Skin
+from hslview.formats.support.arrays import Array, Floats, Ints
+from hslview.formats.v79.gltf.writer import write_glb, write_separate
 
 _LOOP = 2.0  # seconds
 _TIMES = np.linspace(0, _LOOP, 61)

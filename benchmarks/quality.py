@@ -7,8 +7,8 @@ from PIL import Image
 
 from benchmarks.process import MeasurementError
 from hslview.formats import load
-from hslview.formats.arrays import Floats
 from hslview.formats.codecs.images import decode
+from hslview.formats.support.arrays import Floats
 from hslview.formats.texture import Texture
 
 _LEAST_LIKENESS = 0.8

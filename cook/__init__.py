@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from hslview.cook.options import Cooked, CookedMesh, CookOptions
-from hslview.formats.progress import Progress, unwatched
 from hslview.formats.scene import Scene
+from hslview.formats.support.progress import Progress, unwatched
 
 __all__ = ["CookOptions", "Cooked", "CookedMesh", "cook"]
 

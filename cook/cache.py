@@ -9,9 +9,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from hslview.formats.arrays import Buffer
 from hslview.formats.errors import HslviewError
-from hslview.formats.output import atomic_output
+from hslview.formats.support.arrays import Buffer
+from hslview.formats.support.output import atomic_output
 
 MOST_BYTES = 2 << 30
 _SUFFIX = ".texture"

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from hslview.cook.shaders import PLAIN, Feature
 from hslview.cook.shaders.container import layout
-from hslview.formats.archive import naming, open_source
 from hslview.formats.errors import FormatError
 from hslview.formats.material import ALPHA_BLEND, RenderState
+from hslview.formats.reading.archive import naming, open_source
+from hslview.formats.v205.assets.shader import read_shader
 from hslview.formats.v205.package import Content, find_manifest
 from hslview.formats.v205.refs import AssetType
-from hslview.formats.v205.shader import read_shader
 
 _SKINNED = Feature.BONES | Feature.SKINNED
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hslview.cook.meshes import Written
 from hslview.cook.motion.shape import Shape
 from hslview.cook.shaders import Feature
-from hslview.cook.surface import split_colours
+from hslview.cook.write.attributes import split_colours
+from hslview.cook.write.meshes import WrittenShape
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.scene import Instance, Scene
 
@@ -34,7 +34,7 @@ OWN_SHADER = Code(
 
 
 def shape_losses(
-    instance: Instance, shape: Shape, written: Written, *, borrowing: bool
+    instance: Instance, shape: Shape, written: WrittenShape, *, borrowing: bool
 ) -> Iterator[Finding]:
     name, error, look = instance.name, shape.error, written.look
     millimetres = f"{1000 * error.metres:,.1f} mm"

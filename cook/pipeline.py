@@ -8,27 +8,27 @@ import numpy as np
 
 from hslview.cook import apk, haven, losses
 from hslview.cook.check import check
-from hslview.cook.distance import zooms
 from hslview.cook.donor import Borrowed, Stock, read_donor
-from hslview.cook.floor import Floor, build_floor
-from hslview.cook.materials import Materials
-from hslview.cook.meshes import Meshes, Written, zoomed
 from hslview.cook.motion.planner import Planner
 from hslview.cook.motion.shape import Shape
 from hslview.cook.options import Cooked, CookedMesh, CookOptions
-from hslview.cook.screening import cookable, without_odd_loops
-from hslview.cook.sound import playable
-from hslview.cook.store import Store, slug
-from hslview.cook.textures import TextureCook
-from hslview.cook.world import World
+from hslview.cook.prepare.distance import zooms
+from hslview.cook.prepare.floor import Floor, build_floor
+from hslview.cook.prepare.screening import cookable, without_odd_loops
+from hslview.cook.write.materials import MaterialWriter
+from hslview.cook.write.meshes import MeshWriter, WrittenShape, zoomed
+from hslview.cook.write.sound import playable
+from hslview.cook.write.store import Store, slug
+from hslview.cook.write.textures import TextureCook
+from hslview.cook.write.world import WorldWriter
 from hslview.formats import load
 from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Finding, skipping_damage
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import Material
-from hslview.formats.output import refuse_overwriting, write_atomically
-from hslview.formats.pose import Poser
-from hslview.formats.progress import Progress
 from hslview.formats.scene import Instance, Mesh, Scene
+from hslview.formats.support.output import refuse_overwriting, write_atomically
+from hslview.formats.support.progress import Progress
 from hslview.formats.tolerance import spawn_eye
 from hslview.formats.v205.refs import AssetRef
 
@@ -87,7 +87,7 @@ def _cook_scene(
         floor = build_floor(poser, reaches, findings)
         textures = background.results(findings, partial(progress, "textures"))
 
-    world, meshes = World(store), Meshes(store, Materials(store, textures, donor))
+    world, meshes = WorldWriter(store), MeshWriter(store, MaterialWriter(store, textures, donor))
     reports = []
     counted: set[AssetRef] = set()
     for instance in _counted(shapes, "meshes", progress):
@@ -104,7 +104,7 @@ def _cook_scene(
 
 
 def _furnish(
-    world: World, scene: Scene, floor: Floor, meshes: Meshes, findings: list[Finding]
+    world: WorldWriter, scene: Scene, floor: Floor, meshes: MeshWriter, findings: list[Finding]
 ) -> None:
     world.add_spawn(floor.spawn)
     world.add_boxes(floor.colliders)
@@ -123,7 +123,7 @@ def _counted(instances: Collection[Instance], stage: str, progress: Progress) ->
     progress(stage, len(instances), len(instances))
 
 
-def _seat_icon(meshes: Meshes) -> AssetRef:
+def _seat_icon(meshes: MeshWriter) -> AssetRef:
     corners = np.eye(3, dtype=np.float32) / 100
     mesh = Mesh(positions=corners, triangles=np.array([[0, 1, 2]], np.uint32))
     icon = Instance(name="ChairIcon", mesh=mesh, material=Material())
@@ -131,7 +131,10 @@ def _seat_icon(meshes: Meshes) -> AssetRef:
 
 
 def _report(
-    instance: Instance, cooked: list[tuple[Shape, Written]], store: Store, counted: set[AssetRef]
+    instance: Instance,
+    cooked: list[tuple[Shape, WrittenShape]],
+    store: Store,
+    counted: set[AssetRef],
 ) -> CookedMesh:
     shapes = [shape for shape, _ in cooked]
     parts = [part for _, written in cooked for part in written.parts]

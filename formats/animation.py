@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from hslview.formats.arrays import Floats, Ints
+from hslview.formats.support.arrays import Floats, Ints
 
 
 class Interpolation(StrEnum):

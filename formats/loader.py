@@ -7,17 +7,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from hslview.formats import limits
-from hslview.formats.archive import Source, naming, open_source
 from hslview.formats.errors import FormatError
-from hslview.formats.messages import listing
-from hslview.formats.refusals import archive_refusal, file_refusal
+from hslview.formats.reading import limits
+from hslview.formats.reading.archive import Source, naming, open_source
+from hslview.formats.reading.refusals import archive_refusal, file_refusal
 from hslview.formats.scene import Scene
+from hslview.formats.support.messages import listing
 
 # Asked in this order, and imported only when asked.
 FAMILIES = (
-    "hslview.formats.gltf",
-    "hslview.formats.opa",
+    "hslview.formats.v79.gltf",
+    "hslview.formats.v79.opa",
     "hslview.formats.v205",
     "hslview.formats.asobo",
     "hslview.formats.pictures",

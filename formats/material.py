@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
 from hslview.formats.program import Program
+from hslview.formats.support.arrays import Floats
 from hslview.formats.texture import Texture
 
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
 from hslview.formats.codecs import images
 from hslview.formats.material import ALPHA_BLEND, Material, RenderState, Sampler, Wrap
 from hslview.formats.scene import EYE_HEIGHT, Instance, Mesh, Place, Scene
+from hslview.formats.support.arrays import Floats
 from hslview.formats.texture import Texture
 
 if TYPE_CHECKING:
-    from hslview.formats.archive import Source
+    from hslview.formats.reading.archive import Source
 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)], np.float32)
 _SKY_DISTANCE = 100

@@ -16,9 +16,9 @@ from typing import Any, Literal
 import numpy as np
 
 from hslview.formats.animation import Clip, Track
-from hslview.formats.arrays import Array, Floats, Ints
 from hslview.formats.findings import Finding
 from hslview.formats.material import Material
+from hslview.formats.support.arrays import Array, Floats, Ints
 from hslview.formats.texture import Texture
 
 ROOT = -1  # as a node index: no node, the identity transform

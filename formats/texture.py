@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from hslview.formats.arrays import Buffer
+from hslview.formats.support.arrays import Buffer
 
 
 class Encoding(StrEnum):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
 from hslview.formats.scene import Place, Scene
+from hslview.formats.support.arrays import Floats
 
 TINT = 2 / 255
 _F16_ROUNDING_BELOW_ONE = 2.0**-12

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hslview.viewer.comparison import compare
-    from hslview.viewer.pictures import render
+    from hslview.viewer.images.offscreen import render
     from hslview.viewer.poses import pose
 
 __all__ = ["compare", "pose", "render"]
 
-_MODULES = {"compare": "comparison", "pose": "poses", "render": "pictures"}
+_MODULES = {"compare": "comparison", "pose": "poses", "render": "images.offscreen"}
 
 
 def __getattr__(name: str) -> Any:

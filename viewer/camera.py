@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
 from hslview.formats.errors import HslviewError
-from hslview.formats.pose import Poser
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.scene import Instance, Place, Scene
+from hslview.formats.support.arrays import Floats
 from hslview.viewer.settings import Point, Shot
 
 # From Python 3.12, compiling pyrr warns of a docstring, and uv compiles on first use.

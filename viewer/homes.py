@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from hslview.formats import Scene, load
-from hslview.formats.progress import Progress
+from hslview.formats.support.progress import Progress
 
 Home: TypeAlias = Scene | str | Path | bytes
 

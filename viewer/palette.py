@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hslview.formats.arrays import Array, Floats
+from hslview.formats.support.arrays import Array, Floats
 
 # Evenly spaced, in sRGB.
 HEAT = (0, 0, 0.02), (0.32, 0.07, 0.48), (0.72, 0.21, 0.47), (0.99, 0.54, 0.38), (0.99, 0.99, 0.75)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
-from hslview.formats.output import atomic_output
+from hslview.formats.support.arrays import Floats
+from hslview.formats.support.output import atomic_output
 from hslview.viewer.gl.context import headless_gpu
 from hslview.viewer.homes import Home, open_home
 from hslview.viewer.renderer import probe

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from hslview.formats.arrays import Array
+    from hslview.formats.support.arrays import Array
     from hslview.viewer.homes import Home
 
 _UPDATE = "--hslview-update"
@@ -54,8 +54,9 @@ class Screenshot:
         """Takes what `hslview.viewer.render` takes, and gives the picture for further checks."""
         __tracebackhide__ = True
         from hslview.formats import HslviewError
-        from hslview.viewer import render, screenshots
-        from hslview.viewer.picture_files import write_picture
+        from hslview.viewer import render
+        from hslview.viewer.images import screenshots
+        from hslview.viewer.images.picture_files import write_picture
 
         baseline = self._baseline(name)
         evidence = screenshots.failure_paths(baseline)
@@ -92,7 +93,7 @@ class Screenshot:
     def _size_of(self, baseline: Path) -> tuple[int, int] | None:
         """None if there is no baseline, or a damaged one that is about to be replaced."""
         from hslview.formats import HslviewError
-        from hslview.viewer.screenshots import read_reference
+        from hslview.viewer.images.screenshots import read_reference
 
         try:
             height, width = read_reference(baseline).shape[:2]

@@ -58,7 +58,7 @@ def _option(default: Any, about: str, metavar: str | None = None) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Look:
+class DrawOptions:
     """What can change from one frame to the next without loading a scene again."""
 
     view: View = _option(View.SHADED, "what is drawn in place of the shaded picture")
@@ -70,11 +70,11 @@ class Look:
     grid: bool = _option(False, "draw a grid on the floor")
 
 
-PLAIN = Look()
+PLAIN = DrawOptions()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shot(Look):
+class Shot(DrawOptions):
     """Everything that decides a picture. Each field is also a flag, spelt with dashes."""
 
     camera_position: Point | None = _option(None, "where the eye is", "X,Y,Z")

@@ -4,7 +4,7 @@ import io
 import zipfile
 
 from hslview.assets.demo.reef import reef
-from hslview.formats.gltf.writer import write_separate
+from hslview.formats.v79.gltf.writer import write_separate
 
 
 def build() -> bytes:

@@ -10,7 +10,7 @@ from hslview.assets.demo import paint
 from hslview.assets.demo.shapes import (
     TAU,
     UP,
-    Shape,
+    PaintedMesh,
     ball,
     circle,
     ease,
@@ -25,13 +25,13 @@ from hslview.assets.demo.shapes import (
     tube,
     unit,
 )
-from hslview.formats.arrays import Floats
+from hslview.formats.support.arrays import Floats
 from hslview.formats.texture import Texture
 
 STONE_MEAN = 0.75  # of its texture
 
 
-def boulder(random: Generator, centre: ArrayLike, radii: ArrayLike, rows: int) -> Shape:
+def boulder(random: Generator, centre: ArrayLike, radii: ArrayLike, rows: int) -> PaintedMesh:
     """A ball cut by random planes, with worn edges. Its underside is left open."""
     directions = ball(rows, rows * 5 // 2, lowest=-0.9)
     cuts = unit(random.normal(size=(22, 3))) / random.uniform(0.7, 1, (22, 1))
@@ -40,14 +40,14 @@ def boulder(random: Generator, centre: ArrayLike, radii: ArrayLike, rows: int) -
     return stone(grid, 0.55 * np.max(radii))
 
 
-def arch(centre: ArrayLike, width: float, height: float) -> Shape:
+def arch(centre: ArrayLike, width: float, height: float) -> PaintedMesh:
     angle = np.linspace(-0.15, np.pi + 0.15, 56)
     path = np.stack([np.cos(angle) * width / 2, np.sin(angle) * height, 0 * angle], axis=-1)
     radii = 0.55 + 0.65 * np.abs(np.cos(angle + 0.25)) ** 3 + 0.1 * noise(path, 1.5)
     return stone(tube(path + np.asarray(centre), radii, 20, (0, 0, 1)), 1.5)
 
 
-def stone(grid: Floats, feature: float) -> Shape:
+def stone(grid: Floats, feature: float) -> PaintedMesh:
     """Roughen a surface into ledges, and crust it with algae."""
     ledges = np.tanh(2.5 * noise(grid * (1, 3, 1), feature * 2.2, 1))
     ledges += 0.4 * noise(grid, feature * 0.5, 2)
@@ -58,7 +58,7 @@ def stone(grid: Floats, feature: float) -> Shape:
     return replace(shape, paint=mix(colours, rgb("7cac84"), 0.8 * moss))
 
 
-def polyps(random: Generator, places: Floats, normals: Floats, colours: str) -> Shape:
+def polyps(random: Generator, places: Floats, normals: Floats, colours: str) -> PaintedMesh:
     """Little cups that crust a rock, each standing out along its normal."""
     ways = unit(normals + UP * 0.7 + random.normal(0, 0.2, normals.shape))[:, None]
     sizes = random.uniform(0.018, 0.042, (len(places), 1))
@@ -68,7 +68,7 @@ def polyps(random: Generator, places: Floats, normals: Floats, colours: str) -> 
     return sheet(grid, ramp(np.array([[0], [0.55], [0]]), colours), closed=True)
 
 
-def staghorn(random: Generator, colours: str) -> Shape:
+def staghorn(random: Generator, colours: str) -> PaintedMesh:
     starts = np.zeros((6, 3))
     ways = unit(
         heading(circle(6) + random.normal(0, 0.3, 6)) * random.uniform(0.4, 1.5, (6, 1)) + UP
@@ -86,7 +86,7 @@ def staghorn(random: Generator, colours: str) -> Shape:
     return join(limbs)
 
 
-def fingers(random: Generator, colours: str) -> Shape:
+def fingers(random: Generator, colours: str) -> PaintedMesh:
     """A cushion of blunt fingers, set out like the seeds of a sunflower."""
     count = 44
     lean = np.sqrt(np.arange(count) / count)[:, None] * 1.45
@@ -99,7 +99,7 @@ def fingers(random: Generator, colours: str) -> Shape:
     return sheet(grid, ramp(steps[:, None] ** 2.5, colours), closed=True)
 
 
-def plates(random: Generator, colours: str) -> Shape:
+def plates(random: Generator, colours: str) -> PaintedMesh:
     """Tiers of thin dishes with wavy, pale rims."""
     radii = np.array([0.06, 0.2, 0.96, 1, 0.95, 0.8, 0.62, 0.4, 0.01])
     heights = np.array([-0.4, -0.06, 0.14, 0.19, 0.21, 0.15, 0.12, 0.06, 0.03])
@@ -115,7 +115,7 @@ def plates(random: Generator, colours: str) -> Shape:
     return join(tiers)
 
 
-def sponges(random: Generator, colours: str) -> Shape:
+def sponges(random: Generator, colours: str) -> PaintedMesh:
     """A clump of hollow pipes."""
     count = 7
     steps = np.array([0, 0.25, 0.55, 0.85, 0.98, 1, 0.97, 0.7])[:, None]
@@ -127,7 +127,7 @@ def sponges(random: Generator, colours: str) -> Shape:
     return sheet(grid, ramp(share, colours), closed=True)
 
 
-def grass(random: Generator, colours: str) -> Shape:
+def grass(random: Generator, colours: str) -> PaintedMesh:
     count = 16
     steps = np.linspace(0, 1, 5)[:, None]
     angles = random.uniform(0, TAU, (count, 1))
@@ -138,7 +138,7 @@ def grass(random: Generator, colours: str) -> Shape:
     )
 
 
-def starfish(colours: str) -> Shape:
+def starfish(colours: str) -> PaintedMesh:
     radii = np.array([1, 0.85, 0.5, 0.01])
     arms = 0.16 + 0.34 * np.abs(np.cos(circle(30) * 2.5)) ** 5
     grid = lathe(radii, [0, 0.07, 0.12, 0.15], 30)

@@ -22,9 +22,9 @@ from hslview.assets.demo.shapes import (
     tube,
     unit,
 )
-from hslview.formats.arrays import Floats
 from hslview.formats.material import Material
 from hslview.formats.scene import Instance
+from hslview.formats.support.arrays import Floats
 
 _SWAY_LOOP = 4.0
 _PULSE_LOOP = 3.0

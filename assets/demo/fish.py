@@ -11,7 +11,7 @@ from hslview.assets.demo.motion import looping, phases, turning
 from hslview.assets.demo.shapes import (
     TAU,
     UP,
-    Shape,
+    PaintedMesh,
     X,
     Z,
     about,
@@ -25,9 +25,9 @@ from hslview.assets.demo.shapes import (
     sheet,
 )
 from hslview.formats.animation import Channel
-from hslview.formats.arrays import Floats
 from hslview.formats.material import Material
 from hslview.formats.scene import Node, Scene, Skin
+from hslview.formats.support.arrays import Floats
 from hslview.formats.texture import Texture
 
 _JOINTS = np.array([0.2, 0.5, 0.75, 1.0])  # from the nose
@@ -142,7 +142,7 @@ def _outline(species: Species, along: Floats) -> Floats:
     return np.maximum(species.depth * oval, 0.042 * ease(along, 0.4, 0.6))
 
 
-def _body(species: Species, *, rows: int, sides: int, fins: bool = True) -> Shape:
+def _body(species: Species, *, rows: int, sides: int, fins: bool = True) -> PaintedMesh:
     along = 0.84 * np.linspace(0.002, 1, rows) ** 1.3
     height = _outline(species, along)[:, None, None]
     width = height * 0.075 / species.depth * ease(along, 0.9, 0.4)[:, None, None]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hslview.assets.demo.shapes import UP, Shape, ease, mix, ramp, rgb, unit
-from hslview.formats.arrays import Floats
+from hslview.assets.demo.shapes import UP, PaintedMesh, ease, mix, ramp, rgb, unit
 from hslview.formats.material import Material
 from hslview.formats.scene import Instance, Mesh, Place
+from hslview.formats.support.arrays import Floats
 
 EYE = Place().eye
 SUN = unit(np.array([0.42, 1.0, 0.22]))
@@ -49,7 +49,7 @@ class Shade:
         self._near = filled
         self._above = np.cumsum(filled[:, ::-1], axis=1)[:, ::-1]
 
-    def light(self, shape: Shape) -> Floats:
+    def light(self, shape: PaintedMesh) -> Floats:
         outside = shape.positions + shape.normals * 0.2
         sunlit = np.exp(-1.1 * self._sample(self._above, outside + SUN * 0.22))
         exposed = np.exp(-2.0 * self._sample(self._near, outside + UP * 0.05))
@@ -75,13 +75,13 @@ def daylight(normals: Floats, sunlit: Floats | float = 1) -> Floats:
     return mix(_BOUNCE, _SKYLIGHT, normals[:, 1] / 2 + 0.5) + _SUNLIGHT * facing[:, None]
 
 
-def baked(shape: Shape, light: Floats) -> Floats:
+def baked(shape: PaintedMesh, light: Floats) -> Floats:
     return through_water(shape.paint * light, shape.positions)
 
 
 def finished(
     material: Material,
-    shape: Shape,
+    shape: PaintedMesh,
     colours: Floats,
     *,
     alpha: Floats | float = 1,

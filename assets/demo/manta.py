@@ -7,7 +7,7 @@ from hslview.assets.demo.motion import phases, turning
 from hslview.assets.demo.shapes import (
     TAU,
     UP,
-    Shape,
+    PaintedMesh,
     X,
     Z,
     about,
@@ -41,7 +41,7 @@ def add_manta(scene: Scene) -> None:
     scene.instances.append(instance)
 
 
-def _body() -> Shape:
+def _body() -> PaintedMesh:
     z = np.linspace(-1, 1, 33)
     out = np.abs(z)
     front = np.interp(out, [0, 0.13, 0.2, 0.5, 0.8, 1], [0.6, 0.6, 0.46, 0.32, 0.04, -0.36])

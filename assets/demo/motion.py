@@ -4,8 +4,8 @@ import numpy as np
 
 from hslview.assets.demo.shapes import about
 from hslview.formats.animation import Channel, Interpolation, Track
-from hslview.formats.arrays import Floats
 from hslview.formats.scene import Instance, Scene
+from hslview.formats.support.arrays import Floats
 
 PERIOD = 12.0
 _KEYS_PER_SECOND = 15

@@ -13,17 +13,17 @@ from hslview.assets.demo import light, paint
 from hslview.assets.demo.motion import PERIOD
 from hslview.assets.demo.shapes import TAU, UP, X, ease, rgb, sheet
 from hslview.formats.animation import Track
-from hslview.formats.arrays import Floats
 from hslview.formats.codecs import images
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import ADDITIVE_BLEND, Material
-from hslview.formats.opa import writer
-from hslview.formats.opa.container import Reference
-from hslview.formats.opa.heuristics import FRAME_RATE, VAT_FRAME_RATE
-from hslview.formats.opa.material_text import MaterialText
-from hslview.formats.opa.records import JointClip, Model, Placement, SkinnedModel
-from hslview.formats.pose import Poser
 from hslview.formats.scene import ROOT, Instance, Lightmap, Node, Scene, Skin
+from hslview.formats.support.arrays import Floats
 from hslview.formats.texture import Texture
+from hslview.formats.v79.opa import writer
+from hslview.formats.v79.opa.container import Reference
+from hslview.formats.v79.opa.heuristics import FRAME_RATE, VAT_FRAME_RATE
+from hslview.formats.v79.opa.material_text import MaterialText
+from hslview.formats.v79.opa.records import JointClip, MeshPlacement, Model, SkinnedModel
 
 _ADDED = replace(paint.SEE_THROUGH, blend=ADDITIVE_BLEND)
 _TIMES = np.arange(PERIOD * FRAME_RATE) / FRAME_RATE
@@ -161,7 +161,7 @@ def _model_files(
         nodes=nodes,
         materials=[material],
         meshes=[writer.stored_mesh([(mesh, 0)], vat=mesh.morphs is not None)],
-        placements=[Placement(len(nodes) - 1, 0)],
+        placements=[MeshPlacement(len(nodes) - 1, 0)],
     )
     return files | {f"sm_{name}.fbx.opa": writer.write_model(model)}
 

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from hslview.assets.demo.shapes import TAU, ease
-from hslview.formats.arrays import Floats
 from hslview.formats.codecs import images
 from hslview.formats.material import ALPHA_BLEND, RenderState
+from hslview.formats.support.arrays import Floats
 from hslview.formats.texture import Texture
 
 TWO_SIDED = RenderState(cull=False)

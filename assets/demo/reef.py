@@ -7,11 +7,11 @@ from numpy.random import Generator
 
 from hslview.assets.demo import corals, drifters, fish, light, manta, paint, sea, wreck
 from hslview.assets.demo.fish import Lap
-from hslview.assets.demo.shapes import TAU, UP, Shape, heading, join, noise, rgb, sheet, unit
+from hslview.assets.demo.shapes import TAU, UP, PaintedMesh, heading, join, noise, rgb, sheet, unit
 from hslview.formats.animation import Clip
-from hslview.formats.arrays import Floats
 from hslview.formats.material import Material
 from hslview.formats.scene import Instance, Place, Scene
+from hslview.formats.support.arrays import Floats
 
 _PINK = "701848 e8407c ff90a8 ffe0d8"
 _ORANGE = "802018 f06020 ffa040 fff0b0"
@@ -129,7 +129,7 @@ def _seabed(random: Generator) -> list[Instance]:
     timbers = wreck.timbers(random)
     shade = light.Shade(join([rocks, cliffs, growths, timbers]).positions)
 
-    def lit(name: str, shape: Shape, glow: float = 0) -> Instance:
+    def lit(name: str, shape: PaintedMesh, glow: float = 0) -> Instance:
         colours = light.baked(shape, shade.light(shape) + glow)
         return light.finished(Material(name=name), shape, colours)
 
@@ -147,21 +147,21 @@ def _seabed(random: Generator) -> list[Instance]:
     ]
 
 
-def _boulders(random: Generator, table: Sequence[Sequence[float]], rows: int) -> list[Shape]:
+def _boulders(random: Generator, table: Sequence[Sequence[float]], rows: int) -> list[PaintedMesh]:
     return [
         corals.boulder(random, (x, y, z), (half, height, half * 0.9), rows)
         for x, y, z, half, height in table
     ]
 
 
-def _pinnacles(random: Generator) -> list[Shape]:
+def _pinnacles(random: Generator) -> list[PaintedMesh]:
     """A ring of tall rocks, nearly lost in the haze, with a gap behind the arch."""
     angles = np.linspace(0.3, TAU - 0.3, 17) + TAU / 4
     places = heading(angles) * random.uniform(13, 17, (len(angles), 1))
     return [corals.boulder(random, at, (2.6, random.uniform(2.5, 6.5), 2.6), 9) for at in places]
 
 
-def _pebbles(random: Generator) -> list[Shape]:
+def _pebbles(random: Generator) -> list[PaintedMesh]:
     places = _beside_the_channel(random, 26)
     return [
         corals.boulder(random, at, random.uniform(0.05, 0.13) * np.array([1.3, 0.8, 1]), 5)
@@ -175,14 +175,14 @@ def _beside_the_channel(random: Generator, count: int) -> Floats:
     return places + sea.ground(places)[:, None] * UP
 
 
-def _foothold(rocks: Shape, x: float, z: float) -> Floats:
+def _foothold(rocks: PaintedMesh, x: float, z: float) -> Floats:
     """The top of whatever lies at a place, rock or sand."""
     place = np.array([x, 0, z])
     near = np.hypot(rocks.positions[:, 0] - x, rocks.positions[:, 2] - z) < 0.13
     return place + UP * rocks.positions[near, 1].max(initial=sea.ground(place) + 0.05) - UP * 0.06
 
 
-def _corals(random: Generator, rocks: Shape) -> list[Shape]:
+def _corals(random: Generator, rocks: PaintedMesh) -> list[PaintedMesh]:
     growths = [
         kind(random, colours).placed(_foothold(rocks, x, z), size=size)
         for kind, colours, x, z, size in _SHOWPIECES
@@ -199,7 +199,7 @@ def _corals(random: Generator, rocks: Shape) -> list[Shape]:
     return growths
 
 
-def _crusts(random: Generator, rocks: Shape) -> list[Shape]:
+def _crusts(random: Generator, rocks: PaintedMesh) -> list[PaintedMesh]:
     """Patches of polyps on the faces of the rocks that look toward the channel."""
     seen = (rocks.normals * unit(light.EYE - rocks.positions)).sum(axis=1) > 0.1
     seen &= (rocks.positions[:, 1] > 0.15) & (rocks.normals[:, 1] < 0.9)
@@ -213,7 +213,7 @@ def _crusts(random: Generator, rocks: Shape) -> list[Shape]:
     return crusts
 
 
-def _on_the_sand(random: Generator) -> list[Shape]:
+def _on_the_sand(random: Generator) -> list[PaintedMesh]:
     tufts = [
         corals.grass(random, _GREEN).placed(place, size=random.uniform(0.25, 0.55))
         for place in _beside_the_channel(random, 22)
@@ -221,7 +221,7 @@ def _on_the_sand(random: Generator) -> list[Shape]:
     return [*tufts, corals.starfish(_ORANGE).placed((0.3, 0, -3.3), (0.1, 0.4, 0), 0.36)]
 
 
-def _fans(random: Generator, rocks: Shape) -> Instance:
+def _fans(random: Generator, rocks: PaintedMesh) -> Instance:
     u, v = np.meshgrid(np.linspace(0, 1, 5), np.linspace(1, 0, 4))
     card = np.stack([(u - 0.5) * 1.15, 1 - v, 0.5 * (u - 0.5) ** 2], axis=-1)
     shape = join(

@@ -5,9 +5,9 @@ from numpy.random import Generator
 
 from hslview.assets.demo import light, paint
 from hslview.assets.demo.shapes import TAU, UP, X, Z, ease, mix, noise, rgb, sheet, unit
-from hslview.formats.arrays import Floats
 from hslview.formats.material import Material, Sampler, Wrap
 from hslview.formats.scene import Instance
+from hslview.formats.support.arrays import Floats
 
 _SAND_TILE = 4.0  # metres that the texture covers
 _SURFACE_HEIGHT = 9.0

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hslview.formats.arrays import Floats, Ints
-from hslview.formats.colour import to_linear
-from hslview.formats.transforms import rotation_matrices
+from hslview.formats.geometry.transforms import rotation_matrices
+from hslview.formats.support.arrays import Floats, Ints
+from hslview.formats.support.colour import to_linear
 
 TAU = 2 * np.pi
 X, UP, Z = np.eye(3)
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class PaintedMesh:
     """A surface before it is lit."""
 
     positions: Floats
@@ -23,18 +23,20 @@ class Shape:
     paint: Floats  # (n, 3) linear
     triangles: Ints
 
-    def placed(self, position: ArrayLike, turn: ArrayLike = (0, 0, 0), size: float = 1) -> "Shape":
+    def placed(
+        self, position: ArrayLike, turn: ArrayLike = (0, 0, 0), size: float = 1
+    ) -> "PaintedMesh":
         """Scaled, turned about X, Z and then Y by the radians in `turn`, and moved."""
         x, y, z = rotation_matrices(about(np.eye(3), np.asarray(turn)))
         rotation = (y @ z @ x).T
         positions = self.positions @ rotation * size + np.asarray(position)
         return replace(self, positions=positions, normals=self.normals @ rotation)
 
-    def tinted(self, tint: Floats) -> "Shape":
+    def tinted(self, tint: Floats) -> "PaintedMesh":
         return replace(self, paint=self.paint * tint)
 
 
-def sheet(grid: Floats, paint: ArrayLike = 1.0, *, closed: bool = False) -> Shape:
+def sheet(grid: Floats, paint: ArrayLike = 1.0, *, closed: bool = False) -> PaintedMesh:
     """The surface through (…, rows, columns, 3) points. Seen from its front, columns run to the
     right and rows run up. A `closed` sheet joins its last column to its first."""
     across = np.roll(grid, -1, -2) - np.roll(grid, 1, -2) if closed else np.gradient(grid, axis=-2)
@@ -43,7 +45,7 @@ def sheet(grid: Floats, paint: ArrayLike = 1.0, *, closed: bool = False) -> Shap
     if closed:
         index = np.concatenate([index, index[..., :1]], axis=-1)
     a, b, c, d = index[..., :-1, :-1], index[..., :-1, 1:], index[..., 1:, 1:], index[..., 1:, :-1]
-    return Shape(
+    return PaintedMesh(
         grid.reshape(-1, 3),
         normals.reshape(-1, 3),
         np.broadcast_to(paint, grid.shape).reshape(-1, 3),
@@ -51,10 +53,10 @@ def sheet(grid: Floats, paint: ArrayLike = 1.0, *, closed: bool = False) -> Shap
     )
 
 
-def join(shapes: Iterable[Shape]) -> Shape:
+def join(shapes: Iterable[PaintedMesh]) -> PaintedMesh:
     parts = list(shapes)
     starts = np.cumsum([0, *(len(part.positions) for part in parts)])
-    return Shape(
+    return PaintedMesh(
         np.concatenate([part.positions for part in parts]),
         np.concatenate([part.normals for part in parts]),
         np.concatenate([part.paint for part in parts]),

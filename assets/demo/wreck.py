@@ -10,7 +10,7 @@ from hslview.assets.demo.motion import phases, turning
 from hslview.assets.demo.shapes import (
     TAU,
     UP,
-    Shape,
+    PaintedMesh,
     X,
     Z,
     about,
@@ -25,15 +25,15 @@ from hslview.assets.demo.shapes import (
     sheet,
     tube,
 )
-from hslview.formats.arrays import Floats
 from hslview.formats.material import Material
 from hslview.formats.scene import Node, Scene
+from hslview.formats.support.arrays import Floats
 
 _HUB = np.array([1.22, 1.08, -4.5])
 _YAW = -0.42
 
 
-def timbers(random: Generator) -> Shape:
+def timbers(random: Generator) -> PaintedMesh:
     """The wheel's post, and the side of the hull behind it."""
     radii = [0.2, 0.19, 0.12, 0.1, 0.09, 0.13, 0.09, 0.12, 0.12, 0.13, 0.07, 0.001]
     heights = [-1.2, -0.9, -0.82, -0.6, -0.3, -0.24, -0.18, -0.12, 0.1, 0.14, 0.2, 0.22]
@@ -80,7 +80,7 @@ def add_wheel(scene: Scene) -> None:
     scene.instances.append(replace(instance, node=axle + 1))
 
 
-def _wood(grid: Floats) -> Shape:
+def _wood(grid: Floats) -> PaintedMesh:
     grain = ramp(0.5 + 0.4 * noise(grid, 0.17, 5), "6c3c24 a86430 c88848")
     weed = 0.7 * ease(noise(grid, 0.4, 6), 0.4, 0.9)
     return sheet(grid, mix(grain, rgb("5c9468"), weed), closed=True)

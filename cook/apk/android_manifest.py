@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TypeAlias
 
-from hslview.formats.arrays import Buffer
-from hslview.formats.binary import Reader
 from hslview.formats.errors import FormatError
-from hslview.formats.limits import Limit
+from hslview.formats.reading.binary import Reader
+from hslview.formats.reading.limits import Limit
+from hslview.formats.support.arrays import Buffer
 
 Attribute: TypeAlias = str | int | bool
 
@@ -74,7 +74,7 @@ def meta_data(manifest: Element) -> dict[Attribute | None, Attribute | None]:
 
 
 def write(root: Element) -> bytes:
-    pool = _Pool()
+    pool = _StringPool()
     namespace = struct.pack("<2I", pool.index(_PREFIX), pool.index(_NAMESPACE))
     nodes = [
         _node(_NAMESPACE_START, namespace),
@@ -85,7 +85,7 @@ def write(root: Element) -> bytes:
     return _chunk(_FILE, b"", b"".join([pool.chunk(), resource_map, *nodes]))
 
 
-class _Pool:
+class _StringPool:
     """The first strings are the attribute names, in the order of the resource map."""
 
     def __init__(self) -> None:
@@ -113,7 +113,7 @@ def _node(kind: int, body: bytes) -> bytes:
     return _chunk(kind, struct.pack("<2I", 1, _NONE), body)  # a line number, and no comment
 
 
-def _element_nodes(element: Element, pool: _Pool) -> Iterator[bytes]:
+def _element_nodes(element: Element, pool: _StringPool) -> Iterator[bytes]:
     tag = struct.pack("<2I", _NONE, pool.index(element.name))
     names = sorted(element.attributes, key=lambda name: _IDS.get(name, _NONE))
     attributes = b"".join(_attribute(name, element.attributes[name], pool) for name in names)
@@ -123,7 +123,7 @@ def _element_nodes(element: Element, pool: _Pool) -> Iterator[bytes]:
     yield _node(_ELEMENT_END, tag)
 
 
-def _attribute(name: str, value: Attribute, pool: _Pool) -> bytes:
+def _attribute(name: str, value: Attribute, pool: _StringPool) -> bytes:
     if isinstance(value, str):
         raw, kind, data = pool.index(value), _STRING, pool.index(value)
     elif isinstance(value, bool):

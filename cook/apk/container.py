@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hslview.formats.arrays import Buffer
 from hslview.formats.errors import HslviewError
+from hslview.formats.support.arrays import Buffer
 
 ALIGNMENT = 4
 END_MAGIC = b"PK\x05\x06"

@@ -15,10 +15,10 @@ from typing import NamedTuple
 from hslview.cook.apk import container
 from hslview.cook.apk.container import Sections
 from hslview.cook.apk.keys import SigningKey
-from hslview.formats.arrays import Buffer
-from hslview.formats.binary import Reader
 from hslview.formats.errors import FormatError
-from hslview.formats.limits import Limit
+from hslview.formats.reading.binary import Reader
+from hslview.formats.reading.limits import Limit
+from hslview.formats.support.arrays import Buffer
 
 _MAGIC = b"APK Sig Block 42"
 _V2, _V3 = 0x7109871A, 0xF05368C0

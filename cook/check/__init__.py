@@ -13,9 +13,7 @@ from hslview.cook.check.budget import budget
 from hslview.cook.check.home import Home
 from hslview.cook.check.other import check_other
 from hslview.cook.check.rule import Effect, Evidence
-from hslview.formats import limits, load
-from hslview.formats.archive import Source, naming, open_source
-from hslview.formats.archive_files import ZipArchive
+from hslview.formats import load
 from hslview.formats.findings import (
     DAMAGED_ASSET,
     MISSING_ASSET,
@@ -24,8 +22,11 @@ from hslview.formats.findings import (
     has_errors,
     skipping_damage,
 )
-from hslview.formats.progress import Progress
+from hslview.formats.reading import limits
+from hslview.formats.reading.archive import Source, naming, open_source
+from hslview.formats.reading.archive_files import ZipArchive
 from hslview.formats.scene import Scene
+from hslview.formats.support.progress import Progress
 from hslview.formats.v205.package import find_manifest, open_package
 from hslview.formats.v205.reader import instances, rigs, textures, vat_faults
 from hslview.formats.v205.scene_zip import CONTENT

@@ -8,10 +8,10 @@ from hslview.cook.check.rule import Evidence, Rule
 from hslview.formats.codecs import acl
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
-from hslview.formats.messages import listing
-from hslview.formats.v205 import hzan
+from hslview.formats.support.messages import listing
+from hslview.formats.v205.assets import hzan
+from hslview.formats.v205.assets.hzan import ClipAsset, SkeletonAsset
 from hslview.formats.v205.hashes import h32
-from hslview.formats.v205.hzan import ClipAsset, SkeletonAsset
 from hslview.formats.v205.refs import AssetRef
 
 _FREEZES = "crashes, or shows the mesh frozen"

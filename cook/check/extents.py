@@ -9,16 +9,16 @@ import numpy as np
 
 from hslview.cook.check.home import Drawn, Home
 from hslview.cook.check.rule import Evidence, Rule
-from hslview.formats import pose
-from hslview.formats.arrays import Floats
 from hslview.formats.findings import Finding, Severity
+from hslview.formats.geometry import pose
+from hslview.formats.geometry.meshes import with_vertices
+from hslview.formats.geometry.pose import Poser
+from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.headset import DEFAULT_FAR_PLANE, FAR_PLANE
-from hslview.formats.meshes import with_vertices
-from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance, Mesh, Scene
+from hslview.formats.support.arrays import Floats
 from hslview.formats.tolerance import spawn_eye
-from hslview.formats.transforms import transform_points
-from hslview.formats.v205.template import read_vector
+from hslview.formats.v205.assets.template import read_vector
 
 PAST_FAR_PLANE = Rule(
     "past-far-plane",

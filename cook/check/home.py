@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from hslview.cook.check.rule import Rule
-from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Finding
+from hslview.formats.support.arrays import Buffer
+from hslview.formats.v205.assets.hzan import ClipAsset, SkeletonAsset, read_clip, read_skeleton
+from hslview.formats.v205.assets.material import MaterialAsset, read_material
+from hslview.formats.v205.assets.mesh import MeshAsset, Part, read_mesh
+from hslview.formats.v205.assets.shader import ShaderAsset, read_shader
+from hslview.formats.v205.assets.texture import TextureAsset, read_texture
 from hslview.formats.v205.expansion import Expander, Placed
-from hslview.formats.v205.hzan import ClipAsset, SkeletonAsset, read_clip, read_skeleton
-from hslview.formats.v205.material import MaterialAsset, read_material
-from hslview.formats.v205.mesh import MeshAsset, Part, read_mesh
 from hslview.formats.v205.package import Asset, Package
 from hslview.formats.v205.reader.home import scene_of
 from hslview.formats.v205.refs import NO_ASSET, AssetRef
-from hslview.formats.v205.shader import ShaderAsset, read_shader
-from hslview.formats.v205.texture import TextureAsset, read_texture
 
 UNRESOLVED_ASSET = Rule(
     "unresolved-asset",

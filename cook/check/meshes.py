@@ -6,10 +6,10 @@ import numpy as np
 
 from hslview.cook.check.home import Used
 from hslview.cook.check.rule import Evidence, Rule
-from hslview.formats.arrays import Array
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
-from hslview.formats.v205.mesh import Lod, MeshAsset, Part
+from hslview.formats.support.arrays import Array
+from hslview.formats.v205.assets.mesh import Lod, MeshAsset, Part
 
 MOST_VERTICES = 60_000
 MOST_SKINNED_VERTICES = 16_000

@@ -6,17 +6,17 @@ from hslview.cook import CookOptions, cook
 from hslview.cook.check import animation, meshes, surfaces, templates
 from hslview.cook.check.home import Used, verified
 from hslview.cook.check.rule import Rule
-from hslview.formats.archive import Source
-from hslview.formats.arrays import Buffer
 from hslview.formats.findings import Code, Finding, Severity
-from hslview.formats.progress import Progress
+from hslview.formats.reading.archive import Source
 from hslview.formats.scene import Scene
-from hslview.formats.v205.hzan import read_clip
-from hslview.formats.v205.material import read_material
-from hslview.formats.v205.mesh import read_mesh
-from hslview.formats.v205.shader import read_shader
-from hslview.formats.v205.template import read_template
-from hslview.formats.v205.texture import read_texture
+from hslview.formats.support.arrays import Buffer
+from hslview.formats.support.progress import Progress
+from hslview.formats.v205.assets.hzan import read_clip
+from hslview.formats.v205.assets.material import read_material
+from hslview.formats.v205.assets.mesh import read_mesh
+from hslview.formats.v205.assets.shader import read_shader
+from hslview.formats.v205.assets.template import read_template
+from hslview.formats.v205.assets.texture import read_texture
 
 NEEDS_PORTING = Rule(
     "needs-porting",

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from hslview.cook.apk import MANIFEST_ENTRY, SCENE_ENTRY, android_manifest, container, signature
 from hslview.cook.check.home import verified
 from hslview.cook.check.rule import FALLS_BACK, Evidence, Rule
-from hslview.formats.archive import Source
-from hslview.formats.archive_files import Archive, ZipArchive, fold
-from hslview.formats.binary import Reader
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity
-from hslview.formats.messages import listing
+from hslview.formats.reading.archive import Source
+from hslview.formats.reading.archive_files import Archive, ZipArchive, fold
+from hslview.formats.reading.binary import Reader
+from hslview.formats.support.messages import listing
+from hslview.formats.v205.assets.hzan import CLIP_MAGIC, SKELETON_MAGIC
+from hslview.formats.v205.assets.manifest import read_manifest
 from hslview.formats.v205.hashes import h32
-from hslview.formats.v205.hzan import CLIP_MAGIC, SKELETON_MAGIC
-from hslview.formats.v205.manifest import read_manifest
 from hslview.formats.v205.package import Asset, Content, find_manifest
 from hslview.formats.v205.refs import TARGET_NAMES, AssetType
 

@@ -7,10 +7,10 @@ import numpy as np
 from hslview.cook.check.extents import Extents
 from hslview.cook.check.home import Home
 from hslview.cook.check.rule import Evidence, Rule
-from hslview.formats.arrays import Floats, Ints
 from hslview.formats.findings import Finding, Severity
+from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.scene import Collider, Place, Scene
-from hslview.formats.transforms import transform_points
+from hslview.formats.support.arrays import Floats, Ints
 
 _FALLS = "lets the player fall"
 NO_SPAWN = Rule(

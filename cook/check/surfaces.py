@@ -6,8 +6,8 @@ from hslview.cook.check.home import Drawn, Home, Used
 from hslview.cook.check.rule import Evidence, Rule
 from hslview.formats.findings import Finding, Severity
 from hslview.formats.scene import Instance, Vat
-from hslview.formats.v205.shader import ShaderAsset
-from hslview.formats.v205.texture import FORMATS, TextureAsset
+from hslview.formats.v205.assets.shader import ShaderAsset
+from hslview.formats.v205.assets.texture import FORMATS, TextureAsset
 
 TEXTURE_VERSION = Rule(
     "texture-no-version",

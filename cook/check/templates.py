@@ -9,12 +9,12 @@ from typing import Any
 from hslview.cook import haven
 from hslview.cook.check.home import Home, refs_of
 from hslview.cook.check.rule import FALLS_BACK, Rule
-from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
+from hslview.formats.support.arrays import Buffer
+from hslview.formats.v205.assets.template import COMPONENT_VERSIONS, Entity, Template, read_template
 from hslview.formats.v205.refs import AssetRef, AssetType
 from hslview.formats.v205.scene_zip import SHELL_CONFIG
-from hslview.formats.v205.template import COMPONENT_VERSIONS, Entity, Template, read_template
 
 UNRESOLVED_TEMPLATE = Rule(
     "unresolved-template",

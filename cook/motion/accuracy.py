@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from hslview.cook.motion.timing import Timing
-from hslview.formats.arrays import Floats
+from hslview.formats.support.arrays import Floats
 from hslview.formats.tolerance import position_tolerance
 
 AIM = 0.001  # metres: half of the tolerance close to the eye

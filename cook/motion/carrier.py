@@ -8,21 +8,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hslview.cook.motion.source import Motion
-from hslview.cook.motion.timing import Beat, common_period
-from hslview.formats.arrays import Floats
-from hslview.formats.pose import Poser, Rig, used_slots
+from hslview.cook.motion.source import SourceMotion
+from hslview.cook.motion.timing import LoopTimes, common_period
+from hslview.formats.geometry.pose import NodePoser, Poser, used_slots
 from hslview.formats.scene import ROOT, Instance
+from hslview.formats.support.arrays import Floats
 
 _LONGEST_INNER, _LONGEST_OUTER = 120, 2000  # seconds
 
 
 @dataclass(frozen=True, eq=False)
 class Carrier:
-    rig: Rig
+    rig: NodePoser
     outside: Floats  # (4, 4), before the rig's matrix
-    outer: list[Beat]
-    inner: list[Beat]
+    outer: list[LoopTimes]
+    inner: list[LoopTimes]
 
     def matrices(self, times: Floats) -> Floats:
         """(t, 1, 3, 4)."""
@@ -35,14 +35,14 @@ class Carrier:
         return (points - matrices[:, None, :, 3]) @ inverse.swapaxes(1, 2)
 
 
-def find_carrier(motion: Motion) -> Carrier | None:
+def find_carrier(motion: SourceMotion) -> Carrier | None:
     """The one that leaves the shortest loop inside it, if any leaves a shorter one than all has."""
     poser, instance = motion.poser, motion.instance
     by_node = bool(poser.moving[instance.node])
     chain = _lineage(poser, instance.node) if by_node else _common_lineage(poser, instance)
     outside = np.eye(4) if by_node else poser.start[instance.node]
-    beats = {track: Beat.of_track(track) for track in poser.node_tracks(instance)}
-    outer: list[Beat] = []
+    beats = {track: LoopTimes.of_track(track) for track in poser.node_tracks(instance)}
+    outer: list[LoopTimes] = []
     best, shortest = None, _period(motion.bone_beats + motion.deformation_beats, _LONGEST_OUTER)
     for node in chain:
         outer = outer + [
@@ -57,7 +57,7 @@ def find_carrier(motion: Motion) -> Carrier | None:
     return best
 
 
-def _period(beats: list[Beat], longest: float) -> float:
+def _period(beats: list[LoopTimes], longest: float) -> float:
     period, closes = common_period([beat.loop for beat in beats], longest)
     return period if closes else np.inf
 

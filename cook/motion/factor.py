@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hslview.formats.arrays import Bools, Floats
+from hslview.formats.support.arrays import Bools, Floats
 
 _SHEAR_PLANES = ((1, 2), (0, 2), (0, 1))
 HELPERS = len(_SHEAR_PLANES)  # the joints that a sheared bone needs besides its own

@@ -12,9 +12,9 @@ import numpy as np
 from hslview.cook.motion.factor import HELPERS, Factors, factorise, quaternions, sheared_chain
 from hslview.cook.motion.timing import Timing
 from hslview.formats.animation import TrackSet
-from hslview.formats.arrays import Floats, Ints
 from hslview.formats.codecs import acl, acl_encoder
-from hslview.formats.transforms import compose, rotation_matrices
+from hslview.formats.geometry.transforms import compose, rotation_matrices
+from hslview.formats.support.arrays import Floats, Ints
 
 _NEGLIGIBLE = 2e-5  # metres that one rounded or dropped number may move a vertex
 _WORST_W = 3.5e-4  # how far off a w of 0 is once ACL has derived it from three f32

@@ -9,19 +9,25 @@ import numpy as np
 from hslview.cook.motion.carrier import Carrier, find_carrier
 from hslview.cook.motion.shape import Shape, measure_shape
 from hslview.cook.motion.skin import MOST_BONES, Matrices, fit_skin
-from hslview.cook.motion.source import Motion, deforms, rigid_weights, split_by_loops, weight_table
+from hslview.cook.motion.source import (
+    SourceMotion,
+    deforms,
+    rigid_weights,
+    split_by_loops,
+    weight_table,
+)
 from hslview.cook.motion.timing import common_period
-from hslview.cook.motion.vat import Baked, fit_vat
-from hslview.cook.placement import UNPLACED, placements
-from hslview.cook.surface import split_colours
-from hslview.formats.arrays import Floats, Ints
-from hslview.formats.meshes import with_triangles
-from hslview.formats.pose import Poser, deformed
+from hslview.cook.motion.vat import BakedVat, fit_vat
+from hslview.cook.prepare.placement import UNPLACED, placements
+from hslview.cook.write.attributes import split_colours
+from hslview.formats.geometry.meshes import with_triangles
+from hslview.formats.geometry.pose import Poser, deformed
+from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.scene import Instance, Mesh
+from hslview.formats.support.arrays import Floats, Ints
 from hslview.formats.tolerance import spawn_eye
-from hslview.formats.transforms import transform_points
 
-Method = Callable[[Motion], Shape]
+Method = Callable[[SourceMotion], Shape]
 _MODEST_BONE_SECONDS = 2000
 
 
@@ -33,7 +39,7 @@ class Planner:
         self._placements = placements(poser.start)
         self._compact: dict[Mesh, Mesh] = {}
         self._still: dict[Hashable, Floats] = {}
-        self._deformations: dict[Hashable, Baked] = {}
+        self._deformations: dict[Hashable, BakedVat] = {}
 
     def shapes(self, instance: Instance) -> list[Shape]:
         """One, unless parts of the mesh play loops of different lengths."""
@@ -58,7 +64,7 @@ class Planner:
         return Shape(mesh=mesh, positions=self._still[key], placement=placement)
 
     def _best(self, instance: Instance) -> Shape:
-        motion = Motion(self.poser, instance)
+        motion = SourceMotion(self.poser, instance)
         tried = []
         for method in self._methods(motion):
             shape = method(motion)
@@ -67,7 +73,7 @@ class Planner:
                 break
         return min(tried, key=lambda shape: shape.error.share) if tried else self._static(instance)
 
-    def _methods(self, motion: Motion) -> Iterator[Method]:
+    def _methods(self, motion: SourceMotion) -> Iterator[Method]:
         """In order of preference."""
         instance = motion.instance
         carried, deformed_ = motion.bone_beats, motion.deformation_beats
@@ -82,7 +88,7 @@ class Planner:
         else:
             yield from self._automatic(motion, baked)
 
-    def _automatic(self, motion: Motion, baked: Method) -> Iterator[Method]:
+    def _automatic(self, motion: SourceMotion, baked: Method) -> Iterator[Method]:
         carried, deformed_ = motion.bone_beats, motion.deformation_beats
         loops = {beat.loop for beat in carried}
         whole = [baked] if deformed_ else [self._skinned, baked]
@@ -99,10 +105,10 @@ class Planner:
         if not deformed_ and motion.weights[:, 1:].any() and len(motion.blends[0]) <= MOST_BONES:
             yield self._joint_per_blend
 
-    def _skinned(self, motion: Motion) -> Shape:
+    def _skinned(self, motion: SourceMotion) -> Shape:
         return self._posed(motion, motion.matrices, motion.bones, motion.weights)
 
-    def _joint_per_blend(self, motion: Motion) -> Shape:
+    def _joint_per_blend(self, motion: SourceMotion) -> Shape:
         """A joint for each mix of bones, so that no weight is rounded to a byte."""
         first, mix = motion.blends
         table = weight_table(motion.bones[first], motion.weights[first], motion.bones.max() + 1)
@@ -113,7 +119,9 @@ class Planner:
 
         return self._posed(motion, matrices, *rigid_weights(mix))
 
-    def _posed(self, motion: Motion, matrices: Matrices, bones: Ints, weights: Floats) -> Shape:
+    def _posed(
+        self, motion: SourceMotion, matrices: Matrices, bones: Ints, weights: Floats
+    ) -> Shape:
         """The mesh is stored where it stands, since the headset may draw it unskinned from afar."""
         stance = _stance(motion)
         undo = np.linalg.inv(stance)
@@ -124,7 +132,7 @@ class Planner:
         )
         return Shape(mesh=motion.instance.mesh, positions=positions, skin=skin)
 
-    def _joint_per_vertex(self, motion: Motion) -> Shape:
+    def _joint_per_vertex(self, motion: SourceMotion) -> Shape:
         distinct, bones = motion.distinct(posed=True)
         start = distinct.points(np.zeros(1))[0].astype(np.float32)
 
@@ -142,7 +150,7 @@ class Planner:
         )
         return Shape(mesh=motion.instance.mesh, positions=start[bones], skin=skin)
 
-    def _baked(self, motion: Motion) -> Shape:
+    def _baked(self, motion: SourceMotion) -> Shape:
         """All of the motion in one VAT, in world space."""
         distinct, columns = motion.distinct(posed=True)
         start = distinct.points(np.zeros(1))[0]
@@ -157,12 +165,12 @@ class Planner:
         positions = (start + baked.rest)[columns].astype(np.float32)
         return Shape(mesh=motion.instance.mesh, positions=positions, baked=baked)
 
-    def _deformed_in_place(self, motion: Motion) -> Shape:
+    def _deformed_in_place(self, motion: SourceMotion) -> Shape:
         placement = self._placements[motion.instance.node]
         shape = self._deformation(motion, placement.baked, placement.matrix)
         return replace(shape, placement=placement)
 
-    def _layered(self, motion: Motion) -> Shape:
+    def _layered(self, motion: SourceMotion) -> Shape:
         """A VAT under a skin, each on its own loop."""
         shape = self._deformation(motion, None, _stance(motion))
         assert shape.baked is not None
@@ -172,7 +180,7 @@ class Planner:
         )
         return replace(shape, skin=skin, placement=UNPLACED)
 
-    def _carried(self, carrier: Carrier, motion: Motion) -> Shape:
+    def _carried(self, carrier: Carrier, motion: SourceMotion) -> Shape:
         """Everything below the carrier as a VAT, under one joint."""
         distinct, columns = motion.distinct(posed=True)
         start = carrier.local(distinct.points(np.zeros(1)), np.zeros(1))[0]
@@ -190,7 +198,7 @@ class Planner:
         skin = fit_skin(carrier.matrices, carrier.outer, bones, weights, extents, self._eye)
         return Shape(mesh=motion.instance.mesh, positions=positions, baked=baked, skin=skin)
 
-    def _deformation(self, motion: Motion, bake: Floats | None, world: Floats) -> Shape:
+    def _deformation(self, motion: SourceMotion, bake: Floats | None, world: Floats) -> Shape:
         """Morphs and source VAT as a VAT in model space, which instances share where they can."""
         instance, time_offset = motion.instance, 0.0
         if instance.vat and not (instance.morph_weights and instance.morph_weights.moves):
@@ -203,7 +211,7 @@ class Planner:
         steps = np.ceil(np.log2(np.maximum([size, distance], (1e-9, 2))))
         key = (_deformation_key(instance), linear.tobytes(), *steps)
         if key not in self._deformations:
-            distinct, columns = Motion(self.poser, instance).distinct(posed=False)
+            distinct, columns = SourceMotion(self.poser, instance).distinct(posed=False)
             still = replace(distinct.instance.mesh, positions=np.zeros((distinct.count, 3)))
             largest = world.copy()
             largest[:3, :3] *= 2 ** steps[0] / max(size, 1e-9)
@@ -230,7 +238,7 @@ def _deformation_key(instance: Instance) -> Hashable:
     return tuple(key)
 
 
-def _repeats_soon(motion: Motion) -> bool:
+def _repeats_soon(motion: SourceMotion) -> bool:
     """Whether all loops meet soon enough for one VAT, or one clip, of a modest size."""
     inner = [beat.loop for beat in motion.deformation_beats]
     longest = 4 * max(inner) if inner else _MODEST_BONE_SECONDS / (motion.bones.max() + 1)
@@ -238,7 +246,7 @@ def _repeats_soon(motion: Motion) -> bool:
     return closes and period <= longest
 
 
-def _stance(motion: Motion) -> Floats:
+def _stance(motion: SourceMotion) -> Floats:
     """The matrix of the strongest bone, at the start or else at a moment when it has a size."""
     strongest = np.bincount(motion.bones.ravel(), motion.weights.ravel()).argmax()
     longest = max(beat.loop for beat in motion.bone_beats)

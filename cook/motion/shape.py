@@ -6,13 +6,13 @@ import numpy as np
 
 from hslview.cook.motion.accuracy import EXACT, LATER, Error, measure
 from hslview.cook.motion.skin import Skinning
-from hslview.cook.motion.source import Motion
+from hslview.cook.motion.source import SourceMotion
 from hslview.cook.motion.timing import Timing
-from hslview.cook.motion.vat import Baked
-from hslview.cook.placement import UNPLACED, Placement
-from hslview.formats.arrays import Floats
+from hslview.cook.motion.vat import BakedVat
+from hslview.cook.prepare.placement import UNPLACED, Placement
+from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.scene import Mesh
-from hslview.formats.transforms import transform_points
+from hslview.formats.support.arrays import Floats
 
 _CLEARLY_WITHIN = 0.25  # of the tolerance: nearer than this to the aim, look at more times
 _MOST_CHECKS = 400_000  # times × vertices
@@ -26,7 +26,7 @@ class Shape:
     positions: Floats  # (n, 3) f32
     placement: Placement = UNPLACED
     skin: Skinning | None = None
-    baked: Baked | None = None
+    baked: BakedVat | None = None
     error: Error = EXACT
 
     @property
@@ -55,7 +55,7 @@ class Shape:
         return transform_points(self.placement.matrix, positions)
 
 
-def measure_shape(shape: Shape, motion: Motion, eye: Floats) -> Error:
+def measure_shape(shape: Shape, motion: SourceMotion, eye: Floats) -> Error:
     """Every vertex: at the worst times of the fit, all over the loop, and minutes later."""
     error = _measured(shape, motion, eye, 12)
     if error.share < _CLEARLY_WITHIN:
@@ -63,7 +63,7 @@ def measure_shape(shape: Shape, motion: Motion, eye: Floats) -> Error:
     return _measured(shape, motion, eye, int(np.clip(_MOST_CHECKS // motion.count, 12, 200)))
 
 
-def _measured(shape: Shape, motion: Motion, eye: Floats, count: int) -> Error:
+def _measured(shape: Shape, motion: SourceMotion, eye: Floats, count: int) -> Error:
     period = max(timing.period for timing in shape.timings)
     spread = (np.arange(count) + np.random.default_rng(0).uniform(size=count)) * (period / count)
     # Loops that never meet are out of step all through the later periods.

@@ -10,8 +10,8 @@ from hslview.cook.motion.accuracy import LATER, Budget, Error, batches, fit_fram
 from hslview.cook.motion.factor import stretch_axes
 from hslview.cook.motion.joints import Bind, Joints, from_matrices
 from hslview.cook.motion.source import blend
-from hslview.cook.motion.timing import Beat, Timing
-from hslview.formats.arrays import Floats, Ints
+from hslview.cook.motion.timing import LoopTimes, Timing
+from hslview.formats.support.arrays import Floats, Ints
 
 MOST_BONES = 256  # a slot is one byte
 _CHEAP_SAMPLES, _MOST_SAMPLES = 60_000, 1_200_000  # frames × bones
@@ -91,7 +91,7 @@ class _Probes:
 
 def fit_skin(
     matrices: Matrices,
-    beats: Sequence[Beat],
+    beats: Sequence[LoopTimes],
     bones: Ints,
     weights: Floats,
     extents: Floats,

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from hslview.cook.motion.timing import Beat
-from hslview.formats.arrays import Array, Floats, Ints
-from hslview.formats.meshes import with_triangles, with_vertices
-from hslview.formats.pose import Poser, deformed, effective_weights, used_slots
+from hslview.cook.motion.timing import LoopTimes
+from hslview.formats.geometry.meshes import with_triangles, with_vertices
+from hslview.formats.geometry.pose import Poser, deformed, effective_weights, used_slots
 from hslview.formats.scene import Instance
+from hslview.formats.support.arrays import Array, Floats, Ints
 
 _DENSE_ENTRIES = 1_000_000
 
@@ -57,17 +57,17 @@ def deforms(instance: Instance) -> bool:
     return bool(_deformation_beats(instance))
 
 
-def _deformation_beats(instance: Instance) -> list[Beat]:
+def _deformation_beats(instance: Instance) -> list[LoopTimes]:
     beats = []
     weights = instance.morph_weights
     if instance.mesh.morphs is not None and weights and weights.moves:
-        beats.append(Beat.of_track(weights))
+        beats.append(LoopTimes.of_track(weights))
     if instance.vat and instance.mesh.uv2 is not None and instance.vat.frames > 1:
-        beats.append(Beat.of_vat(instance.vat))
+        beats.append(LoopTimes.of_vat(instance.vat))
     return beats
 
 
-class Motion:
+class SourceMotion:
     """A mesh without a skin has one bone, its node. Every vertex of the mesh must be in use."""
 
     def __init__(self, poser: Poser, instance: Instance) -> None:
@@ -87,11 +87,11 @@ class Motion:
         self._inverse_binds = skin.inverse_binds[slots]
 
     @cached_property
-    def bone_beats(self) -> list[Beat]:
-        return [Beat.of_track(track) for track in self.poser.node_tracks(self.instance)]
+    def bone_beats(self) -> list[LoopTimes]:
+        return [LoopTimes.of_track(track) for track in self.poser.node_tracks(self.instance)]
 
     @cached_property
-    def deformation_beats(self) -> list[Beat]:
+    def deformation_beats(self) -> list[LoopTimes]:
         return _deformation_beats(self.instance)
 
     @cached_property
@@ -110,7 +110,7 @@ class Motion:
         """World positions, (t, n, 3)."""
         return blend(deformed(self.instance, times), self.bones, self.weights, self.matrices(times))
 
-    def distinct(self, *, posed: bool) -> tuple["Motion", Ints]:
+    def distinct(self, *, posed: bool) -> tuple["SourceMotion", Ints]:
         """The motion of the vertices that move differently, and which of them each vertex follows.
 
         With `posed`, bones count too, so vertices in different places differ.
@@ -125,7 +125,7 @@ class Motion:
             traits.append(mesh.uv2[:, :1])
         first, follows = _distinct_rows(*traits)
         every = np.arange(len(first)).repeat(3).reshape(-1, 3)
-        return Motion(
+        return SourceMotion(
             self.poser, replace(self.instance, mesh=with_vertices(mesh, first, every))
         ), follows
 

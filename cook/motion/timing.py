@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from hslview.formats.animation import Track
-from hslview.formats.arrays import Bools, Floats
 from hslview.formats.scene import Vat
+from hslview.formats.support.arrays import Bools, Floats
 
 INSTANT = 1e-7  # seconds; enough to stand on one side of a jump
 LONGEST_SMEAR = 1 / 30  # a jump that takes longer than this is an error
@@ -21,7 +21,7 @@ _KEY_RATES = (24, 25, 30, 50, 60, 120)
 
 
 @dataclass(frozen=True, eq=False)
-class Beat:
+class LoopTimes:
     """One loop's times. A jump at `loop` is one-way motion that starts over."""
 
     loop: float
@@ -29,7 +29,7 @@ class Beat:
     jumps: Floats
 
     @classmethod
-    def of_track(cls, track: Track) -> "Beat":
+    def of_track(cls, track: Track) -> "LoopTimes":
         times = np.asarray(track.times, np.float64)
         jumps = np.asarray(track.jumps(), np.float64)
         jumps = jumps[(jumps > 0) & (jumps < track.loop)]
@@ -38,7 +38,7 @@ class Beat:
         return cls(track.loop, times[(times >= 0) & (times <= track.loop)], jumps)
 
     @classmethod
-    def of_vat(cls, vat: Vat) -> "Beat":
+    def of_vat(cls, vat: Vat) -> "LoopTimes":
         keys = (np.arange(vat.frames) / vat.frames_per_second - vat.time_offset) % vat.loop
         return cls(vat.loop, keys, np.empty(0))
 
@@ -75,7 +75,7 @@ def _some(times: Floats, count: int) -> Floats:
 class Timing:
     """Several loops laid over one period, which is at most `longest` seconds or one loop."""
 
-    def __init__(self, beats: Sequence[Beat], longest: float) -> None:
+    def __init__(self, beats: Sequence[LoopTimes], longest: float) -> None:
         self.loops = sorted({beat.loop for beat in beats})
         self.period, self.closes = common_period(self.loops, longest)
         self._slack = min(_KEY_SLACK, 1e-4 * self.period) + _F32_SLACK * self.period

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from hslview.cook.motion.accuracy import Budget, Error, Sampler, batches, fit_frames, measure
-from hslview.cook.motion.timing import Beat, Timing
-from hslview.formats.arrays import Floats, Ints, halves
-from hslview.formats.pose import vat_offsets
+from hslview.cook.motion.timing import LoopTimes, Timing
+from hslview.formats.geometry.pose import vat_offsets
+from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.scene import Vat
-from hslview.formats.transforms import transform_points
+from hslview.formats.support.arrays import Floats, Ints, halves
 
 MOST_COLUMNS = 2048  # f16 counts no further
 MOST_ROWS = 16_384
@@ -20,7 +20,7 @@ _MOST_CHECKS = 2_000_000  # times × columns
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Baked:
+class BakedVat:
     columns: Ints  # (n,): the column of each vertex
     rest: Floats  # (columns, 3): what the offsets count from
     offsets: Floats  # (frames, columns, 3) f16
@@ -50,13 +50,13 @@ class Baked:
 
 def fit_vat(
     motion: Sampler,
-    beats: Sequence[Beat],
+    beats: Sequence[LoopTimes],
     columns: Ints,
     *,
     anchors: Floats,
     placement: Floats,
     eye: Floats,
-) -> Baked:
+) -> BakedVat:
     """`motion` is for each column. To judge it, it is added to `anchors` and then placed."""
     count = len(anchors)
     most = min(max(_MOST_TEXELS // count, 64), MOST_ROWS)
@@ -86,7 +86,7 @@ def fit_vat(
     rest = np.zeros((count, 3), np.float32)
     if not np.array_equal(rows, halves(rows)):
         rest = (rows.min(axis=0) + rows.max(axis=0)) / 2
-    return Baked(
+    return BakedVat(
         columns=columns,
         rest=rest,
         offsets=halves(rows - rest),

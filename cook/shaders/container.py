@@ -5,8 +5,13 @@ from functools import cache
 
 from hslview.cook.shaders import PLAIN, SECOND_UV, Feature, module, names
 from hslview.formats.material import ADDITIVE_BLEND, RenderState
-from hslview.formats.v205.layouts import SKINNED_LAYOUT, STATIC_LAYOUT, VAT_LAYOUT, Layout
-from hslview.formats.v205.shader import (
+from hslview.formats.v205.assets.layouts import (
+    SKINNED_LAYOUT,
+    STATIC_LAYOUT,
+    VAT_LAYOUT,
+    VertexLayout,
+)
+from hslview.formats.v205.assets.shader import (
     FORWARD,
     FORWARD_SKINNED,
     Block,
@@ -47,7 +52,7 @@ _TEXTURES = {
 }
 
 
-def layout(features: Feature) -> Layout:
+def layout(features: Feature) -> VertexLayout:
     if Feature.BONES in features:
         return SKINNED_LAYOUT
     return VAT_LAYOUT if features & SECOND_UV else STATIC_LAYOUT

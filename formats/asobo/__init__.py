@@ -1,8 +1,8 @@
 """Asobo BigFiles, as FUEL for PC writes them."""
 
-from hslview.formats.archive import Source
-from hslview.formats.asobo.container import is_big_file
+from hslview.formats.asobo.bigfile.container import is_big_file
 from hslview.formats.asobo.reader import big_files_in, read
+from hslview.formats.reading.archive import Source
 
 __all__ = ["read", "recognise"]
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
-from hslview.formats.asobo.container import BigFile
+from hslview.formats.asobo.bigfile.container import BigFile
+from hslview.formats.asobo.bigfile.objects import StoredObject
 from hslview.formats.asobo.library import Library
-from hslview.formats.asobo.materials import texture_of
-from hslview.formats.asobo.models import MODEL_CLASSES, Models, Part
-from hslview.formats.asobo.objects import StoredObject
-from hslview.formats.asobo.vehicles import assemble
+from hslview.formats.asobo.models.instances import MODEL_CLASSES, Models, UnplacedInstance
+from hslview.formats.asobo.models.materials import texture_of
+from hslview.formats.asobo.models.vehicles import assemble
+from hslview.formats.geometry.transforms import mirrors, transform_points
 from hslview.formats.pictures import texture_scene
 from hslview.formats.scene import Node
-from hslview.formats.transforms import mirrors, transform_points
+from hslview.formats.support.arrays import Floats
 
 _FILL = 0.85  # of a cell, which is one metre square
 _ASPECT = 16 / 9
@@ -24,7 +24,7 @@ _ASPECT = 16 / 9
 @dataclass(eq=False)
 class _Item:
     name: str
-    members: list[tuple[list[Part], Floats]]  # each with its matrix within the item
+    members: list[tuple[list[UnplacedInstance], Floats]]  # each with its matrix within the item
 
 
 def lay_out(models: Models, file: BigFile) -> None:
@@ -82,4 +82,4 @@ def _bitmap_items(library: Library, file: BigFile) -> Iterator[_Item]:
     for stored in file.of_class("Bitmap_Z"):
         if texture := library.make(texture_of, stored):
             quad = texture_scene(texture, "asobo").instances[0]
-            yield _Item(texture.name, [([Part(quad)], np.eye(4))])
+            yield _Item(texture.name, [([UnplacedInstance(quad)], np.eye(4))])

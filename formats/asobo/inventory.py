@@ -7,10 +7,10 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from hslview.formats.asobo.bitmaps import read_texture
-from hslview.formats.asobo.container import BigFile
-from hslview.formats.asobo.names import Names
-from hslview.formats.asobo.objects import StoredObject
+from hslview.formats.asobo.bigfile.container import BigFile
+from hslview.formats.asobo.bigfile.names import Names
+from hslview.formats.asobo.bigfile.objects import StoredObject
+from hslview.formats.asobo.models.bitmaps import read_texture
 from hslview.formats.codecs import images
 from hslview.formats.errors import FormatError
 from hslview.formats.scene import Attachment

@@ -5,15 +5,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hslview.formats.arrays import Array, Floats
-from hslview.formats.asobo.container import BigFile
-from hslview.formats.asobo.layout import Fields
-from hslview.formats.asobo.names import Names
-from hslview.formats.asobo.objects import StoredObject
+from hslview.formats.asobo.bigfile.container import BigFile
+from hslview.formats.asobo.bigfile.layout import Fields
+from hslview.formats.asobo.bigfile.names import Names
+from hslview.formats.asobo.bigfile.objects import StoredObject
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Code, Finding, Severity
-from hslview.formats.limits import Limit
-from hslview.formats.messages import listing
+from hslview.formats.reading.limits import Limit
+from hslview.formats.support.arrays import Array, Floats
+from hslview.formats.support.messages import listing
 
 UNRESOLVED = Code(
     "asobo-unresolved-id",

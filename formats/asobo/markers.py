@@ -6,15 +6,15 @@ from itertools import product
 
 import numpy as np
 
-from hslview.formats import limits
-from hslview.formats.arrays import Floats
-from hslview.formats.asobo.layout import Fields
+from hslview.formats.asobo.bigfile.layout import Fields
+from hslview.formats.asobo.bigfile.objects import StoredObject
 from hslview.formats.asobo.library import Library, affine, pick, sane
+from hslview.formats.asobo.models.shapes import bezier_weights
 from hslview.formats.asobo.nodes import world_matrix
-from hslview.formats.asobo.objects import StoredObject
-from hslview.formats.asobo.shapes import bezier_weights
+from hslview.formats.geometry.transforms import transform_points
+from hslview.formats.reading import limits
 from hslview.formats.scene import Overlay, Viewpoint
-from hslview.formats.transforms import transform_points
+from hslview.formats.support.arrays import Floats
 
 _SPOT = 0x20000000  # in the object flags of an Omni_Z
 _STAR = np.stack([-np.eye(3), np.eye(3)], axis=1) * 0.25

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from hslview.formats.arrays import Floats
-from hslview.formats.asobo.container import BigFile
+from hslview.formats.asobo.bigfile.container import BigFile
+from hslview.formats.asobo.bigfile.objects import StoredObject
 from hslview.formats.asobo.library import Library, affine
-from hslview.formats.asobo.objects import StoredObject
+from hslview.formats.support.arrays import Floats
 
 
 def world_matrix(library: Library, node: StoredObject) -> Floats | None:
@@ -13,7 +13,7 @@ def world_matrix(library: Library, node: StoredObject) -> Floats | None:
     return affine(fields["world"], "world matrix") if fields else None
 
 
-class Tree:
+class NodeTree:
     """The nodes of one file."""
 
     def __init__(self, library: Library, file: BigFile) -> None:

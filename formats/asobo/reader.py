@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hslview.formats.archive import Source, naming
-from hslview.formats.archive_files import base_name, fold
 from hslview.formats.asobo import browser, inventory, scripts, world
-from hslview.formats.asobo.container import BigFile, is_big_file, open_big_file
+from hslview.formats.asobo.bigfile.container import BigFile, is_big_file, open_big_file
+from hslview.formats.asobo.bigfile.names import Names, is_name_file, to_text
+from hslview.formats.asobo.bigfile.versions import classes_of, version_of
 from hslview.formats.asobo.library import NOT_SHOWN, Library
-from hslview.formats.asobo.materials import texture_of
-from hslview.formats.asobo.models import Models
-from hslview.formats.asobo.names import Names, is_name_file, to_text
-from hslview.formats.asobo.versions import classes_of, version_of
+from hslview.formats.asobo.models.instances import Models
+from hslview.formats.asobo.models.materials import texture_of
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding, skipping_damage
-from hslview.formats.hierarchy import check_hierarchy
-from hslview.formats.messages import listing
+from hslview.formats.geometry.hierarchy import check_hierarchy
+from hslview.formats.reading.archive import Source, naming
+from hslview.formats.reading.archive_files import base_name, fold
 from hslview.formats.scene import Node, Scene
+from hslview.formats.support.messages import listing
 
 # Where FUEL keeps what other files refer to.
 _SHARED_FILES = ("USA1.DPC", "SHARED.DPC")
@@ -38,7 +38,7 @@ def read(source: Source) -> Scene:
         _recover_names(file, names)
         models = Models(library, scene)
         if world.is_placed(library, file):
-            world.World(models).build(file)
+            world.WorldBuilder(models).build(file)
         else:
             browser.lay_out(models, file)
         # Clips can scale a chain of bones. A node with a matrix has its whole world matrix

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hslview.formats import limits
-from hslview.formats.archive_files import base_name, fold
-from hslview.formats.arrays import Floats
 from hslview.formats.asobo import markers, scripts
-from hslview.formats.asobo.container import BigFile
-from hslview.formats.asobo.layout import Fields
+from hslview.formats.asobo.bigfile.container import BigFile
+from hslview.formats.asobo.bigfile.layout import Fields
+from hslview.formats.asobo.bigfile.objects import StoredObject
 from hslview.formats.asobo.library import APPROXIMATED, NOT_SHOWN, UNRESOLVED, Library
-from hslview.formats.asobo.models import MODEL_CLASSES, Models
-from hslview.formats.asobo.nodes import Tree, world_matrix
-from hslview.formats.asobo.objects import StoredObject
+from hslview.formats.asobo.models.instances import MODEL_CLASSES, Models
+from hslview.formats.asobo.nodes import NodeTree, world_matrix
+from hslview.formats.reading import limits
+from hslview.formats.reading.archive_files import base_name, fold
 from hslview.formats.scene import ROOT, Node
+from hslview.formats.support.arrays import Floats
 
 _HIDDEN = 0x40000  # in a node's flags; its children still show
 _DEEPEST = limits.NODE_DEPTH.most // 2
@@ -46,15 +46,15 @@ class _Added(NamedTuple):
     inverse: Floats | None  # of its world matrix, if children can be given relative to that
 
 
-class World:
+class WorldBuilder:
     """A node's matrix is final, so each is drawn once however many things lead to it."""
 
     def __init__(self, models: Models) -> None:
         self._models, self._library, self._scene = models, models.library, models.scene
-        self._trees: dict[BigFile, Tree] = {}
+        self._trees: dict[BigFile, NodeTree] = {}
         self._seen: set[int] = set()
         self._added: dict[int, _Added] = {}
-        self._waiting: deque[tuple[Tree, list[StoredObject]]] = deque()
+        self._waiting: deque[tuple[NodeTree, list[StoredObject]]] = deque()
         self._opened: set[StoredObject | BigFile] = set()
 
     def build(self, file: BigFile) -> None:
@@ -76,9 +76,9 @@ class World:
             for stored in file.of_class(kind):
                 library.note(NOT_SHOWN, what, library.label(stored))
 
-    def _tree(self, file: BigFile) -> Tree:
+    def _tree(self, file: BigFile) -> NodeTree:
         if file not in self._trees:
-            self._trees[file] = Tree(self._library, file)
+            self._trees[file] = NodeTree(self._library, file)
         return self._trees[file]
 
     def _queue(self, nodes: list[StoredObject]) -> None:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hslview.formats import limits
 from hslview.formats.animation import Interpolation, Track
-from hslview.formats.arrays import Array, Buffer, Floats, Ints
-from hslview.formats.binary import Reader
 from hslview.formats.errors import FormatError
-from hslview.formats.hierarchy import check_numbers
+from hslview.formats.geometry.hierarchy import check_numbers
+from hslview.formats.reading import limits
+from hslview.formats.reading.binary import Reader
+from hslview.formats.support.arrays import Array, Buffer, Floats, Ints
 
 TAG = 0xAC11AC11
 TRANSFORM_TRACKS = 12
@@ -241,7 +241,7 @@ def _read_animated(
     limits.ACL_SAMPLES.check(header.sample_count * sum(group.animated for group in groups))
     if header.slot_count != sum(group.slots for group in groups):
         raise FormatError("the ACL clip has the wrong number of variable sub-tracks", offset=36)
-    stream = _Stream(data, header)
+    stream = _FrameReader(data, header)
     reader = Reader(data, OFFSET_BASE + header.ranges_offset)
     animated = []
     for group in groups:
@@ -254,7 +254,7 @@ def _read_animated(
     return stream.samples, animated
 
 
-class _Stream:
+class _FrameReader:
     """Reads the frames of all segments at once, one group of sub-tracks after another."""
 
     def __init__(self, data: Buffer, header: Header) -> None:

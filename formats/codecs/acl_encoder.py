@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hslview.formats.arrays import Floats, Ints
 from hslview.formats.codecs import acl
+from hslview.formats.support.arrays import Floats, Ints
 
 _WIDTHS = (20, 16, 12, 8)
 _FLAGS = (

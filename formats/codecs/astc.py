@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from hslview.formats.arrays import Array, Buffer
-from hslview.formats.binary import Reader
 from hslview.formats.codecs.blocks import check_size, level_bytes
 from hslview.formats.errors import FormatError
+from hslview.formats.reading.binary import Reader
+from hslview.formats.support.arrays import Array, Buffer
 from hslview.formats.texture import Encoding, Texture
 
 MAGIC = b"\x13\xab\xa1\x5c"

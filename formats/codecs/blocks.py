@@ -1,7 +1,7 @@
 """How many bytes the texels of each encoding take."""
 
-from hslview.formats import limits
 from hslview.formats.errors import FormatError
+from hslview.formats.reading import limits
 from hslview.formats.texture import Encoding
 
 _BLOCK_BYTES = {

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hslview.formats.arrays import Array, Buffer
 from hslview.formats.codecs import astc, ktx, raster
 from hslview.formats.codecs.blocks import check_size, level_bytes
-from hslview.formats.colour import to_srgb
 from hslview.formats.errors import FormatError
+from hslview.formats.support.arrays import Array, Buffer
+from hslview.formats.support.colour import to_srgb
 from hslview.formats.texture import Encoding, Texture
 
 __all__ = ["decode", "from_pixels", "is_texture", "level_bytes", "open_texture", "to_png"]

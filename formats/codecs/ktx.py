@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hslview.formats.arrays import Buffer
-from hslview.formats.binary import Reader
 from hslview.formats.codecs.astc import FOOTPRINTS
 from hslview.formats.codecs.blocks import check_size, level_bytes
 from hslview.formats.errors import FormatError
+from hslview.formats.reading.binary import Reader
+from hslview.formats.support.arrays import Buffer
 from hslview.formats.texture import Encoding, Texture
 
 MAGIC_1 = b"\xabKTX 11\xbb\r\n\x1a\n"

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hslview.formats.arrays import Array, Buffer
-from hslview.formats.binary import Reader
 from hslview.formats.errors import FormatError
+from hslview.formats.reading.binary import Reader
+from hslview.formats.support.arrays import Array, Buffer
 
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile

@@ -12,9 +12,9 @@ from pathlib import Path
 from hslview.formats.codecs import images
 from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Finding, skipping_damage
-from hslview.formats.output import refuse_overwriting, write_atomically
 from hslview.formats.pictures import cube_face
 from hslview.formats.scene import Attachment, Scene
+from hslview.formats.support.output import refuse_overwriting, write_atomically
 from hslview.formats.texture import Texture
 
 _UNSAFE = re.compile(r"[^\w .+()-]")

@@ -11,15 +11,15 @@ from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.export import tracks
 from hslview.formats.export.hierarchy import Hierarchy
 from hslview.formats.export.losses import SIMPLIFIED, losses
-from hslview.formats.export.surfaces import Surfaces
+from hslview.formats.export.surfaces import SurfaceExporter
 from hslview.formats.export.vat import Morphs, fit_morphs, weight_track
 from hslview.formats.findings import Finding
-from hslview.formats.gltf.writer import write_glb
-from hslview.formats.hierarchy import finish_hierarchy
+from hslview.formats.geometry.hierarchy import finish_hierarchy
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.pictures import sky_faces
-from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance, Mesh, Scene, Skin, Vat
 from hslview.formats.tolerance import position_tolerance, spawn_eye
+from hslview.formats.v79.gltf.writer import write_glb
 
 _VAT_SHARE = 0.25  # of the tolerance; a cook may already have used half
 _REFLECTION = np.array([-1, 1, 1], np.float32)
@@ -44,7 +44,7 @@ class _Export:
         self._source = source
         self._poser = Poser(source)
         self._hierarchy = Hierarchy(self._poser, self.findings)
-        self._surfaces = Surfaces(source.instances, self.findings)
+        self._surfaces = SurfaceExporter(source.instances, self.findings)
         self._fits: dict[Hashable, tuple[Mesh, Morphs]] = {}
         self._portable_weights = cache(tracks.portable)
         self._reflected_mesh = cache(_reflected_mesh)

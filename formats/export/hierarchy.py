@@ -10,9 +10,9 @@ import numpy as np
 from hslview.formats.animation import Channel, Clip, Track
 from hslview.formats.export import tracks
 from hslview.formats.findings import Code, Finding, Severity
-from hslview.formats.pose import Poser
+from hslview.formats.geometry.pose import Poser
+from hslview.formats.geometry.transforms import compose, decompose, unit_quaternions
 from hslview.formats.scene import ROOT, Instance, Node, Skin
-from hslview.formats.transforms import compose, decompose, unit_quaternions
 
 MOVING_SHEAR = Code(
     "export-moving-shear",

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from hslview.formats import pose
 from hslview.formats.export.surfaces import merged_weights
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.geometry import pose
 from hslview.formats.material import ALPHA_BLEND
 from hslview.formats.scene import Instance, Scene
 

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from hslview.formats import pose
-from hslview.formats.arrays import Floats, Ints
 from hslview.formats.codecs import images, raster
 from hslview.formats.findings import Finding, skipping_damage
+from hslview.formats.geometry import pose
+from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.material import Material
 from hslview.formats.scene import Instance, Mesh, Skin
+from hslview.formats.support.arrays import Floats, Ints
 from hslview.formats.texture import Encoding, Texture
-from hslview.formats.transforms import transform_points
 
 
-class Surfaces:
+class SurfaceExporter:
     """Converts the mesh and the material of each instance, keeping shared what can be."""
 
     def __init__(self, instances: list[Instance], findings: list[Finding]) -> None:

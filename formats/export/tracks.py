@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from hslview.formats.animation import Interpolation, Track
-from hslview.formats.arrays import Floats, Ints
-from hslview.formats.transforms import compose, decompose, unit_quaternions
+from hslview.formats.geometry.transforms import compose, decompose, unit_quaternions
+from hslview.formats.support.arrays import Floats, Ints
 
 _TURN_ERROR = 1e-4  # radians by which SLERP may lead or trail a linear blend
 _MATRIX_TURN = 0.05  # radians; over this much a blend of two matrices shrinks by 0.3 mm in a metre

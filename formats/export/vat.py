@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hslview.formats import limits
 from hslview.formats.animation import Track
-from hslview.formats.arrays import Floats
-from hslview.formats.pose import vat_offsets
+from hslview.formats.geometry.pose import vat_offsets
+from hslview.formats.reading import limits
 from hslview.formats.scene import Vat
+from hslview.formats.support.arrays import Floats
 
 
 class Morphs(NamedTuple):

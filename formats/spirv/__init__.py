@@ -8,16 +8,16 @@ which block members, textures and varyings a shader reads. No name in a module r
 
 from functools import lru_cache
 
-from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError
 from hslview.formats.program import Program, Stage
 from hslview.formats.spirv import glsl
-from hslview.formats.spirv.interface import Interface
+from hslview.formats.spirv.interface import StageInterface
 from hslview.formats.spirv.lower import Lowering
-from hslview.formats.spirv.module import Module
-from hslview.formats.spirv.opcodes import Model
+from hslview.formats.spirv.module import SpirvModule
+from hslview.formats.spirv.opcodes import ExecutionModel
 from hslview.formats.spirv.tree import BlockRead, Pruned, TextureRead, Varying, prune
 from hslview.formats.spirv.values import Builder
+from hslview.formats.support.arrays import Buffer
 
 
 def translate(vertex: Buffer, fragment: Buffer) -> Program:
@@ -30,26 +30,26 @@ def translate(vertex: Buffer, fragment: Buffer) -> Program:
 
 def input_locations(vertex: Buffer) -> frozenset[int]:
     """The locations of all the inputs that a vertex module declares, read or not."""
-    return Module(bytes(vertex), Model.VERTEX).input_locations()
+    return SpirvModule(bytes(vertex), ExecutionModel.VERTEX).input_locations()
 
 
 @lru_cache(maxsize=512)
 def _translate(vertex: bytes, fragment: bytes) -> Program:
     # The fragment stage goes first: the vertex stage writes just the varyings that it reads.
-    shading = _compile(fragment, Model.FRAGMENT, frozenset())
+    shading = _compile(fragment, ExecutionModel.FRAGMENT, frozenset())
     varyings = frozenset(need for need in shading.needs if isinstance(need, Varying))
-    placing = _compile(vertex, Model.VERTEX, varyings)
+    placing = _compile(vertex, ExecutionModel.VERTEX, varyings)
     return Program(
         vertex=_stage(placing, varyings), fragment=_stage(shading), discards=shading.discards
     )
 
 
 @lru_cache(maxsize=16)  # shaders patched from one original share a stage
-def _compile(data: bytes, model: Model, varyings: frozenset[Varying]) -> Pruned:
+def _compile(data: bytes, model: ExecutionModel, varyings: frozenset[Varying]) -> Pruned:
     try:
-        module = Module(data, model)
+        module = SpirvModule(data, model)
         builder = Builder()
-        interface = Interface(module, builder)
+        interface = StageInterface(module, builder)
         Lowering(module, builder, interface).run()
         interface.write_outputs(varyings)
         return prune(builder.prologue + builder.body, builder.variables)

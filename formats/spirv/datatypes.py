@@ -15,7 +15,7 @@ AXES = "xyzw"
 _VECTOR_PREFIX = {"float": "", "int": "i", "uint": "u", "bool": "b"}
 
 
-class Member(NamedTuple):
+class StructMember(NamedTuple):
     type: "Type"
     decorations: Decorations
 
@@ -28,7 +28,7 @@ class Type:
     scalar: Scalar = "float"
     count: int = 1  # of components, columns, elements or members; 0 for a buffer's open array
     element: "Type | None" = None
-    members: tuple[Member, ...] = ()
+    members: tuple[StructMember, ...] = ()
     stride: int = 0  # bytes between the elements of an array in a block
     depth: int = 0  # levels of types within this one
 
@@ -76,6 +76,6 @@ def array(element: Type, count: int, stride: int) -> Type:
     return Type("array", glsl, element.scalar, count, element, (), stride, element.depth + 1)
 
 
-def struct(members: tuple[Member, ...]) -> Type:
+def struct(members: tuple[StructMember, ...]) -> Type:
     depth = 1 + max((member.type.depth for member in members), default=0)
     return Type("struct", count=len(members), members=members, depth=depth)

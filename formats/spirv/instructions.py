@@ -2,8 +2,8 @@
 
 from hslview.formats.errors import FormatError
 from hslview.formats.spirv import images, operations
-from hslview.formats.spirv.interface import Interface
-from hslview.formats.spirv.module import Module, Words
+from hslview.formats.spirv.interface import StageInterface
+from hslview.formats.spirv.module import SpirvModule, Words
 from hslview.formats.spirv.opcodes import Op
 from hslview.formats.spirv.tree import Need, TextureRead
 from hslview.formats.spirv.values import (
@@ -24,7 +24,11 @@ class Frame:
     """The ids of one inlined call, or with no `outer` frame those of the whole module."""
 
     def __init__(
-        self, module: Module, builder: Builder, interface: Interface, outer: "Frame | None" = None
+        self,
+        module: SpirvModule,
+        builder: Builder,
+        interface: StageInterface,
+        outer: "Frame | None" = None,
     ) -> None:
         self.values: dict[int, Value] = {}
         self._module = module

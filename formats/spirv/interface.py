@@ -8,8 +8,8 @@ from hslview.formats.errors import FormatError
 from hslview.formats.spirv import limits
 from hslview.formats.spirv.blocks import BlockPlace
 from hslview.formats.spirv.datatypes import AXES, Decorations, Type, numeric
-from hslview.formats.spirv.module import Module
-from hslview.formats.spirv.opcodes import BuiltIn, Decoration, Model, Storage
+from hslview.formats.spirv.module import SpirvModule
+from hslview.formats.spirv.opcodes import BuiltIn, Decoration, ExecutionModel, Storage
 from hslview.formats.spirv.tree import Varying, VertexInput
 from hslview.formats.spirv.values import Builder, Opaque, Term, Value, as_term
 
@@ -40,8 +40,8 @@ class Port(NamedTuple):
         return self.decorations.get(Decoration.BUILT_IN)
 
 
-class Interface:
-    def __init__(self, module: Module, builder: Builder) -> None:
+class StageInterface:
+    def __init__(self, module: SpirvModule, builder: Builder) -> None:
         self._module = module
         self._builder = builder
         self._outputs: list[Port] = []
@@ -71,7 +71,7 @@ class Interface:
 
     def write_outputs(self, varyings: frozenset[Varying]) -> None:
         """`varyings` are those that the next stage reads. One that is never written is zero."""
-        if self._module.model is Model.FRAGMENT:
+        if self._module.model is ExecutionModel.FRAGMENT:
             self._write("shaderColour", "vec4", "0, 0, 0, 1", self._outputs_at(0))
             if any(port.built_in is not None for port in self._outputs):
                 raise FormatError("writing depth or a sample mask is not supported")
@@ -114,7 +114,7 @@ class Interface:
             return
         limits.LOCATION.check(port.location)
         need: Varying | VertexInput
-        if self._module.model is Model.VERTEX:
+        if self._module.model is ExecutionModel.VERTEX:
             need, text = VertexInput(type_.glsl, port.location), f"input_{port.location}"
         else:
             need = Varying(port.location, numeric(type_.scalar, 4).glsl, _interpolation(port))

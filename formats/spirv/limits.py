@@ -3,7 +3,7 @@
 The stock unlit modules, debug passes included, stay under 35 kB, 1,300 ids and 4,500 steps.
 """
 
-from hslview.formats.limits import Limit
+from hslview.formats.reading.limits import Limit
 
 MODULE_BYTES = Limit("bytes in one module", 2 << 20)
 IDS = Limit("ids", 1 << 18)

@@ -12,8 +12,8 @@ from typing import TypeAlias
 from hslview.formats.errors import FormatError
 from hslview.formats.spirv import limits
 from hslview.formats.spirv.instructions import Frame
-from hslview.formats.spirv.interface import Interface
-from hslview.formats.spirv.module import BasicBlock, Function, Module, Words
+from hslview.formats.spirv.interface import StageInterface
+from hslview.formats.spirv.module import BasicBlock, Function, SpirvModule, Words
 from hslview.formats.spirv.opcodes import Op
 from hslview.formats.spirv.tree import Choice, Discard, Leave, Scope
 from hslview.formats.spirv.values import Builder, Value, literal
@@ -30,7 +30,7 @@ class _Call:
 
 
 class Lowering:
-    def __init__(self, module: Module, builder: Builder, interface: Interface) -> None:
+    def __init__(self, module: SpirvModule, builder: Builder, interface: StageInterface) -> None:
         self._module = module
         self._builder = builder
         self._interface = interface

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from hslview.formats.errors import FormatError
 from hslview.formats.spirv import datatypes, limits
-from hslview.formats.spirv.datatypes import Decorations, Member, Type
-from hslview.formats.spirv.opcodes import Decoration, Model, Op, Storage
+from hslview.formats.spirv.datatypes import Decorations, StructMember, Type
+from hslview.formats.spirv.opcodes import Decoration, ExecutionModel, Op, Storage
 
 Words: TypeAlias = Sequence[int]
 Instruction: TypeAlias = tuple[int, Words]  # the opcode and its operands
@@ -45,8 +45,8 @@ class Function:
         return self.blocks[label]
 
 
-class Module:
-    def __init__(self, data: bytes, model: Model) -> None:
+class SpirvModule:
+    def __init__(self, data: bytes, model: ExecutionModel) -> None:
         self.model = model
         self.entry = 0
         self.standard_set = 0  # the id under which GLSL.std.450 is imported
@@ -160,10 +160,10 @@ class Module:
                 return datatypes.struct(tuple(self._members(number, words, depth)))
         raise FormatError(f"%{number} is not a type that is supported")
 
-    def _members(self, number: int, types: Words, depth: int) -> Iterator[Member]:
+    def _members(self, number: int, types: Words, depth: int) -> Iterator[StructMember]:
         for index, member in enumerate(types):
             decorations: Decorations = self._member_decorations[number, index]
-            yield Member(self.type(member, depth), decorations)
+            yield StructMember(self.type(member, depth), decorations)
 
     def _array_length(self, number: int) -> int:
         length = self.integer(number)

@@ -83,7 +83,7 @@ class Op:
     TERMINATE_INVOCATION: Final = 4416
 
 
-class Model(IntEnum):
+class ExecutionModel(IntEnum):
     VERTEX = 0
     FRAGMENT = 4
 

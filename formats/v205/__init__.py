@@ -5,9 +5,9 @@ package, expansion           assets by reference; templates as one list of entit
 reader/                      all of that as a Scene
 """
 
-from hslview.formats.archive import Source
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Severity
+from hslview.formats.reading.archive import Source
 from hslview.formats.scene import Scene
 from hslview.formats.v205.package import find_manifest, open_package
 from hslview.formats.v205.reader.home import read_home

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from hslview.formats import limits
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Code, Severity
-from hslview.formats.json_fields import Fields
+from hslview.formats.reading import limits
+from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import ROOT
+from hslview.formats.v205.assets.template import Component, Delta, Entity, Template, read_template
 from hslview.formats.v205.package import Asset, Content, Package
 from hslview.formats.v205.refs import AssetRef, AssetType
 from hslview.formats.v205.scene_zip import HAVEN_STATIC_ARCH
-from hslview.formats.v205.template import Component, Delta, Entity, Template, read_template
 
 OTHER_START = Code(
     "other-start-template",

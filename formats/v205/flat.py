@@ -11,8 +11,8 @@ from typing import Any, Generic, TypeVar
 
 import flatbuffers
 
-from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError
+from hslview.formats.support.arrays import Buffer
 from hslview.formats.v205 import fbs
 from hslview.formats.v205.fbs import Field, Inline, Table
 

@@ -7,7 +7,7 @@ from functools import cache
 import mmh3
 import numpy as np
 
-from hslview.formats.arrays import Buffer
+from hslview.formats.support.arrays import Buffer
 
 
 def h32(value: str | Buffer) -> int:

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from hslview.formats.archive import Source, naming
-from hslview.formats.archive_files import Archive, base_name, fold
-from hslview.formats.arrays import Buffer
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import MISSING_ASSET, Finding, skipping_damage
-from hslview.formats.v205.manifest import Entry, read_manifest
+from hslview.formats.reading.archive import Source, naming
+from hslview.formats.reading.archive_files import Archive, base_name, fold
+from hslview.formats.support.arrays import Buffer
+from hslview.formats.v205.assets.manifest import Entry, read_manifest
+from hslview.formats.v205.assets.template import read_json
 from hslview.formats.v205.refs import NO_ASSET, AssetRef, AssetType
 from hslview.formats.v205.scene_zip import CONTENT, MANIFEST, SHELL_CONFIG
-from hslview.formats.v205.template import read_json
 
 Parsed = TypeVar("Parsed")
 

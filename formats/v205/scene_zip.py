@@ -5,10 +5,10 @@ import io
 import json
 import zipfile
 
-from hslview.formats.arrays import Buffer
 from hslview.formats.errors import HslviewError
+from hslview.formats.support.arrays import Buffer
+from hslview.formats.v205.assets.manifest import Entry, Manifest, Name32, Name64, write_manifest
 from hslview.formats.v205.hashes import h32
-from hslview.formats.v205.manifest import Entry, Manifest, Name32, Name64, write_manifest
 from hslview.formats.v205.refs import TARGET_NAMES, AssetRef, AssetType
 
 CONTENT = "content/"

@@ -5,7 +5,7 @@ from hslview.assets import demo
 from hslview.assets.demo.motion import PERIOD
 from hslview.formats import load
 from hslview.formats.animation import Interpolation
-from hslview.formats.pose import Poser
+from hslview.formats.geometry.pose import Poser
 
 
 @pytest.fixture(scope="module")

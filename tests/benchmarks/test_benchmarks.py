@@ -7,8 +7,8 @@ from PIL import Image
 from benchmarks import homes, qhe_peer, quality, run, stage
 from benchmarks.process import MeasurementError, measure
 from benchmarks.table import ROWS, Key, markdown
-from hslview.formats.gltf.writer import write_glb
 from hslview.formats.material import Material
+from hslview.formats.v79.gltf.writer import write_glb
 from hslview.viewer import render
 from hslview.viewer.camera import Camera
 from hslview.viewer.renderer.scene import Renderer

@@ -13,12 +13,12 @@ from hslview.assets import demo
 from hslview.cook import CookOptions, cook
 from hslview.formats import load
 from hslview.formats.errors import HslviewError
+from hslview.formats.geometry.pose import Poser
+from hslview.formats.geometry.transforms import compose
 from hslview.formats.material import Material, Sampler, Wrap
-from hslview.formats.pose import Poser
 from hslview.formats.scene import Place, Sound
 from hslview.formats.tolerance import spawn_eye
-from hslview.formats.transforms import compose
-from hslview.formats.v205.template import read_template
+from hslview.formats.v205.assets.template import read_template
 from tests.cook.cooking import assert_faithful, codes, cooked, ground, home, lump, turn
 from tests.viewer.scenes import keys, node, png, scene_of, sheet, thing
 

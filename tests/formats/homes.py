@@ -11,7 +11,7 @@ from PIL import Image
 
 from hslview.formats import HslviewError, load
 from hslview.formats.codecs.images import decode
-from hslview.formats.pose import Poser
+from hslview.formats.geometry.pose import Poser
 
 QUAD = np.array([[-1, 0, -3], [1, 0, -3], [1, 2, -3], [-1, 2, -3]], np.float32)
 QUAD_UV = np.array([[0, 1], [1, 1], [1, 0], [0, 0]], np.float32)

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hslview.formats import HslviewError, limits, load
+from hslview.formats import HslviewError, load
+from hslview.formats.reading import limits
 from tests.formats.homes import (
     apk,
     assert_is_the_wall,

@@ -11,20 +11,20 @@ import soundfile
 from PIL import Image
 
 from hslview.cook import CookOptions, apk, cook, shaders
+from hslview.formats.asobo.bigfile.objects import encode
 from hslview.formats.asobo.classes import CLASSES
-from hslview.formats.asobo.objects import encode
 from hslview.formats.codecs import acl_encoder, astc, images, ktx
-from hslview.formats.opa import writer
 from hslview.formats.scene import Node
 from hslview.formats.texture import Encoding, Texture
-from hslview.formats.v205 import layouts
+from hslview.formats.v79.opa import writer
+from hslview.formats.v205.assets import layouts
+from hslview.formats.v205.assets.shader import DescriptorKind
+from hslview.formats.v205.assets.template import component, vector
+from hslview.formats.v205.assets.texture import build_texture, write_texture
 from hslview.formats.v205.refs import AssetType
-from hslview.formats.v205.shader import DescriptorKind
-from hslview.formats.v205.template import component, vector
-from hslview.formats.v205.texture import build_texture, write_texture
 from tests.formats import homes
 from tests.formats.asobo import builder
-from tests.formats.opa import test_opa_reader as opa
+from tests.formats.v79.opa import test_opa_reader as opa
 from tests.formats.v205 import builders, test_damage
 from tests.viewer.features import FEATURES
 

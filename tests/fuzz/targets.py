@@ -11,16 +11,16 @@ import numpy as np
 from hslview.cook import CookOptions, cook
 from hslview.cook.apk import android_manifest, signature
 from hslview.cook.check import check
-from hslview.cook.sound import playable
+from hslview.cook.write.sound import playable
 from hslview.formats import HslviewError, load, spirv
-from hslview.formats.archive import open_source
-from hslview.formats.asobo import lz
+from hslview.formats.asobo.bigfile import lz
 from hslview.formats.codecs import images
 from hslview.formats.export import to_glb
-from hslview.formats.pose import Poser, tint, uv_matrix
+from hslview.formats.geometry.pose import Poser, tint, uv_matrix
+from hslview.formats.reading.archive import open_source
 from hslview.formats.scene import Sound
 from hslview.viewer import compare, pose, render
-from hslview.viewer.cli.info import summarise
+from hslview.viewer.cli.commands.info import summarise
 from hslview.viewer.settings import View
 from tests.fuzz import mutations, promises, seeds
 

@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from hslview.formats import limits, load
+from hslview.formats import load
+from hslview.formats.reading import limits
 from hslview.viewer import render
 from tests.formats import homes
 from tests.formats.asobo.builder import Builder, codes

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from hslview.cook import apk
-from hslview.formats.gltf.writer import write_glb
+from hslview.formats.v79.gltf.writer import write_glb
 from hslview.viewer.cli import main
 from tests.formats.homes import picture
 from tests.viewer.features import FEATURES

@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 import pytest
 
-from hslview.formats.gltf.writer import write_glb
+from hslview.formats.v79.gltf.writer import write_glb
 from hslview.viewer.cli import main
 
 
@@ -32,7 +32,7 @@ def run(capsys, monkeypatch, tmp_path):
     def command(*words):
         with monkeypatch.context() as patch:
             patch.chdir(tmp_path)
-            patch.setattr("hslview.viewer.cli.view.has_display", lambda: False)
+            patch.setattr("hslview.viewer.cli.commands.view.has_display", lambda: False)
             status = main([str(word) for word in words])
         return Outcome(status, *capsys.readouterr())
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from hslview.formats.animation import Channel, Clip, Interpolation, Track
 from hslview.formats.codecs.images import open_texture, to_png
-from hslview.formats.colour import to_linear, to_srgb
 from hslview.formats.material import ADDITIVE_BLEND, ALPHA_BLEND, Material, RenderState
 from hslview.formats.scene import Instance, Mesh, Node, Scene
+from hslview.formats.support.colour import to_linear, to_srgb
 from hslview.viewer.camera import Camera
 
 CAMERA = Camera((0, 0, 1), (0, 0, 0), 90)

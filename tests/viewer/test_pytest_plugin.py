@@ -3,7 +3,7 @@
 import pytest
 from PIL import Image
 
-from hslview.formats.gltf.writer import write_glb
+from hslview.formats.v79.gltf.writer import write_glb
 from tests.viewer.scenes import GREEN, RED, paint, scene_of, sheet, thing
 
 ONE_LINE = "def test_lobby(hslview_screenshot): hslview_screenshot('home.glb')"

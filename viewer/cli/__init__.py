@@ -1,4 +1,4 @@
-"""The command line. Each command is a module with `add_arguments(parser)` and `run(args)`."""
+"""The command line: choosing a command, and turning what goes wrong into a message and a status."""
 
 import argparse
 import errno
@@ -68,7 +68,7 @@ def _is_closed_pipe(error: OSError) -> bool:
 
 def parser_for(command: str) -> argparse.ArgumentParser:
     """`command` is one of COMMANDS, or "view" for the one that has no name."""
-    module = import_module(f"{__name__}.{command}")
+    module = import_module(f"{__name__}.commands.{command}")
     listing = "\n".join(f"  {name:9}{about}" for name, about in COMMANDS.items())
     parser = _Parser(
         prog="hslview" if command == "view" else f"hslview {command}",

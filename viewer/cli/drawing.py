@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hslview.formats import Scene
-from hslview.formats.arrays import Array
-from hslview.formats.output import refuse_overwriting
+from hslview.formats.support.arrays import Array
+from hslview.formats.support.output import refuse_overwriting
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.terminal import progress_bar, report, show
 from hslview.viewer.settings import Shot
 
 if TYPE_CHECKING:
-    from hslview.viewer.pictures import Studio
+    from hslview.viewer.images.offscreen import OffscreenView
 
 _LONGEST_DEFAULT_LOOP = 20  # seconds; a loop's frames are all held in memory
 _UNKNOWN_LOOP = 4  # seconds, for motion that only a home's own shader knows
@@ -41,18 +41,18 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
-    from hslview.viewer import picture_files
-    from hslview.viewer.pictures import Studio
+    from hslview.viewer.images import picture_files
+    from hslview.viewer.images.offscreen import OffscreenView
 
     spare_inputs(args, scenes, [args.output])
     picture_files.require_picture_name(args.output)
-    with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
+    with progress_bar() as progress, OffscreenView(scenes, shot, progress) as offscreen:
         moving = picture_files.is_loop(args.output) or picture_files.is_sequence(args.output)
-        times = frame_times(args, studio) if moving else [shot.animation_time]
+        times = frame_times(args, offscreen) if moving else [shot.animation_time]
 
         def picture(frame: int) -> Array:
             progress("drawing", frame, len(times))
-            return studio.picture(times[frame])
+            return offscreen.picture(times[frame])
 
         if picture_files.is_loop(args.output):
             written = [args.output]
@@ -62,7 +62,7 @@ def write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) ->
             spare_inputs(args, scenes, written)
             for frame, path in enumerate(written):
                 picture_files.write_picture(path, picture(frame))
-        findings = studio.findings
+        findings = offscreen.findings
     if report(args, {"outputs": [str(path) for path in written]}, findings):
         show(f"wrote {written[0]}" + (f" to {written[-1]}" if len(written) > 1 else ""))
     return 0
@@ -74,21 +74,21 @@ def spare_inputs(args: argparse.Namespace, scenes: list[Scene], outputs: Iterabl
         refuse_overwriting(output, [args.home, args.other, *args.companions, *side_files])
 
 
-def frame_times(args: argparse.Namespace, studio: "Studio") -> list[float]:
+def frame_times(args: argparse.Namespace, offscreen: "OffscreenView") -> list[float]:
     """The moments of a sequence or loop: `--frames` of them, or the longest motion's worth."""
-    start, speed = studio.shot.animation_time, studio.shot.animation_speed_factor
+    start, speed = offscreen.shot.animation_time, offscreen.shot.animation_speed_factor
     step = speed / args.frame_rate
-    length = studio.longest_loop() or (_UNKNOWN_LOOP if _shaders_read_time(studio) else 0)
+    length = offscreen.longest_loop() or (_UNKNOWN_LOOP if _shaders_read_time(offscreen) else 0)
     length = min(length, _LONGEST_DEFAULT_LOOP * speed)
     # The margin keeps rounding from adding a last frame that would repeat the first.
     frames = args.frames or max(math.ceil(length / step - 0.01), 1)
     return [start + frame * step for frame in range(frames)]
 
 
-def _shaders_read_time(studio: "Studio") -> bool:
+def _shaders_read_time(offscreen: "OffscreenView") -> bool:
     return any(
         instance.material.shader.program.reads_time
-        for renderer in studio.renderers
+        for renderer in offscreen.renderers
         for instance in renderer.scene.instances
         if instance.material.shader
     )

@@ -27,9 +27,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
-    from hslview.viewer import screenshots
-    from hslview.viewer.picture_files import is_sequence, require_picture_name, write_picture
-    from hslview.viewer.pictures import Studio
+    from hslview.viewer.images import screenshots
+    from hslview.viewer.images.offscreen import OffscreenView
+    from hslview.viewer.images.picture_files import is_sequence, require_picture_name, write_picture
 
     shot = _fitted_shot(args, shot)
     threshold = screenshots.Threshold.of(args.reference_threshold)
@@ -37,16 +37,16 @@ def compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) 
         require_picture_name(args.output)
     moving = is_sequence(args.reference)
     verdicts: list[screenshots.Verdict] = []
-    with progress_bar() as progress, Studio(scenes, shot, progress) as studio:
-        times = frame_times(args, studio) if moving else [shot.animation_time]
+    with progress_bar() as progress, OffscreenView(scenes, shot, progress) as offscreen:
+        times = frame_times(args, offscreen) if moving else [shot.animation_time]
         references, outputs = _checked_paths(args, scenes, len(times))
         for time, expected, output in zip(times, references, outputs, strict=True):
             progress("comparing", len(verdicts), len(times))
-            pixels = studio.picture(time)
+            pixels = offscreen.picture(time)
             if output:
                 write_picture(output, pixels)
             verdicts.append(screenshots.judge(pixels, expected, threshold, output))
-        findings = studio.findings
+        findings = offscreen.findings
     failed = [(each, time) for each, time in zip(verdicts, times, strict=True) if not each.ok]
     findings += [screenshots.PICTURE_DIFFERS(each.message, time=time) for each, time in failed]
     fields = {
@@ -62,8 +62,8 @@ def compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) 
 
 def _fitted_shot(args: argparse.Namespace, shot: Shot) -> Shot:
     """The shot at the size of the reference, unless a flag gives another."""
-    from hslview.viewer.picture_files import is_loop, is_sequence, numbered
-    from hslview.viewer.screenshots import read_reference
+    from hslview.viewer.images.picture_files import is_loop, is_sequence, numbered
+    from hslview.viewer.images.screenshots import read_reference
 
     if args.output and is_loop(args.output):
         raise HslviewError(f"{args.output}: a loop cannot be compared; use x{{frame}}.png")
@@ -77,8 +77,8 @@ def _checked_paths(
     args: argparse.Namespace, scenes: list[Scene], frames: int
 ) -> tuple[list[Path], list[Path | None]]:
     """Each frame's reference and output. All references exist, and nothing is written over one."""
-    from hslview.viewer.picture_files import numbered
-    from hslview.viewer.screenshots import failure_paths
+    from hslview.viewer.images.picture_files import numbered
+    from hslview.viewer.images.screenshots import failure_paths
 
     references = [numbered(args.reference, frame) for frame in range(frames)]
     outputs = [numbered(args.output, frame) if args.output else None for frame in range(frames)]

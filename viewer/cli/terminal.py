@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from hslview.formats.findings import Finding, Severity
-from hslview.formats.messages import escaped
-from hslview.formats.progress import Progress, unwatched
+from hslview.formats.support.messages import escaped
+from hslview.formats.support.progress import Progress, unwatched
 
 _MOST_OF_ONE_CODE = 8
 

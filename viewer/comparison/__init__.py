@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hslview.formats import Finding, Scene, Severity
-from hslview.formats.progress import Progress, unwatched
+from hslview.formats.support.progress import Progress, unwatched
 from hslview.formats.tolerance import spawn_eye
-from hslview.viewer.comparison import causes, surfaces
-from hslview.viewer.comparison.close_ups import close_up_faults
-from hslview.viewer.comparison.diagnosis import diagnose
-from hslview.viewer.comparison.matching import Match, Matching, match_meshes
-from hslview.viewer.comparison.motion import Motion, measure
-from hslview.viewer.comparison.panorama import panorama_faults
+from hslview.viewer.comparison import causes
+from hslview.viewer.comparison.appearance import attributes
+from hslview.viewer.comparison.appearance.close_ups import close_up_faults
+from hslview.viewer.comparison.appearance.panorama import panorama_faults
+from hslview.viewer.comparison.matching.meshes import Match, Matching, match_meshes
+from hslview.viewer.comparison.motion.diagnosis import diagnose
+from hslview.viewer.comparison.motion.errors import MotionErrors, measure
 from hslview.viewer.comparison.result import Comparison, MeshResult
 from hslview.viewer.comparison.side import Side
 from hslview.viewer.gl.context import headless_gpu
@@ -58,8 +59,8 @@ def _compare(source: Side, cooked: Side, progress: Progress) -> Comparison:
         """A mesh that is already at fault would only look wrong for the same reason."""
         return [m for m in matches if not blame[m] and m.source not in matching.missing]
 
-    record(surfaces.winding_faults(source, cooked, matches))
-    record(surfaces.surface_faults(source, cooked, matches))
+    record(attributes.winding_faults(source, cooked, matches))
+    record(attributes.surface_faults(source, cooked, matches))
     record(close_up_faults(source, cooked, sound(), progress))
     record(panorama_faults(source, cooked, matches, set(sound())))
 
@@ -82,7 +83,7 @@ def _errors(findings: list[Finding]) -> list[str]:
     return [finding.code for finding in findings if finding.severity is Severity.ERROR]
 
 
-def _mesh_result(name: str, motion: Motion, findings: list[Finding]) -> MeshResult:
+def _mesh_result(name: str, motion: MotionErrors, findings: list[Finding]) -> MeshResult:
     return MeshResult(
         name=name,
         cooked=motion.timing.match.cooked,

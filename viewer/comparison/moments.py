@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hslview.formats.arrays import Array, Floats
+from hslview.formats.support.arrays import Array, Floats
 from hslview.formats.tolerance import spawn_eye
 from hslview.viewer.camera import Camera, point
-from hslview.viewer.comparison import views
-from hslview.viewer.comparison.perception import flip
+from hslview.viewer.comparison import framing
+from hslview.viewer.comparison.appearance.perception import flip
 from hslview.viewer.comparison.result import MeshResult
 from hslview.viewer.gl.target import Target
 from hslview.viewer.palette import heat_map
@@ -60,7 +60,7 @@ def _cameras(source: Renderer, cooked: Renderer, index: int, mesh: MeshResult) -
     yield _rounded(Camera(point(eye), point(target), min(max(angle, 0.5), 80)))
     corners = ours[np.searchsorted(instance.mesh.used, instance.mesh.triangles)]
     corners = corners[:, ::-1] if instance.mirrored else corners
-    for close in views.close_ups(corners, eye, two_sided=not instance.material.state.cull):
+    for close in framing.close_ups(corners, eye, two_sided=not instance.material.state.cull):
         yield _rounded(close.framing(centre - 0.7 * radius, centre + 0.7 * radius))
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from hslview.formats import Finding, Scene, Severity
-from hslview.formats.arrays import Array
-from hslview.formats.progress import Progress
-from hslview.viewer.commands import command_line
+from hslview.formats.support.arrays import Array
+from hslview.formats.support.progress import Progress
+from hslview.viewer.command_line import command_line
 from hslview.viewer.comparison.moments import Moment, worst_moment
 from hslview.viewer.comparison.result import Comparison, MeshResult
 from hslview.viewer.gl.context import headless_gpu

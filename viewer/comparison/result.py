@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
 from hslview.formats.findings import Finding, has_errors
+from hslview.formats.support.arrays import Floats
 
 
 @dataclass(eq=False, kw_only=True)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from hslview.formats.arrays import Floats, Ints
-from hslview.formats.meshes import with_vertices
+from hslview.formats.geometry.meshes import with_vertices
 from hslview.formats.scene import Instance
+from hslview.formats.support.arrays import Floats, Ints
 from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.scene import Renderer
 

@@ -9,7 +9,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from hslview.formats.arrays import Array, Ints
+from hslview.formats.support.arrays import Array, Ints
 
 DEPTH_COMPONENT24 = 0x81A6
 DEPTH_COMPONENT32F = 0x8CAC

@@ -3,8 +3,8 @@
 import moderngl
 import numpy as np
 
-from hslview.formats.arrays import Array
 from hslview.formats.errors import HslviewError
+from hslview.formats.support.arrays import Array
 from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu, Owner
 from hslview.viewer.settings import Point

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
-from hslview.formats.arrays import Array, Ints
 from hslview.formats.material import RenderState, Sampler
 from hslview.formats.scene import Instance, Mesh
+from hslview.formats.support.arrays import Array, Ints
 from hslview.formats.texture import Texture
 from hslview.viewer.gl.context import Gpu, Owner
 from hslview.viewer.renderer.programs import Purpose, Shading, build_program

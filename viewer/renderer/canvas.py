@@ -6,14 +6,14 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
-from hslview.formats.arrays import Array
+from hslview.formats.support.arrays import Array
 from hslview.viewer.camera import Camera
 from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu, Owner
 from hslview.viewer.gl.glsl import link, set_uniforms, shader_file
 from hslview.viewer.gl.target import Size, Target
 from hslview.viewer.renderer.scene import Renderer
-from hslview.viewer.settings import PLAIN, Depth, Layout, Look
+from hslview.viewer.settings import PLAIN, Depth, DrawOptions, Layout
 
 
 class Pane(NamedTuple):
@@ -53,7 +53,7 @@ class Canvas(Owner):
         size: Size,
         *,
         layout: Layout = Layout.SINGLE,
-        look: Look = PLAIN,
+        look: DrawOptions = PLAIN,
         wipe: float = 0.5,
     ) -> None:
         """A pane whose renderer is None, or missing, stays black."""
@@ -84,7 +84,7 @@ class Canvas(Owner):
         self._gpu.ctx.viewport = viewport
         self._cover("", texture)
 
-    def _target(self, number: int, size: Size, look: Look) -> Target:
+    def _target(self, number: int, size: Size, look: DrawOptions) -> Target:
         if self._format != (size, look.samples, look.depth):
             self._targets.release()
             self._made, self._format = [], (size, look.samples, look.depth)
@@ -100,7 +100,7 @@ class Canvas(Owner):
         camera: Camera,
         time: float,
         size: Size,
-        look: Look,
+        look: DrawOptions,
     ) -> None:
         sides = []
         for number, renderer in enumerate([*renderers, None][:2], 1):

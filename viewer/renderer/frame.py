@@ -4,9 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
 from hslview.formats.program import TIME_OFFSET
 from hslview.formats.scene import Fog
+from hslview.formats.support.arrays import Floats
 
 GLOBALS_SIZE = 784
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from hslview.formats.animation import Track, TrackSet
-from hslview.formats.arrays import Bools, Floats, Ints
-from hslview.formats.pose import Poser, effective_weights, vat_offsets
+from hslview.formats.geometry.pose import Poser, effective_weights, vat_offsets
 from hslview.formats.scene import Instance, Mesh
+from hslview.formats.support.arrays import Bools, Floats, Ints
 from hslview.viewer.renderer.batches import Batch
 from hslview.viewer.renderer.table import ObjectTable
 

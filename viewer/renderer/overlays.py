@@ -7,16 +7,16 @@ from functools import cached_property
 import moderngl
 import numpy as np
 
-from hslview.formats.arrays import Bools, Floats, Ints
+from hslview.formats.geometry.pose import NodePoser, Poser
 from hslview.formats.material import ALPHA_BLEND, RenderState
-from hslview.formats.pose import Poser, Rig
 from hslview.formats.scene import ROOT
+from hslview.formats.support.arrays import Bools, Floats, Ints
 from hslview.viewer.camera import Camera
 from hslview.viewer.gl.context import Gpu, Owner
 from hslview.viewer.gl.glsl import link, set_uniforms, shader_file
 from hslview.viewer.renderer import wires
 from hslview.viewer.renderer.state import apply_state
-from hslview.viewer.settings import Look, View
+from hslview.viewer.settings import DrawOptions, View
 
 LINE_VIEWS = (View.SKELETON, View.BOUNDS, View.COLLIDERS, View.SPAWN)
 
@@ -32,7 +32,7 @@ class Overlays(Owner):
         self._poser = poser
 
     def draw(
-        self, look: Look, camera: Camera, clip_from_world: Floats, time: float, hidden: Bools
+        self, look: DrawOptions, camera: Camera, clip_from_world: Floats, time: float, hidden: Bools
     ) -> None:
         if look.grid or look.view is View.GRID:
             self._draw_lines(_grid(camera), clip_from_world, behind=0.3)
@@ -64,7 +64,7 @@ class Overlays(Owner):
             yield wires.joined(wires.figure(seat, 0.8) for seat in scene.seats), _CYAN
 
     @cached_property
-    def _skeleton(self) -> tuple[Rig, Ints]:
+    def _skeleton(self) -> tuple[NodePoser, Ints]:
         skins = dict.fromkeys(each.skin for each in self._poser.scene.instances if each.skin)
         joints = np.setdiff1d(np.concatenate([[ROOT], *(skin.joints for skin in skins)]), [ROOT])
         parents = self._poser.parents[joints]

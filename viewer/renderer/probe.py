@@ -10,7 +10,7 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
-from hslview.formats.arrays import Floats, Ints
+from hslview.formats.support.arrays import Floats, Ints
 from hslview.formats.tolerance import spawn_eye
 from hslview.viewer.gl.context import Owner
 from hslview.viewer.gl.glsl import set_uniforms
@@ -26,7 +26,7 @@ _GRID_WIDTH = 1024
 _WIDEST_GAP = 2000  # unwanted vertices that are cheaper to run than to skip with another call
 
 
-class Surface(NamedTuple):
+class ProbedAttributes(NamedTuple):
     uv: Floats  # (n, 2): where the colour texture is sampled; zeros if it is not
     colour: Floats  # (n, 4): the output if every texel were white; zeros where it is discarded
 
@@ -66,7 +66,7 @@ def positions(
 
 def surfaces(
     renderer: Renderer, time: float, indices: Sequence[int] | None = None
-) -> list[Surface]:
+) -> list[ProbedAttributes]:
     """UVs and colours from the fragment shader, which is run on one pixel for each vertex."""
     ctx = renderer.gpu.ctx
     uvs: dict[int, Floats] = {}
@@ -86,7 +86,7 @@ def surfaces(
             colour, uv = (np.frombuffer(t.read(), np.float32).reshape(-1, 4) for t in outputs)
         colours |= _per_instance(renderer, run, colour)
         uvs |= _per_instance(renderer, run, uv[:, :2])
-    return [Surface(uvs[index], colours[index]) for index in wanted]
+    return [ProbedAttributes(uvs[index], colours[index]) for index in wanted]
 
 
 def _begin(

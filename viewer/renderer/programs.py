@@ -13,7 +13,7 @@ from hslview.formats.texture import Texture
 from hslview.viewer.gl.context import Gpu
 from hslview.viewer.gl.glsl import link, set_uniforms, shader_file
 from hslview.viewer.renderer.frame import GLOBALS_SIZE, Global
-from hslview.viewer.renderer.table import TABLE_SHIFT, TABLE_WIDTH, Block, Slot, block_layout
+from hslview.viewer.renderer.table import TABLE_SHIFT, TABLE_WIDTH, BlockSlots, Slot, block_layout
 
 TABLE_UNIT, OFFSETS_UNIT, FIRST_TEXTURE_UNIT = 0, 1, 2
 
@@ -45,7 +45,7 @@ class Shading(NamedTuple):
     samplers: tuple[tuple[str, str], ...]  # binding and GLSL type, in the order of texture units
     base_texture: str | None
     program: Program | None = None
-    blocks: tuple[Block, ...] = ()
+    blocks: tuple[BlockSlots, ...] = ()
     palette: str | None = None
     inputs: tuple[tuple[int, str], ...] = ()
 

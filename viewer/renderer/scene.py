@@ -7,13 +7,13 @@ import moderngl
 import numpy as np
 
 from hslview.formats import headset
-from hslview.formats.arrays import Floats, Ints
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import ADDITIVE_BLEND, OwnShader, RenderState, Sampler
-from hslview.formats.pose import Poser
 from hslview.formats.program import Program
-from hslview.formats.progress import Progress, unwatched
 from hslview.formats.scene import Instance, Scene
+from hslview.formats.support.arrays import Floats, Ints
+from hslview.formats.support.progress import Progress, unwatched
 from hslview.viewer.camera import Camera
 from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu, Owner
@@ -27,8 +27,8 @@ from hslview.viewer.renderer.overlays import LINE_VIEWS, Overlays
 from hslview.viewer.renderer.programs import Purpose, build_program, shading_of
 from hslview.viewer.renderer.state import apply_state
 from hslview.viewer.renderer.table import ObjectTable
-from hslview.viewer.renderer.textures import Textures
-from hslview.viewer.settings import PLAIN, Depth, Look, Shaders, View
+from hslview.viewer.renderer.textures import GpuTextures
+from hslview.viewer.settings import PLAIN, Depth, DrawOptions, Shaders, View
 
 SHADER_REJECTED = Code(
     "shader-rejected-by-driver",
@@ -77,7 +77,7 @@ class Renderer(Owner):
         self.batches: list[Batch] = []
         groups = group(instances, map(self._batch_key, instances))
         used = dict.fromkeys(texture for key in groups for texture in key.textures if texture)
-        self._textures = self.own(Textures(gpu, used, self.findings, progress))
+        self._textures = self.own(GpuTextures(gpu, used, self.findings, progress))
         for key, indices in groups.items():
             progress("uploading meshes", len(self.batches), len(groups))
             members, meshes = np.array(indices), [instances[index].mesh for index in indices]
@@ -120,7 +120,7 @@ class Renderer(Owner):
         camera: Camera,
         time: float,
         size: Size,
-        look: Look = PLAIN,
+        look: DrawOptions = PLAIN,
         *,
         only: Sequence[int] | None = None,
     ) -> None:
@@ -174,7 +174,7 @@ class Renderer(Owner):
         self._globals.bind_to_uniform_block(0)
         self._table.texture.use(programs.TABLE_UNIT)
 
-    def bind(self, batch: Batch, purpose: Purpose, look: Look = PLAIN) -> None:
+    def bind(self, batch: Batch, purpose: Purpose, look: DrawOptions = PLAIN) -> None:
         """Bind a batch's textures."""
         if purpose is Purpose.VAT or batch.reads_offsets:
             self._table.offsets().use(programs.OFFSETS_UNIT)
@@ -196,7 +196,7 @@ class Renderer(Owner):
         apply_state(self.gpu, _NEUTRAL)
 
     def _begin(
-        self, camera: Camera, time: float, size: Size, look: Look, only: Sequence[int] | None
+        self, camera: Camera, time: float, size: Size, look: DrawOptions, only: Sequence[int] | None
     ) -> tuple[Floats, Callable[[Purpose], None]]:
         """Set up a frame. Gives its matrix, and a function that draws the scene once."""
         view_from_world, eye = camera.view_from_world(), np.array(camera.position, float)
@@ -231,7 +231,7 @@ class Renderer(Owner):
 
         return clip_from_world, draw_pass
 
-    def _clip_planes(self, camera: Camera, look: Look) -> tuple[float, float]:
+    def _clip_planes(self, camera: Camera, look: DrawOptions) -> tuple[float, float]:
         if look.depth is Depth.HEADSET:
             return headset.NEAR_PLANE, headset.FAR_PLANE
         # With clip control the near plane costs no precision; without, precision scales with it.
@@ -239,7 +239,7 @@ class Renderer(Owner):
         return min(near, camera.distance / 20), np.inf
 
 
-def _state_for(purpose: Purpose, state: RenderState, look: Look) -> RenderState:
+def _state_for(purpose: Purpose, state: RenderState, look: DrawOptions) -> RenderState:
     if purpose is Purpose.OVERDRAW:
         state = replace(_OVERDRAW, cull=state.cull)
     elif purpose not in _KEEPS_BLENDING:

@@ -16,11 +16,11 @@ import moderngl
 import numpy as np
 
 from hslview.formats.animation import TrackSet
-from hslview.formats.arrays import Array, Floats, Ints
 from hslview.formats.errors import HslviewError
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import Material, OwnShader
-from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance, Skin, Vat
+from hslview.formats.support.arrays import Array, Floats, Ints
 from hslview.viewer.gl.context import Gpu, Owner
 
 TABLE_SHIFT = 12
@@ -44,7 +44,7 @@ class Slot(IntEnum):
     OWN_BLOCKS = 14
 
 
-class Block(NamedTuple):
+class BlockSlots(NamedTuple):
     """Where a uniform block of an object's own shader lies in its record."""
 
     binding: str
@@ -52,11 +52,11 @@ class Block(NamedTuple):
     slots: int
 
 
-def block_layout(shader: OwnShader) -> tuple[Block, ...]:
+def block_layout(shader: OwnShader) -> tuple[BlockSlots, ...]:
     layout, first = [], int(Slot.OWN_BLOCKS)
     for binding in sorted(shader.blocks):
         slots = math.ceil(len(shader.blocks[binding]) / _SLOT_BYTES)
-        layout.append(Block(binding, first, slots))
+        layout.append(BlockSlots(binding, first, slots))
         first += slots
     return tuple(layout)
 

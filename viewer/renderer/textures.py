@@ -8,16 +8,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import moderngl
 import numpy as np
 
-from hslview.formats.arrays import Array, halves
 from hslview.formats.codecs.astc import FOOTPRINTS
 from hslview.formats.codecs.images import decode
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
 from hslview.formats.material import Sampler, Wrap
-from hslview.formats.progress import Progress
+from hslview.formats.support.arrays import Array, halves
+from hslview.formats.support.progress import Progress
 from hslview.formats.texture import Encoding, Texture
 from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu, Owner
-from hslview.viewer.settings import Look
+from hslview.viewer.settings import DrawOptions
 
 TEXTURE_TOO_LARGE = Code(
     "texture-too-large-to-show",
@@ -31,7 +31,7 @@ _FIRST_ASTC, _FIRST_SRGB_ASTC = 0x93B0, 0x93D0
 Levels = list[list[Array]]  # by level, then by face
 
 
-class Textures(Owner):
+class GpuTextures(Owner):
     def __init__(
         self, gpu: Gpu, textures: Iterable[Texture], findings: list[Finding], progress: Progress
     ) -> None:
@@ -60,7 +60,7 @@ class Textures(Owner):
             return self._uploaded[texture]
         return self._white_cube if cube else self._white
 
-    def sampler(self, sampler: Sampler, look: Look) -> moderngl.Sampler:
+    def sampler(self, sampler: Sampler, look: DrawOptions) -> moderngl.Sampler:
         key = sampler, look.anisotropy, look.mips
         if key not in self._samplers:
             made = self._samplers[key] = self.own(self._gpu.ctx.sampler())

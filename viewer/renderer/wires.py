@@ -6,9 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from hslview.formats.arrays import Floats, Ints
+from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.scene import EYE_HEIGHT, Collider, Place
-from hslview.formats.transforms import transform_points
+from hslview.formats.support.arrays import Floats, Ints
 
 _CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _BOX = _CORNERS[[(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit]]

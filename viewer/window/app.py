@@ -8,17 +8,17 @@ from imgui_bundle import imgui
 
 from hslview.formats import Scene
 from hslview.viewer.gl.context import Gpu, Owner
-from hslview.viewer.settings import PLAIN, Look, Shot
+from hslview.viewer.settings import PLAIN, DrawOptions, Shot
 from hslview.viewer.window.controls import Controls
-from hslview.viewer.window.gui_renderer import GuiRenderer
-from hslview.viewer.window.native import NativeWindow
-from hslview.viewer.window.panels import theme, widgets
-from hslview.viewer.window.panels.interface import Interface, pane_aspect
-from hslview.viewer.window.request import Request
-from hslview.viewer.window.session import Session
-from hslview.viewer.window.sound import Ambience
-from hslview.viewer.window.stage import Stage
-from hslview.viewer.window.view import ViewState
+from hslview.viewer.window.drawing.gui_renderer import GuiRenderer
+from hslview.viewer.window.drawing.viewport import Viewport
+from hslview.viewer.window.panels.arrangement import PanelArrangement, pane_aspect
+from hslview.viewer.window.state.request import Request
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.state.view import ViewState
+from hslview.viewer.window.system.native import NativeWindow
+from hslview.viewer.window.system.sound import Ambience
+from hslview.viewer.window.toolkit import theme, widgets
 
 _SHORTEST_FRAME = 1 / 144  # where the driver ignores vsync
 _AWAKE_SECONDS = 0.5  # after any input, so that tooltips can appear
@@ -33,12 +33,12 @@ class App(Owner):
         super().__init__()
         self.window = window
         self.gpu = Gpu(window.ctx)
-        self.usual = PLAIN if self.gpu.is_software else Look(samples=4, anisotropy=16)
+        self.usual = PLAIN if self.gpu.is_software else DrawOptions(samples=4, anisotropy=16)
         self._gui = self.own(GuiRenderer(self.gpu))
-        self._stage = self.own(Stage(self.gpu, shot.shaders, self._live_on))
+        self._stage = self.own(Viewport(self.gpu, shot.shaders, self._live_on))
         self.session = Session(view, self._stage, shot.shaders, watch)
         self.controls = Controls(window, self.session, self._stage, self.usual)
-        self._interface = Interface(self.controls, self._gui)
+        self._interface = PanelArrangement(self.controls, self._gui)
         self._ambience = self.own(Ambience())
         window.on_drop = self.session.open
         self._scale = 0.0

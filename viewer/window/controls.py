@@ -14,16 +14,16 @@ from imgui_bundle import imgui
 from hslview.formats import HslviewError
 from hslview.viewer.cli.terminal import show
 from hslview.viewer.homes import pane_labels
-from hslview.viewer.labels import label_panes
-from hslview.viewer.picture_files import write_picture
+from hslview.viewer.images.labels import label_panes
+from hslview.viewer.images.picture_files import write_picture
 from hslview.viewer.renderer.canvas import panes
-from hslview.viewer.settings import Look, View
-from hslview.viewer.window.dialogs import Dialogs
+from hslview.viewer.settings import DrawOptions, View
+from hslview.viewer.window.drawing.viewport import Area, Viewport
 from hslview.viewer.window.keys import BINDINGS, FLY, Action
-from hslview.viewer.window.native import NativeWindow
-from hslview.viewer.window.reproduction import command_for
-from hslview.viewer.window.session import Session
-from hslview.viewer.window.stage import Area, Stage
+from hslview.viewer.window.state.reproduction import command_for
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.system.dialogs import Dialogs
+from hslview.viewer.window.system.native import NativeWindow
 
 _KEY_NAMES = {"Esc": "escape", "[": "left_bracket", "]": "right_bracket", ".": "period"}
 _KEY_NAMES |= {name: f"{name.lower()}_arrow" for name in ("Left", "Right", "Up")}
@@ -50,7 +50,9 @@ class Command(NamedTuple):
 
 
 class Controls:
-    def __init__(self, window: NativeWindow, session: Session, stage: Stage, usual: Look) -> None:
+    def __init__(
+        self, window: NativeWindow, session: Session, stage: Viewport, usual: DrawOptions
+    ) -> None:
         self.session = session
         self.stage = stage
         self.showing = Showing()

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from hslview.formats import HslviewError, Scene
 from hslview.viewer.gl.context import missing_gl_advice
-from hslview.viewer.pictures import require_meshes
+from hslview.viewer.images.offscreen import require_meshes
 from hslview.viewer.settings import Layout, Shot
-from hslview.viewer.window.request import Request
-from hslview.viewer.window.view import Mode, ViewState
+from hslview.viewer.window.state.request import Request
+from hslview.viewer.window.state.view import Mode, ViewState
 
 if TYPE_CHECKING:
     from hslview.viewer.window.app import App
-    from hslview.viewer.window.native import NativeWindow
+    from hslview.viewer.window.system.native import NativeWindow
 
 _USUAL_SIZE = 1500, 860  # points
 
@@ -53,7 +53,7 @@ def launch(request: Request, scenes: Sequence[Scene], shot: Shot, start: Start) 
     from imgui_bundle import imgui
 
     from hslview.viewer.window.app import App
-    from hslview.viewer.window.panels import theme
+    from hslview.viewer.window.toolkit import theme
 
     imgui.create_context()
     try:
@@ -77,7 +77,7 @@ def _make_window(shot: Shot, start: Start) -> "NativeWindow":
         import pyglet
 
         pyglet.options.shadow_window = False  # or importing pyglet.window opens a hidden one
-        from hslview.viewer.window.native import NativeWindow
+        from hslview.viewer.window.system.native import NativeWindow
 
         return NativeWindow(shot.resolution if sized else _USUAL_SIZE, shrink_to_fit=not sized)
     except Exception as error:  # pyglet, moderngl and the loader share no narrower class

@@ -1,8 +1,8 @@
 """The layout of every class in FUEL for PC."""
 
+from hslview.formats.asobo.bigfile.names import name_hash
 from hslview.formats.asobo.classes import geometry, looks, motion, world
 from hslview.formats.asobo.classes.shared import Class
-from hslview.formats.asobo.names import name_hash
 
 CLASSES: dict[str, Class] = {
     "Animation_Z": motion.ANIMATION,

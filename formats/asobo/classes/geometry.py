@@ -1,17 +1,6 @@
 """Meshes, levels of detail, billboards, patches and splines."""
 
-from hslview.formats.asobo.classes.shared import (
-    BOX,
-    IDS,
-    NAMED_BOXES,
-    NAMED_POINTS,
-    OBJECT_HEADER,
-    SPHERE,
-    Class,
-    placeable,
-    resource,
-)
-from hslview.formats.asobo.layout import (
+from hslview.formats.asobo.bigfile.layout import (
     F32,
     I16,
     ID,
@@ -23,14 +12,25 @@ from hslview.formats.asobo.layout import (
     V3,
     V4,
     ArrayOf,
+    BinaryLayout,
     Bytes,
     Chosen,
-    Layout,
     Maybe,
     Record,
     Repeat,
     Scope,
     counted,
+)
+from hslview.formats.asobo.classes.shared import (
+    BOX,
+    IDS,
+    NAMED_BOXES,
+    NAMED_POINTS,
+    OBJECT_HEADER,
+    SPHERE,
+    Class,
+    placeable,
+    resource,
 )
 
 # A tangent or normal is a Direct3D colour: bytes z, y, x, w. A bone is its palette slot × 6.
@@ -43,7 +43,7 @@ VERTEX_BY_STRIDE = {
 }
 
 
-def _vertices(buffer: Scope) -> Layout:
+def _vertices(buffer: Scope) -> BinaryLayout:
     vertex = VERTEX_BY_STRIDE.get(buffer["stride"])
     if vertex is None:
         return Bytes(buffer["stride"] * buffer["count"])

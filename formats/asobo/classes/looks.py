@@ -1,8 +1,6 @@
 """Bitmaps, materials, fonts, lights and particles."""
 
-from hslview.formats.asobo.classes import shared
-from hslview.formats.asobo.classes.shared import IDS, Class, keyframer, placeable, resource
-from hslview.formats.asobo.layout import (
+from hslview.formats.asobo.bigfile.layout import (
     F32,
     ID,
     MATRIX,
@@ -19,6 +17,8 @@ from hslview.formats.asobo.layout import (
     Payload,
     Record,
 )
+from hslview.formats.asobo.classes import shared
+from hslview.formats.asobo.classes.shared import IDS, Class, keyframer, placeable, resource
 
 BITMAP = Class(
     Record(

@@ -1,8 +1,6 @@
 """Skeletons, skins, clips and cut-scenes."""
 
-from hslview.formats.asobo.classes import shared
-from hslview.formats.asobo.classes.shared import BOX, IDS, SPHERE, keyframer, placeable, resource
-from hslview.formats.asobo.layout import (
+from hslview.formats.asobo.bigfile.layout import (
     F32,
     I32,
     ID,
@@ -18,6 +16,8 @@ from hslview.formats.asobo.layout import (
     Maybe,
     Record,
 )
+from hslview.formats.asobo.classes import shared
+from hslview.formats.asobo.classes.shared import BOX, IDS, SPHERE, keyframer, placeable, resource
 
 PALETTE_SLOTS = 21
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hslview.formats.asobo.layout import (
+from hslview.formats.asobo.bigfile.layout import (
     F32,
     I16,
     ID,
@@ -13,8 +13,8 @@ from hslview.formats.asobo.layout import (
     V3,
     V4,
     ArrayOf,
+    BinaryLayout,
     Bytes,
-    Layout,
     Record,
 )
 
@@ -41,11 +41,11 @@ class Class(NamedTuple):
     body: Record
 
 
-def resource(**body: Layout) -> Class:
+def resource(**body: BinaryLayout) -> Class:
     return Class(RESOURCE_HEADER, Record(**body))
 
 
-def placeable(**body: Layout) -> Class:
+def placeable(**body: BinaryLayout) -> Class:
     """A class that a node can place."""
     return Class(OBJECT_HEADER, Record(**body))
 
@@ -55,11 +55,11 @@ def long_form(header: Record) -> Record:
     return Record(**{"link_name": NAME, "link_dependencies": IDS} | header.fields)
 
 
-def keyframer(key: Layout) -> Record:
+def keyframer(key: BinaryLayout) -> Record:
     return Record(mode=U16, keys=ArrayOf(key))
 
 
-def _hermite_key(value: Layout, **padding: Layout) -> Record:
+def _hermite_key(value: BinaryLayout, **padding: BinaryLayout) -> Record:
     return Record(time=F32, value=value, tangent_in=value, tangent_out=value, **padding)
 
 

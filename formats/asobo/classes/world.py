@@ -1,7 +1,6 @@
 """Nodes, worlds, what they place besides geometry, and the generator's input."""
 
-from hslview.formats.asobo.classes.shared import BOX, IDS, SPHERE, Class, placeable, resource
-from hslview.formats.asobo.layout import (
+from hslview.formats.asobo.bigfile.layout import (
     F32,
     I16,
     I32,
@@ -24,6 +23,7 @@ from hslview.formats.asobo.layout import (
     Scope,
     counted,
 )
+from hslview.formats.asobo.classes.shared import BOX, IDS, SPHERE, Class, placeable, resource
 
 NODE = resource(
     parent=ID,

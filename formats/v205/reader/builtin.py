@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from hslview.formats import limits
 from hslview.formats.animation import Interpolation, Track
-from hslview.formats.arrays import Floats
 from hslview.formats.errors import FormatError
-from hslview.formats.hierarchy import check_numbers
+from hslview.formats.geometry.hierarchy import check_numbers
 from hslview.formats.material import Sampler, Wrap
+from hslview.formats.reading import limits
 from hslview.formats.scene import Vat
+from hslview.formats.support.arrays import Floats
 from hslview.formats.v205.reader.constants import Constants
 
 _WRAPS: dict[float, Wrap] = {1: Wrap.CLAMP, 2: Wrap.MIRROR}

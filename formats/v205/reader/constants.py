@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 
 from hslview.formats.errors import FormatError
-from hslview.formats.limits import LARGEST
+from hslview.formats.reading.limits import LARGEST
+from hslview.formats.v205.assets.shader import MemberType
 from hslview.formats.v205.hashes import h32
 from hslview.formats.v205.reader.passes import DrawnPass
-from hslview.formats.v205.shader import MemberType
 
 Overrides: TypeAlias = tuple[tuple[str, tuple[float, ...]], ...]
 

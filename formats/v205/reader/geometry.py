@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from hslview.formats.arrays import Array, Buffer, Floats, Ints
 from hslview.formats.errors import FormatError
-from hslview.formats.hierarchy import check_numbers
+from hslview.formats.geometry.hierarchy import check_numbers
 from hslview.formats.scene import Mesh
-from hslview.formats.v205.layouts import Layout
-from hslview.formats.v205.mesh import MeshAsset, Part
+from hslview.formats.support.arrays import Array, Buffer, Floats, Ints
+from hslview.formats.v205.assets.layouts import VertexLayout
+from hslview.formats.v205.assets.mesh import MeshAsset, Part
 
 RAW_COLOURS = "colour bytes"  # the key in `Mesh.extra` of colours that carry something else
 
@@ -20,12 +20,12 @@ _PADDING_DISTANCE = 50_000  # metres; they are stored at twice this
 
 
 @dataclass(eq=False, kw_only=True)
-class Piece:
+class DrawablePart:
     """One drawable part."""
 
     number: int  # among the parts, which is how an entity's materials are matched
     mesh: Mesh
-    layout: Layout
+    layout: VertexLayout
     material: Buffer  # the embedded MATL file
     palette: tuple[int, ...]  # h32 of each slot's joint name; empty unless it can be skinned
     had_padding: bool
@@ -45,7 +45,7 @@ class Piece:
         return self._variants[uv2_unit]
 
 
-def read_pieces(asset: MeshAsset, name: str) -> list[Piece]:
+def read_pieces(asset: MeshAsset, name: str) -> list[DrawablePart]:
     if not asset.lods or not asset.lods[0].parts:
         raise FormatError("the mesh has no parts")
     lod = asset.lods[0]
@@ -55,7 +55,7 @@ def read_pieces(asset: MeshAsset, name: str) -> list[Piece]:
     return [_piece(number, part, name, palette) for number, part in numbered if part.indices]
 
 
-def _piece(number: int, part: Part, name: str, palette: tuple[int, ...]) -> Piece:
+def _piece(number: int, part: Part, name: str, palette: tuple[int, ...]) -> DrawablePart:
     stored, triangles = part.arrays(), part.triangles()
     if "positions" not in stored:
         raise FormatError("its vertices have no positions")
@@ -83,10 +83,10 @@ def _piece(number: int, part: Part, name: str, palette: tuple[int, ...]) -> Piec
         extra=arrays,
     )
     attributes = [attribute for stream in part.streams for attribute in stream.attributes]
-    return Piece(
+    return DrawablePart(
         number=number,
         mesh=mesh,
-        layout=Layout(id=part.streams[0].layout_id, attributes=attributes),
+        layout=VertexLayout(id=part.streams[0].layout_id, attributes=attributes),
         material=part.material,
         palette=() if joints is None else palette,
         had_padding=had_padding,

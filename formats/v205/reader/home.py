@@ -8,21 +8,21 @@ from functools import partial
 
 import numpy as np
 
-from hslview.formats import limits
-from hslview.formats.arrays import Buffer, Floats
 from hslview.formats.findings import skipping_damage
-from hslview.formats.hierarchy import check_hierarchy
-from hslview.formats.json_fields import Fields
-from hslview.formats.pose import Poser
+from hslview.formats.geometry.hierarchy import check_hierarchy
+from hslview.formats.geometry.pose import Poser
+from hslview.formats.reading import limits
+from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import Attachment, Node, Scene
+from hslview.formats.support.arrays import Buffer, Floats
+from hslview.formats.v205.assets.shader import FORWARD, FORWARD_SKINNED, read_shader
+from hslview.formats.v205.assets.template import read_json, read_vector
 from hslview.formats.v205.expansion import Expanded, Expander, Placed
 from hslview.formats.v205.package import Asset, Package
-from hslview.formats.v205.reader.instances import Instances
+from hslview.formats.v205.reader.instances import EntityInstancer
 from hslview.formats.v205.reader.passes import translate_pass
-from hslview.formats.v205.reader.world import World
+from hslview.formats.v205.reader.world import WorldReader
 from hslview.formats.v205.refs import AssetType
-from hslview.formats.v205.shader import FORWARD, FORWARD_SKINNED, read_shader
-from hslview.formats.v205.template import read_json, read_vector
 
 
 def read_home(package: Package) -> Scene:
@@ -61,7 +61,7 @@ def scene_of(package: Package, expanded: Expanded, format: str) -> Scene:
     check_hierarchy(scene.nodes)
     worlds = Poser(scene).start
 
-    instances, world = Instances(package, scene), World(package, scene)
+    instances, world = EntityInstancer(package, scene), WorldReader(package, scene)
     animators: dict[int, Fields | None] = {}  # of each entity, or its nearest ancestor's
     for index, entity in enumerate(entities):
         animators[index] = entity.get("Animator") or animators.get(entity.parent)

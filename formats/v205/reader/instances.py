@@ -5,22 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from hslview.formats import limits
 from hslview.formats.findings import Code, Severity
-from hslview.formats.json_fields import Fields
 from hslview.formats.material import Material, RenderState
+from hslview.formats.reading import limits
+from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import Instance, Lightmap, Mesh, Node, Scene
+from hslview.formats.v205.assets.layouts import VertexLayout
+from hslview.formats.v205.assets.mesh import read_mesh
+from hslview.formats.v205.assets.template import read_vector, reference
 from hslview.formats.v205.expansion import Placed
-from hslview.formats.v205.layouts import Layout
-from hslview.formats.v205.mesh import read_mesh
 from hslview.formats.v205.package import Asset, Package
-from hslview.formats.v205.reader.geometry import Piece, read_pieces
-from hslview.formats.v205.reader.rigs import Rig, Rigs
-from hslview.formats.v205.reader.surfaces import Surface, Surfaces, Usage
-from hslview.formats.v205.reader.textures import Textures
+from hslview.formats.v205.reader.geometry import DrawablePart, read_pieces
+from hslview.formats.v205.reader.rigs import Rig, RigCache
+from hslview.formats.v205.reader.surfaces import BoundMaterial, MaterialBinder, MaterialOverrides
+from hslview.formats.v205.reader.textures import TextureCache
 from hslview.formats.v205.reader.vat_faults import vat_faults
 from hslview.formats.v205.refs import AssetRef
-from hslview.formats.v205.template import read_vector, reference
 
 TRANSFORM_IGNORED = Code(
     "skinned-transform-ignored",
@@ -42,15 +42,15 @@ _SKY_MESH = Mesh(
 )
 
 
-class Instances:
+class EntityInstancer:
     """Adds to a scene whose first nodes are the entities, in their order."""
 
     def __init__(self, package: Package, scene: Scene) -> None:
         self._package = package
         self._scene = scene
-        self._textures = Textures(package)
-        self._surfaces = Surfaces(package, self._textures)
-        self._rigs = Rigs(package, scene)
+        self._textures = TextureCache(package)
+        self._surfaces = MaterialBinder(package, self._textures)
+        self._rigs = RigCache(package, scene)
         self.padded_meshes = 0
 
     def add_mesh(self, entity: Placed, node: int, animator: Fields | None) -> None:
@@ -62,7 +62,7 @@ class Instances:
             self.add_pieces(entity, node, pieces, animator)
 
     def add_pieces(
-        self, entity: Placed, node: int, pieces: list[Piece], animator: Fields | None
+        self, entity: Placed, node: int, pieces: list[DrawablePart], animator: Fields | None
     ) -> None:
         limits.INSTANCES.check(len(self._scene.instances) + len(pieces))
         name = entity.name or pieces[0].mesh.name or "mesh"
@@ -84,7 +84,9 @@ class Instances:
             self.padded_meshes += piece.had_padding
             self._scene.instances.append(instance)
 
-    def _skin(self, instance: Instance, rig: Rig, piece: Piece, surface: Surface) -> None:
+    def _skin(
+        self, instance: Instance, rig: Rig, piece: DrawablePart, surface: BoundMaterial
+    ) -> None:
         drawn, findings = surface.drawn, self._package.findings
         if drawn and not drawn.skins:
             findings.append(NO_SKINNED_PASS(f"{drawn.name} cannot skin it", instance.name))
@@ -121,12 +123,12 @@ class Instances:
             self._scene.instances.append(sky)
 
 
-def _parse_mesh(asset: Asset) -> list[Piece]:
+def _parse_mesh(asset: Asset) -> list[DrawablePart]:
     return read_pieces(read_mesh(asset.read()), asset.name)
 
 
 def _instance(
-    name: str, node: int, piece: Piece, surface: Surface, lightmap: Lightmap | None
+    name: str, node: int, piece: DrawablePart, surface: BoundMaterial, lightmap: Lightmap | None
 ) -> Instance:
     mesh, layout = piece.mesh, surface.drawn and surface.drawn.layout
     if surface.uv2_unit:
@@ -148,11 +150,11 @@ def _instance(
     )
 
 
-def _reads_colours(layout: Layout) -> bool:
+def _reads_colours(layout: VertexLayout) -> bool:
     return any(attribute.name == "colours" for attribute in layout.attributes)
 
 
-def _usage(entity: Placed, *, posed: bool, lightmapped: bool) -> Usage:
+def _usage(entity: Placed, *, posed: bool, lightmapped: bool) -> MaterialOverrides:
     constants, textures = [], []
     for owner in filter(None, map(entity.get, ("Material", "MaterialPropertyOverrides"))):
         for each in (wrapper.child("data") for wrapper in owner.items("constantParameters")):
@@ -160,7 +162,7 @@ def _usage(entity: Placed, *, posed: bool, lightmapped: bool) -> Usage:
             constants.append((each.text("parameterName"), tuple(value.tolist())))
         for each in (wrapper.child("data") for wrapper in owner.items("textureParameters")):
             textures.append((each.text("parameterName"), reference(each, "texture")))
-    return Usage(posed, tuple(constants), tuple(textures), lightmapped)
+    return MaterialOverrides(posed, tuple(constants), tuple(textures), lightmapped)
 
 
 def _nested_items(outermost: dict[str, Any]) -> Iterator[tuple[str, Any]]:

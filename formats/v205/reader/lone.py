@@ -9,28 +9,28 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hslview.formats.arrays import Buffer
 from hslview.formats.codecs import acl
 from hslview.formats.findings import MISSING_ASSET, Finding
 from hslview.formats.material import Material
 from hslview.formats.pictures import texture_scene
 from hslview.formats.scene import ROOT, Attachment, Collider, Instance, Node, Overlay, Scene
-from hslview.formats.v205 import collider, hzan, manifest
+from hslview.formats.support.arrays import Buffer
+from hslview.formats.v205.assets import collider, hzan, manifest
+from hslview.formats.v205.assets.material import read_material
+from hslview.formats.v205.assets.mesh import Part, read_mesh
+from hslview.formats.v205.assets.shader import Pass, ShaderAsset, read_shader
+from hslview.formats.v205.assets.template import read_template
+from hslview.formats.v205.assets.texture import read_texture
 from hslview.formats.v205.expansion import Expander, Placed
-from hslview.formats.v205.material import read_material
-from hslview.formats.v205.mesh import Part, read_mesh
 from hslview.formats.v205.package import Package
 from hslview.formats.v205.reader import textures
 from hslview.formats.v205.reader.constants import Constants
 from hslview.formats.v205.reader.geometry import read_pieces
 from hslview.formats.v205.reader.home import indented_json, scene_of, shader_text
-from hslview.formats.v205.reader.instances import Instances
+from hslview.formats.v205.reader.instances import EntityInstancer
 from hslview.formats.v205.reader.passes import prepare_pass
 from hslview.formats.v205.reader.rigs import to_skeleton
 from hslview.formats.v205.reader.surfaces import SHADER_NOT_RUN, texture_name
-from hslview.formats.v205.shader import Pass, ShaderAsset, read_shader
-from hslview.formats.v205.template import read_template
-from hslview.formats.v205.texture import read_texture
 
 Details: TypeAlias = dict[str, Any]
 LoneReader: TypeAlias = Callable[[Buffer, str, Package], Scene]
@@ -49,7 +49,7 @@ def _mesh(data: Buffer, name: str, package: Package) -> Scene:
     asset = read_mesh(data)
     scene = Scene(format="v205-mesh", nodes=[Node(name=name)])
     if pieces := read_pieces(asset, name):
-        Instances(package, scene).add_pieces(Placed(name, ROOT, ()), 0, pieces, None)
+        EntityInstancer(package, scene).add_pieces(Placed(name, ROOT, ()), 0, pieces, None)
     for material in (each.material for each in scene.instances if not each.material.shader):
         # Culling is up to the shader. Without it, a flat mesh must not vanish from one side.
         material.state = replace(material.state, cull=False)

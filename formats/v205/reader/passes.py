@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hslview.formats import limits, spirv
+from hslview.formats import spirv
 from hslview.formats.errors import FormatError
 from hslview.formats.material import RenderState
 from hslview.formats.program import GLOBALS, PUSH_CONSTANTS, Program, binding
-from hslview.formats.v205.hashes import h32
-from hslview.formats.v205.layouts import Layout
-from hslview.formats.v205.shader import (
+from hslview.formats.reading import limits
+from hslview.formats.v205.assets.layouts import VertexLayout
+from hslview.formats.v205.assets.shader import (
     ENGINE_DEFAULT,
     FORWARD_SKINNED,
     Block,
@@ -20,6 +20,7 @@ from hslview.formats.v205.shader import (
     TextureSlot,
     item_at,
 )
+from hslview.formats.v205.hashes import h32
 
 _SKINNING_BUFFER = "sbSkinningMatrices"
 _SMOL_V = b"LOMS"
@@ -37,7 +38,7 @@ class DrawnPass:
     skins: bool
     state: RenderState
     lacks_state: bool  # it points past the end of a list of render states
-    layout: Layout | None
+    layout: VertexLayout | None
     blocks: dict[str, Block] = field(default_factory=dict)
     textures: dict[str, TextureSlot] = field(default_factory=dict)
     palette: str | None = None

@@ -5,22 +5,22 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from hslview.formats import limits
 from hslview.formats.animation import Channel, Clip
-from hslview.formats.arrays import Floats
 from hslview.formats.codecs import acl
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Severity, skipping_damage
-from hslview.formats.hierarchy import check_hierarchy, check_numbers
-from hslview.formats.json_fields import Fields
+from hslview.formats.geometry.hierarchy import check_hierarchy, check_numbers
+from hslview.formats.geometry.transforms import compose
+from hslview.formats.reading import limits
+from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import ROOT, Node, Scene, Skin
-from hslview.formats.transforms import compose
+from hslview.formats.support.arrays import Floats
+from hslview.formats.v205.assets.hzan import ClipAsset, SkeletonAsset, read_clip, read_skeleton
+from hslview.formats.v205.assets.template import reference
 from hslview.formats.v205.hashes import h32
-from hslview.formats.v205.hzan import ClipAsset, SkeletonAsset, read_clip, read_skeleton
 from hslview.formats.v205.package import Asset, Package
-from hslview.formats.v205.reader.geometry import Piece
+from hslview.formats.v205.reader.geometry import DrawablePart
 from hslview.formats.v205.refs import AssetRef
-from hslview.formats.v205.template import reference
 
 UNBOUND_SLOTS = Code(
     "unbound-joint-slots",
@@ -30,7 +30,7 @@ UNBOUND_SLOTS = Code(
 
 
 @dataclass(eq=False)
-class Skeleton:
+class RestSkeleton:
     stored: SkeletonAsset
     nodes: list[Node]
     worlds: Floats  # (j, 4, 4) in the bind pose
@@ -46,7 +46,7 @@ class Rig:
     skins: dict[object, Skin] = field(default_factory=dict)
 
 
-def to_skeleton(stored: SkeletonAsset) -> Skeleton:
+def to_skeleton(stored: SkeletonAsset) -> RestSkeleton:
     scales = np.repeat(stored.scales[:, None], 3, axis=1)
     check_numbers(stored.translations, "the bind pose")
     nodes = [
@@ -65,10 +65,10 @@ def to_skeleton(stored: SkeletonAsset) -> Skeleton:
     for index, node in enumerate(nodes):
         if node.parent != ROOT:
             worlds[index] = worlds[node.parent] @ worlds[index]
-    return Skeleton(stored, nodes, worlds)
+    return RestSkeleton(stored, nodes, worlds)
 
 
-class Rigs:
+class RigCache:
     """Entities with the same skeleton and clips share their joints."""
 
     def __init__(self, package: Package, scene: Scene) -> None:
@@ -87,7 +87,7 @@ class Rigs:
         return self._rigs[key]
 
     def _add(
-        self, skeleton: Skeleton, inverse_binds: Floats, clips: Sequence[AssetRef], user: str
+        self, skeleton: RestSkeleton, inverse_binds: Floats, clips: Sequence[AssetRef], user: str
     ) -> Rig:
         first = len(self._scene.nodes)
         limits.NODES.check(first + len(skeleton.nodes) * max(len(clips), 1))
@@ -105,7 +105,7 @@ class Rigs:
         joint_of = {h32(name): index for index, name in enumerate(skeleton.stored.names)}
         return Rig(first, joint_of, inverse_binds)
 
-    def skin(self, rig: Rig, piece: Piece, *, last_derived: bool, user: str) -> Skin:
+    def skin(self, rig: Rig, piece: DrawablePart, *, last_derived: bool, user: str) -> Skin:
         assert piece.mesh.joints is not None
         joints = [rig.joint_of.get(name, ROOT) for name in piece.palette[:256]]
         joints += [ROOT] * (int(piece.mesh.joints.max()) + 1 - len(joints))
@@ -123,7 +123,7 @@ class Rigs:
         return rig.skins[key]
 
 
-def _parse_skeleton(asset: Asset) -> tuple[Skeleton, Floats]:
+def _parse_skeleton(asset: Asset) -> tuple[RestSkeleton, Floats]:
     skeleton = to_skeleton(read_skeleton(asset.read()))
     try:
         inverse_binds = np.linalg.inv(np.concatenate([skeleton.worlds, np.eye(4)[None]]))
@@ -137,7 +137,7 @@ def _parse_clip(asset: Asset) -> tuple[Asset, ClipAsset]:
     return asset, read_clip(asset.read())
 
 
-def _channels(clip: ClipAsset, skeleton: Skeleton, first_node: int) -> list[Channel]:
+def _channels(clip: ClipAsset, skeleton: RestSkeleton, first_node: int) -> list[Channel]:
     stored, track_count = skeleton.stored, acl.read_header(clip.tracks).track_count
     if track_count != len(stored.names):
         raise FormatError(f"it has {track_count} tracks for {len(stored.names)} joints")

@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hslview.formats import limits
 from hslview.formats.animation import Track
-from hslview.formats.arrays import Buffer
 from hslview.formats.findings import Code, Severity, skipping_damage
 from hslview.formats.material import ALPHA_BLEND, Material, OwnShader, RenderState
+from hslview.formats.reading import limits
 from hslview.formats.scene import Lightmap, Vat
+from hslview.formats.support.arrays import Buffer
 from hslview.formats.texture import Texture
+from hslview.formats.v205.assets.material import MaterialAsset, read_material
+from hslview.formats.v205.assets.shader import read_shader
 from hslview.formats.v205.hashes import h32
-from hslview.formats.v205.material import MaterialAsset, read_material
 from hslview.formats.v205.package import Asset, Package
 from hslview.formats.v205.reader import builtin
 from hslview.formats.v205.reader.constants import Constants, Overrides
 from hslview.formats.v205.reader.geometry import RAW_COLOURS
 from hslview.formats.v205.reader.passes import DrawnPass, prepare_pass
-from hslview.formats.v205.reader.textures import Textures
+from hslview.formats.v205.reader.textures import TextureCache
 from hslview.formats.v205.refs import NO_ASSET, AssetRef
-from hslview.formats.v205.shader import read_shader
 
 SHADER_NOT_RUN = Code(
     "shader-not-run",
@@ -40,7 +40,7 @@ _USUAL_CUTOFF = 0.5  # a patched shader holds its threshold in its code
 _BLENDED = RenderState(blend=ALPHA_BLEND, depth_write=False, depth_or_equal=False)
 
 
-class Usage(NamedTuple):
+class MaterialOverrides(NamedTuple):
     """All that an entity adds to a material. Entities with equal usage share a Surface."""
 
     posed: bool = False
@@ -50,7 +50,7 @@ class Usage(NamedTuple):
 
 
 @dataclass(eq=False, kw_only=True)
-class Surface:
+class BoundMaterial:
     material: Material
     drawn: DrawnPass | None = None  # None if the shader is missing or damaged
     vat: Vat | None = None
@@ -60,17 +60,19 @@ class Surface:
     uv2_unit: float = 0  # if not 0, the colour bytes are a second UV set, as u16 over this
 
 
-class Surfaces:
-    def __init__(self, package: Package, textures: Textures) -> None:
+class MaterialBinder:
+    def __init__(self, package: Package, textures: TextureCache) -> None:
         self._package = package
         self._textures = textures
-        self._surfaces: dict[tuple[AssetRef | bytes, Usage], Surface | None] = {}
+        self._surfaces: dict[tuple[AssetRef | bytes, MaterialOverrides], BoundMaterial | None] = {}
         self._pass_parsers = [partial(self._parse_pass, posed=posed) for posed in (False, True)]
         self._tracks = cache(self._keyed_tracks)
-        self._plain = Surface(material=Material())
+        self._plain = BoundMaterial(material=Material())
         self._keys = 0
 
-    def get(self, ref: AssetRef, embedded: Buffer, usage: Usage, user: str) -> Surface:
+    def get(
+        self, ref: AssetRef, embedded: Buffer, usage: MaterialOverrides, user: str
+    ) -> BoundMaterial:
         """The entity's material, else the one embedded in the mesh, else plain white."""
         if (ref, usage) not in self._surfaces:
             self._surfaces[ref, usage] = None
@@ -80,7 +82,7 @@ class Surfaces:
                     self._surfaces[ref, usage] = self._build(stored, asset.name, usage, user)
         return self._surfaces[ref, usage] or self._embedded(bytes(embedded), usage, user)
 
-    def _embedded(self, data: bytes, usage: Usage, user: str) -> Surface:
+    def _embedded(self, data: bytes, usage: MaterialOverrides, user: str) -> BoundMaterial:
         if data and (data, usage) not in self._surfaces:
             self._surfaces[data, usage] = None
             with skipping_damage(self._package.findings, "the material in its mesh", user):
@@ -94,7 +96,9 @@ class Surfaces:
             self._package.findings.append(SHADER_NOT_RUN(message))
         return drawn
 
-    def _build(self, stored: MaterialAsset, name: str, usage: Usage, user: str) -> Surface:
+    def _build(
+        self, stored: MaterialAsset, name: str, usage: MaterialOverrides, user: str
+    ) -> BoundMaterial:
         drawn = self._package.load(stored.shader, self._pass_parsers[usage.posed], "shader", user)
         constants = Constants(drawn, stored.constant_bytes(), usage.constants)
         refs = _texture_refs(stored, drawn, usage)
@@ -115,7 +119,7 @@ class Surfaces:
             shader_name=drawn.name if drawn else str(stored.shader),
             constants=constants.named,
         )
-        surface = Surface(
+        surface = BoundMaterial(
             material=material,
             drawn=drawn,
             uv_track=self._counted(builtin.flipbook(constants)),
@@ -146,7 +150,7 @@ class Surfaces:
             limits.MATERIAL_KEYS.check(self._keys)
         return track
 
-    def _awaits_lightmap(self, drawn: DrawnPass, usage: Usage) -> bool:
+    def _awaits_lightmap(self, drawn: DrawnPass, usage: MaterialOverrides) -> bool:
         """How the engine hands an entity's lightmap to a shader is not known."""
         slots = drawn.textures.values()
         awaits = usage.lightmapped and any("lightmap" in slot.name.lower() for slot in slots)
@@ -165,7 +169,7 @@ def _parse_material(asset: Asset) -> tuple[Asset, MaterialAsset]:
 
 
 def _texture_refs(
-    stored: MaterialAsset, drawn: DrawnPass | None, usage: Usage
+    stored: MaterialAsset, drawn: DrawnPass | None, usage: MaterialOverrides
 ) -> dict[str, AssetRef]:
     """By their names in the shader. Bindings without a name fill the other slots in order."""
     bound = {each.name_hash: each.texture for each in stored.textures if each.name_hash}
@@ -199,7 +203,7 @@ def _alpha_cutoff(constants: Constants, drawn: DrawnPass | None) -> float | None
 
 
 def _own_shader(
-    surface: Surface, constants: Constants, textures: dict[str, Texture], base: str
+    surface: BoundMaterial, constants: Constants, textures: dict[str, Texture], base: str
 ) -> OwnShader:
     drawn = surface.drawn
     assert drawn and drawn.program and drawn.layout

@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
 from hslview.formats.codecs import astc, images
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
+from hslview.formats.support.arrays import Floats
 from hslview.formats.texture import Encoding, Texture
+from hslview.formats.v205.assets.texture import FORMATS, TextureAsset, read_texture
 from hslview.formats.v205.package import Asset, Content, Package
 from hslview.formats.v205.refs import AssetRef
-from hslview.formats.v205.texture import FORMATS, TextureAsset, read_texture
 
 GUESSED_FORMAT = Code(
     "texture-format-guessed",
@@ -28,7 +28,7 @@ _STREAM_FOLDER = "/__tex_sub_targets__"
 _SETUP_HOME_PACKAGE = 6884768732059514706  # older than texture versions, and not washed out
 
 
-class Textures:
+class TextureCache:
     def __init__(self, package: Package) -> None:
         self._package = package
         self._streams = cache(_streams_by_folder)

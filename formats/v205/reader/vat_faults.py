@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.scene import Instance, Vat
-from hslview.formats.v205.layouts import Layout
+from hslview.formats.v205.assets.layouts import VertexLayout
 from hslview.formats.v205.reader.passes import DrawnPass
 
 TRACK_PAST_END = Code(
@@ -42,7 +42,7 @@ _STOCK_SKIP = 15
 
 
 def vat_faults(
-    instance: Instance, layout: Layout, drawn: DrawnPass | None, *, overridden: bool
+    instance: Instance, layout: VertexLayout, drawn: DrawnPass | None, *, overridden: bool
 ) -> Iterator[Finding]:
     """Meta's scenes adjust the stock material for each entity, which makes it `overridden`."""
     vat, name = instance.vat, instance.name
@@ -67,7 +67,7 @@ def _addressing_faults(instance: Instance, vat: Vat) -> Iterator[Finding]:
             yield COLUMN_PAST_END(message, instance.name)
 
 
-def _shader_faults(name: str, layout: Layout, drawn: DrawnPass) -> Iterator[Finding]:
+def _shader_faults(name: str, layout: VertexLayout, drawn: DrawnPass) -> Iterator[Finding]:
     if drawn.lacks_state:
         message = f"{drawn.name} points at a render state that it lacks; the default is opaque"
         yield STATE_LACKING(message, name)

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from hslview.formats.arrays import Floats
 from hslview.formats.findings import Code, Severity
 from hslview.formats.headset import DEFAULT_FAR_PLANE
-from hslview.formats.json_fields import Fields
+from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import EYE_HEIGHT, Collider, Fog, Mesh, Place, Scene, Sound
-from hslview.formats.v205.collider import read_collider
+from hslview.formats.support.arrays import Floats
+from hslview.formats.v205.assets.collider import read_collider
+from hslview.formats.v205.assets.template import read_vector, reference
 from hslview.formats.v205.expansion import Placed
 from hslview.formats.v205.package import Asset, Package
-from hslview.formats.v205.template import read_vector, reference
 
 NOT_DECODED = Code(
     "component-not-decoded",
@@ -33,7 +33,7 @@ _Y_TO = {
 }
 
 
-class World:
+class WorldReader:
     """Gathers from the entities one by one, each with its world matrix."""
 
     def __init__(self, package: Package, scene: Scene) -> None:

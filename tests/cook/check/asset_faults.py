@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hslview.formats.v205 import layouts
-from hslview.formats.v205.template import component, vector
+from hslview.formats.v205.assets import layouts
+from hslview.formats.v205.assets.template import component, vector
 from tests.cook.check.planting import change, fault
 from tests.cook.check.sound_home import (
     BOUNDS,

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from hslview.cook import apk
 from hslview.cook.apk import android_manifest, container, signature
+from hslview.formats.v205.assets.template import Entity, Template
 from hslview.formats.v205.refs import AssetType
-from hslview.formats.v205.template import Entity, Template
 from tests.cook.check.planting import change, fault
 from tests.cook.check.sound_home import (
     BOUNDS,

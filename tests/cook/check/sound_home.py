@@ -6,16 +6,16 @@ import numpy as np
 
 from hslview.cook import apk
 from hslview.formats.codecs import acl_encoder, images
-from hslview.formats.v205 import layouts
+from hslview.formats.v205.assets import layouts
+from hslview.formats.v205.assets.hzan import ClipAsset
+from hslview.formats.v205.assets.material import build_material
+from hslview.formats.v205.assets.mesh import build_mesh
+from hslview.formats.v205.assets.shader import Block, Descriptor, DescriptorKind, Member, MemberType
+from hslview.formats.v205.assets.template import Entity, Template, component, vector
+from hslview.formats.v205.assets.texture import build_texture
 from hslview.formats.v205.hashes import h32
-from hslview.formats.v205.hzan import ClipAsset
-from hslview.formats.v205.material import build_material
-from hslview.formats.v205.mesh import build_mesh
 from hslview.formats.v205.refs import TARGET_NAMES, AssetRef, AssetType
 from hslview.formats.v205.scene_zip import SceneZip
-from hslview.formats.v205.shader import Block, Descriptor, DescriptorKind, Member, MemberType
-from hslview.formats.v205.template import Entity, Template, component, vector
-from hslview.formats.v205.texture import build_texture
 from tests.formats.v205 import builders
 from tests.formats.v205.builders import bytes_of, files_of, floats, transform, triangle, zipped
 

@@ -12,7 +12,7 @@ from hslview.cook import check as rules
 from hslview.cook.check import check
 from hslview.cook.check.rule import Evidence, Rule
 from hslview.formats.errors import HslviewError
-from hslview.formats.v205.template import component, vector
+from hslview.formats.v205.assets.template import component, vector
 from tests.cook.check import package_faults  # noqa: F401 (it adds to FAULTS)
 from tests.cook.check.asset_faults import move
 from tests.cook.check.planting import FAULTS

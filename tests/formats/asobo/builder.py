@@ -6,12 +6,12 @@ from collections import ChainMap
 import numpy as np
 
 from hslview.formats import load
-from hslview.formats.asobo import layout
+from hslview.formats.asobo.bigfile import layout
+from hslview.formats.asobo.bigfile.container import HEADER, SECTOR
+from hslview.formats.asobo.bigfile.names import name_hash
+from hslview.formats.asobo.bigfile.objects import encode
+from hslview.formats.asobo.bigfile.versions import FUEL
 from hslview.formats.asobo.classes import CLASSES
-from hslview.formats.asobo.container import HEADER, SECTOR
-from hslview.formats.asobo.names import name_hash
-from hslview.formats.asobo.objects import encode
-from hslview.formats.asobo.versions import FUEL
 
 CLOCKWISE = [(0, 0, 0), (0, 1, 0), (1, 0, 0)]  # seen from +Z
 RED, GREEN, BLUE, WHITE = 0xF800, 0x07E0, 0x001F, 0xFFFF

@@ -4,10 +4,10 @@ import json
 import numpy as np
 import pytest
 
+from hslview.formats.asobo.bigfile.container import open_big_file
+from hslview.formats.asobo.bigfile.names import Names, name_hash
+from hslview.formats.asobo.bigfile.objects import encode
 from hslview.formats.asobo.classes import CLASS_NAMES, CLASSES, shared
-from hslview.formats.asobo.container import open_big_file
-from hslview.formats.asobo.names import Names, name_hash
-from hslview.formats.asobo.objects import encode
 from hslview.formats.errors import FormatError
 from tests.formats.asobo.builder import fill, stored
 

@@ -3,7 +3,7 @@ import numpy as np
 from hslview.cook import CookOptions, cook
 from hslview.formats import load, tolerance
 from hslview.formats.findings import has_errors
-from hslview.formats.pose import Poser
+from hslview.formats.geometry.pose import Poser
 from hslview.viewer import compare
 
 

@@ -9,11 +9,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from hslview.formats import load
-from hslview.formats.asobo.container import open_big_file
-from hslview.formats.asobo.objects import encode
+from hslview.formats.asobo.bigfile.container import open_big_file
+from hslview.formats.asobo.bigfile.objects import encode
 from hslview.formats.codecs import images
-from hslview.formats.pose import Poser, tint, uv_matrix
-from hslview.formats.transforms import transform_points
+from hslview.formats.geometry.pose import Poser, tint, uv_matrix
+from hslview.formats.geometry.transforms import transform_points
 from tests.formats.asobo.builder import codes, drawn
 
 ROUNDING = 1e-4

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from hslview.formats import limits
 from hslview.formats.errors import FormatError
-from hslview.formats.pose import Poser
+from hslview.formats.geometry.pose import Poser
+from hslview.formats.reading import limits
 from tests.formats.asobo.builder import CLOCKWISE, Builder, codes, drawn, moved, stored
 
 

@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hslview.formats import load, pose
+from hslview.formats import load
 from hslview.formats.animation import Channel, Clip, Interpolation, Track
 from hslview.formats.codecs import images
 from hslview.formats.errors import HslviewError
 from hslview.formats.export import to_glb
+from hslview.formats.geometry import pose
+from hslview.formats.geometry.transforms import compose, transform_points
 from hslview.formats.material import ADDITIVE_BLEND, Material, RenderState, Sampler, Wrap
 from hslview.formats.scene import ROOT, Instance, Lightmap, Mesh, Node, Scene, Skin, Sound, Vat
-from hslview.formats.transforms import compose, transform_points
 
 TIMES = np.append(np.linspace(0.013, 7, 150), 61.37)
 PICTURE = images.from_pixels("picture", np.array([[[200, 120, 40, 128], [1, 2, 3, 255]]], np.uint8))

@@ -8,9 +8,9 @@ from hslview.assets.demo.reef import reef
 from hslview.cook import CookOptions, cook
 from hslview.formats import load
 from hslview.formats.export import extract, to_glb
-from hslview.formats.gltf.writer import write_separate
-from hslview.formats.pose import Poser
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.tolerance import position_tolerance, spawn_eye
+from hslview.formats.v79.gltf.writer import write_separate
 
 PATTERNS = [
     "gltf/*/*/*.gl*",

@@ -11,7 +11,7 @@ from pathlib import Path
 import moderngl
 import numpy as np
 
-from hslview.formats.v205.shader import read_shader
+from hslview.formats.v205.assets.shader import read_shader
 from hslview.viewer.gl.context import Owner
 
 SHADERS = Path(__file__).parent / "shaders"

@@ -9,13 +9,11 @@ import numpy as np
 from hslview.formats import load
 from hslview.formats.codecs import acl_encoder, images
 from hslview.formats.material import RenderState
-from hslview.formats.v205 import layouts
-from hslview.formats.v205.hzan import ClipAsset, SkeletonAsset, write_clip, write_skeleton
-from hslview.formats.v205.material import build_material, write_material
-from hslview.formats.v205.mesh import build_mesh, write_mesh
-from hslview.formats.v205.refs import AssetType
-from hslview.formats.v205.scene_zip import SceneZip
-from hslview.formats.v205.shader import (
+from hslview.formats.v205.assets import layouts
+from hslview.formats.v205.assets.hzan import ClipAsset, SkeletonAsset, write_clip, write_skeleton
+from hslview.formats.v205.assets.material import build_material, write_material
+from hslview.formats.v205.assets.mesh import build_mesh, write_mesh
+from hslview.formats.v205.assets.shader import (
     Block,
     DescriptorKind,
     Member,
@@ -24,7 +22,7 @@ from hslview.formats.v205.shader import (
     TextureSlot,
     write_shader,
 )
-from hslview.formats.v205.template import (
+from hslview.formats.v205.assets.template import (
     Entity,
     Template,
     component,
@@ -32,7 +30,9 @@ from hslview.formats.v205.template import (
     vector,
     write_template,
 )
-from hslview.formats.v205.texture import build_texture, write_texture
+from hslview.formats.v205.assets.texture import build_texture, write_texture
+from hslview.formats.v205.refs import AssetType
+from hslview.formats.v205.scene_zip import SceneZip
 
 CORNERS = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0)], np.float32)
 OPAQUE = RenderState()

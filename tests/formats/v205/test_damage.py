@@ -10,10 +10,10 @@ import pytest
 from hslview.formats import load
 from hslview.formats.codecs import images
 from hslview.formats.errors import HslviewError
-from hslview.formats.pose import Poser
-from hslview.formats.v205 import layouts
-from hslview.formats.v205.template import Delta, Entity, component, vector
-from hslview.formats.v205.texture import build_texture
+from hslview.formats.geometry.pose import Poser
+from hslview.formats.v205.assets import layouts
+from hslview.formats.v205.assets.template import Delta, Entity, component, vector
+from hslview.formats.v205.assets.texture import build_texture
 from tests.formats.v205.builders import (
     Home,
     files_of,

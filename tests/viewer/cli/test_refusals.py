@@ -8,7 +8,7 @@ import zipfile
 import moderngl
 import pytest
 
-from hslview.formats.gltf.writer import write_glb, write_separate
+from hslview.formats.v79.gltf.writer import write_glb, write_separate
 from hslview.viewer import cli
 from hslview.viewer.gl import context
 from tests.viewer import features

@@ -29,7 +29,7 @@ def test_info_and_help_load_no_gl_or_ui(saved, tmp_path):
     assert process.returncode == 0, process.stderr
     assert "--reference-threshold" in process.stdout
     assert "usage: hslview pose" in process.stdout
-    assert "hslview.formats.gltf" in process.stderr.split()
+    assert "hslview.formats.v79.gltf" in process.stderr.split()
     assert not GL_AND_UI & set(process.stderr.split())
 
 

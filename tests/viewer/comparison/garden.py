@@ -6,9 +6,9 @@ import numpy as np
 
 from hslview.formats.animation import Channel, Clip, Interpolation, Track
 from hslview.formats.codecs.images import from_pixels
+from hslview.formats.geometry.meshes import with_triangles, with_vertices
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import ALPHA_BLEND, Material, RenderState
-from hslview.formats.meshes import with_triangles, with_vertices
-from hslview.formats.pose import Poser
 from hslview.formats.scene import Instance, Mesh, Node, Place, Scene, Skin
 
 LOOP = 2.0

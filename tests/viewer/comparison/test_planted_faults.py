@@ -8,9 +8,9 @@ import pytest
 from hslview.formats import Severity
 from hslview.formats.animation import Interpolation
 from hslview.formats.codecs.images import decode, from_pixels
-from hslview.formats.colour import to_srgb
 from hslview.formats.material import ADDITIVE_BLEND, Sampler, Wrap
 from hslview.formats.scene import Node
+from hslview.formats.support.colour import to_srgb
 from hslview.viewer import compare
 from hslview.viewer.homes import preview_cook
 from tests.viewer.comparison.garden import (

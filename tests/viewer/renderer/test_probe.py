@@ -8,8 +8,8 @@ import pytest
 from pytest import approx
 
 from hslview.formats import load
+from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import Material
-from hslview.formats.pose import Poser
 from hslview.formats.scene import Mesh, Node, Skin, Vat
 from hslview.viewer import pose
 from hslview.viewer.renderer import probe

@@ -4,10 +4,10 @@ import subprocess
 import pytest
 
 from hslview.viewer.settings import Shaders, Shot
-from hslview.viewer.window.request import Request
-from hslview.viewer.window.session import Session
-from hslview.viewer.window.stage import Stage
-from hslview.viewer.window.view import ViewState
+from hslview.viewer.window.drawing.viewport import Viewport
+from hslview.viewer.window.state.request import Request
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.state.view import ViewState
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +24,7 @@ def display(tool):
 
 @pytest.fixture
 def stage(gpu):
-    with Stage(gpu, Shaders.OWN) as made:
+    with Viewport(gpu, Shaders.OWN) as made:
         yield made
 
 

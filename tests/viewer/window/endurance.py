@@ -9,8 +9,8 @@ from hslview.formats.codecs.images import to_png
 from hslview.viewer.settings import Shot, View
 from hslview.viewer.window.keys import Action
 from hslview.viewer.window.launch import Start, launch
-from hslview.viewer.window.request import Request
-from hslview.viewer.window.view import Mode
+from hslview.viewer.window.state.request import Request
+from hslview.viewer.window.state.view import Mode
 from tests.viewer.window.homes import wait_for, write_home
 
 KINDS = "Buffer", "Texture", "Sampler", "VertexArray", "Framebuffer", "Renderbuffer", "Program"

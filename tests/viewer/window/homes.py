@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from hslview.formats.gltf.writer import write_glb
+from hslview.formats.v79.gltf.writer import write_glb
 from tests.viewer.scenes import keys, node, paint, scene_of, sheet, thing
 
 # With this camera a square pane shows from −2 to 2 each way, at z = 0.

@@ -3,10 +3,10 @@
 from imgui_bundle import imgui
 
 from hslview.formats import Severity
-from hslview.viewer.window.opened import Listed, Opened
-from hslview.viewer.window.panels import theme, widgets
-from hslview.viewer.window.panels.theme import Icon, em, packed
-from hslview.viewer.window.session import Session
+from hslview.viewer.window.state.opened import Listed, Opened
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.toolkit import theme, widgets
+from hslview.viewer.window.toolkit.theme import Icon, em, packed
 
 _INITIALS = {"apk", "vat", "uv", "hdr", "astc", "acl", "lod", "opa"}
 

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from imgui_bundle import imgui
 
-from hslview.formats.colour import to_srgb
+from hslview.formats.support.colour import to_srgb
 from hslview.viewer.palette import HEAT
 from hslview.viewer.settings import View
-from hslview.viewer.window.error_colours import SCALE, UNMATCHED
-from hslview.viewer.window.panels import theme, widgets
-from hslview.viewer.window.panels.theme import em, packed
-from hslview.viewer.window.session import Session
-from hslview.viewer.window.stage import Area
-from hslview.viewer.window.view import Mode
+from hslview.viewer.window.drawing.viewport import Area
+from hslview.viewer.window.state.error_colours import SCALE, UNMATCHED
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.state.view import Mode
+from hslview.viewer.window.toolkit import theme, widgets
+from hslview.viewer.window.toolkit.theme import em, packed
 
 Rgb = tuple[float, ...]  # sRGB
 

@@ -6,12 +6,12 @@ from imgui_bundle import imgui
 
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.keys import Action
-from hslview.viewer.window.opened import Opened
-from hslview.viewer.window.pairing import Pair
-from hslview.viewer.window.panels import theme, widgets
-from hslview.viewer.window.panels.buttons import ICON_WIDTH, icon_button
-from hslview.viewer.window.panels.theme import Icon, em, packed
-from hslview.viewer.window.session import Session
+from hslview.viewer.window.state.opened import Opened
+from hslview.viewer.window.state.pairing import Pair
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.toolkit import theme, widgets
+from hslview.viewer.window.toolkit.buttons import ICON_WIDTH, icon_button
+from hslview.viewer.window.toolkit.theme import Icon, em, packed
 
 
 class Outliner:

@@ -8,12 +8,12 @@ from hslview.viewer.homes import pane_labels
 from hslview.viewer.renderer.canvas import Pane, panes
 from hslview.viewer.settings import Layout
 from hslview.viewer.window.controls import Controls
-from hslview.viewer.window.opened import Opened
-from hslview.viewer.window.panels import theme, widgets
-from hslview.viewer.window.panels.theme import Icon, em, packed
-from hslview.viewer.window.session import Session
-from hslview.viewer.window.stage import Area
-from hslview.viewer.window.view import Mode
+from hslview.viewer.window.drawing.viewport import Area
+from hslview.viewer.window.state.opened import Opened
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.state.view import Mode
+from hslview.viewer.window.toolkit import theme, widgets
+from hslview.viewer.window.toolkit.theme import Icon, em, packed
 
 _LEFT, _RIGHT, _MIDDLE = range(3)
 _ANY_BUTTON = sum(imgui.ButtonFlags_[f"mouse_button_{b}"] for b in ("left", "right", "middle"))

@@ -9,12 +9,12 @@ from imgui_bundle import imgui
 from hslview.viewer.camera import Camera
 from hslview.viewer.homes import pane_labels
 from hslview.viewer.window.controls import Controls
-from hslview.viewer.window.facts import summary
-from hslview.viewer.window.opened import Opened
-from hslview.viewer.window.panels import theme, widgets
-from hslview.viewer.window.panels.theme import Icon, em, packed
-from hslview.viewer.window.session import Session
-from hslview.viewer.window.stage import Area
+from hslview.viewer.window.drawing.viewport import Area
+from hslview.viewer.window.state.facts import summary
+from hslview.viewer.window.state.opened import Opened
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.toolkit import theme, widgets
+from hslview.viewer.window.toolkit.theme import Icon, em, packed
 
 _AXES = {"X": theme.ERROR, "Y": theme.GOOD, "Z": theme.ACCENT}
 

@@ -6,8 +6,8 @@ from imgui_bundle import imgui
 
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.keys import KEYS, Action, Binding
-from hslview.viewer.window.panels import theme, widgets
-from hslview.viewer.window.panels.theme import Icon, em, packed
+from hslview.viewer.window.toolkit import theme, widgets
+from hslview.viewer.window.toolkit.theme import Icon, em, packed
 
 _COLUMN = 23  # ems
 _HELP_COLUMNS = (("Camera", "Time"), ("Meshes", "Picture"), ("Files and window",))

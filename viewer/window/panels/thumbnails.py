@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from hslview.formats.arrays import Array
 from hslview.formats.codecs.images import decode
-from hslview.formats.colour import to_srgb
 from hslview.formats.scene import Vat
+from hslview.formats.support.arrays import Array
+from hslview.formats.support.colour import to_srgb
 from hslview.formats.texture import Texture
-from hslview.viewer.window.background import Background
-from hslview.viewer.window.gui_renderer import GuiRenderer
+from hslview.viewer.window.drawing.gui_renderer import GuiRenderer
+from hslview.viewer.window.work.background import Background
 
 _SIDE, _VAT_SIDE = 256, 1024
 _MOST_AT_ONCE = 2

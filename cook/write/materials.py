@@ -1,0 +1,182 @@
+"""Choosing a shader for each surface, and writing the material that feeds it."""
+
+import struct
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hslview.cook.donor import Borrowed, Stock, suitable
+from hslview.cook.motion.shape import Shape
+from hslview.cook.shaders import PLAIN, SECOND_UV, Feature
+from hslview.cook.shaders.container import build_shader, shader_name
+from hslview.cook.write.attributes import split_colours
+from hslview.cook.write.store import Store
+from hslview.cook.write.textures import data_texture, white_texture
+from hslview.cook.write.tracks import Keys, bake_keys
+from hslview.formats.geometry.transforms import transform_points
+from hslview.formats.material import Sampler, Wrap
+from hslview.formats.scene import Instance, Vat
+from hslview.formats.support.arrays import Floats
+from hslview.formats.texture import Texture
+from hslview.formats.tolerance import uv_tolerance
+from hslview.formats.v205.assets.material import build_material, write_material
+from hslview.formats.v205.refs import AssetRef, AssetType
+
+# Quest Home Editor takes any texture without one of these words in its path for the colour.
+DATA_LABEL, _LIGHTMAP_LABEL = "vatdata", "lightmap"
+LIGHTMAP_UNIT = 65_535  # of a lightmap UV that is stored in the colour bytes
+_WRAP_NUMBERS = {Wrap.REPEAT: 0, Wrap.CLAMP: 1, Wrap.MIRROR: 2}
+
+
+@dataclass(eq=False, kw_only=True)
+class MaterialPlan:
+    """A material but for its VAT, of which each part of a split mesh has its own."""
+
+    features: Feature
+    blended: bool
+    shader: AssetRef
+    borrowed: Borrowed | None
+    vertex_factor: Floats  # what is left for the vertex colours to carry
+    constants: dict[str, bytes] = field(default_factory=dict)
+    textures: dict[str, AssetRef] = field(default_factory=dict)
+    track_loss: float = 0
+
+    @property
+    def packs_second_uv(self) -> bool:
+        return Feature.BONES in self.features and bool(self.features & SECOND_UV)
+
+
+def _floats(*values: float) -> bytes:
+    limit = np.finfo(np.float32).max
+    return np.clip(values, -limit, limit).astype("<f4").tobytes()
+
+
+class MaterialWriter:
+    def __init__(
+        self, store: Store, textures: dict[Texture, bytes], donor: dict[Stock, Borrowed]
+    ) -> None:
+        self._store, self._textures, self._donor = store, textures, donor
+        self._looks: dict[Hashable, MaterialPlan] = {}
+        self._files: dict[MaterialPlan, bytes] = {}
+
+    def look(self, instance: Instance, shape: Shape) -> MaterialPlan:
+        features = self._features(instance, shape)
+        factor = instance.material.colour * split_colours(shape.mesh)[0]
+        if instance.tint_track and not instance.tint_track.moves:
+            factor = factor * instance.tint_track.values[0]
+        tracks = (instance.uv_track, instance.tint_track, shape.mesh if instance.uv_track else None)
+        key = (instance.material, features, factor.tobytes(), instance.lightmap, tracks)
+        if key not in self._looks:
+            self._looks[key] = self._build(instance, shape, features, factor)
+        return self._looks[key]
+
+    def file(self, look: MaterialPlan, vat: tuple[Vat, AssetRef] | None) -> bytes:
+        if look in self._files:
+            return self._files[look]
+        constants, textures = look.constants, look.textures
+        if vat:
+            constants = constants | _vat_constants(vat[0], own=look.borrowed is None)
+            textures = textures | {"vatAnimTex": vat[1]}
+        # Each generation is the one that headsets are known to draw with that stock shader.
+        old = look.borrowed is not None and look.features == PLAIN
+        data = write_material(
+            build_material(
+                look.shader, constants, textures, blended=look.blended, old_generation=old
+            )
+        )
+        if not vat:
+            self._files[look] = data
+        return data
+
+    def _features(self, instance: Instance, shape: Shape) -> Feature:
+        material, lightmap = instance.material, instance.lightmap
+        lit = lightmap and lightmap.texture in self._textures and shape.mesh.uv2 is not None
+        tracks = (instance.uv_track, instance.tint_track)
+        wanted = {
+            Feature.BONES | Feature.SKINNED: shape.skin,
+            Feature.VAT: shape.baked,
+            Feature.LIGHTMAP: lit and not shape.baked,
+            Feature.TRACKS: any(track and track.moves for track in tracks),
+            Feature.CUTOUT: material.alpha_cutoff is not None,
+            Feature.WRAP: material.texture and material.sampler != Sampler(),
+        }
+        return Feature(sum(feature.value for feature, used in wanted.items() if used))
+
+    def _build(
+        self, instance: Instance, shape: Shape, features: Feature, factor: Floats
+    ) -> MaterialPlan:
+        state = instance.material.state
+        borrowed = suitable(self._donor, features, state) if factor.max() <= 1 else None
+        name, data = (
+            borrowed[:2]
+            if borrowed
+            else (shader_name(features, state), build_shader(features, state))
+        )
+        look = MaterialPlan(
+            features=features,
+            blended=state.blend is not None,
+            shader=self._store.add(AssetType.SHADER, data, name),
+            borrowed=borrowed,
+            vertex_factor=factor if borrowed else np.ones(4),
+            textures={"baseColorTex": self._texture(instance.material.texture, "colour")},
+        )
+        if not borrowed:
+            self._fill(look, instance, shape, factor)
+        elif Feature.VAT not in features:
+            look.constants["matParams.uvScaleOffset"] = _floats(1, 1, 0, 0)
+        return look
+
+    def _texture(self, texture: Texture | None, label: str) -> AssetRef:
+        if texture in self._textures:
+            return self._store.add(AssetType.TEXTURE, self._textures[texture], label)
+        return self._store.add(AssetType.TEXTURE, white_texture(), "white")
+
+    def _fill(self, look: MaterialPlan, instance: Instance, shape: Shape, factor: Floats) -> None:
+        material, sampler = instance.material, instance.material.sampler
+        values = {"baseColorFactor": _floats(*factor), "alphaFloor": _floats(not look.blended)}
+        if material.alpha_cutoff is not None:
+            values["alphaCutoff"] = _floats(material.alpha_cutoff)
+        if Feature.WRAP in look.features:
+            modes = (_WRAP_NUMBERS[sampler.wrap_u], _WRAP_NUMBERS[sampler.wrap_v])
+            values["wrapModes"] = _floats(*modes, sampler.nearest, 0)
+        if instance.lightmap and Feature.LIGHTMAP in look.features:
+            values["lightmapGain"] = _floats(*instance.lightmap.gain, 1)
+            look.textures["lightmapTex"] = self._texture(instance.lightmap.texture, _LIGHTMAP_LABEL)
+        if look.packs_second_uv:
+            values["uv1InColor"] = _floats(1 if shape.baked else LIGHTMAP_UNIT)
+        if Feature.TRACKS in look.features:
+            keys = _keys(instance, shape)
+            values["trackTiming"], look.track_loss = _floats(*keys.timing), keys.loss
+            data = data_texture(keys.texels)
+            look.textures["trackVatTex"] = self._store.add(
+                AssetType.TEXTURE, data, f"keys_{DATA_LABEL}"
+            )
+        look.constants = {f"matParams.{name}": value for name, value in values.items()}
+
+
+def _keys(instance: Instance, shape: Shape) -> Keys:
+    """Tracks that never change are in the vertices and the colour factor already."""
+    uv, tint = (t if t and t.moves else None for t in (instance.uv_track, instance.tint_track))
+    texture = instance.material.texture
+    allowed = uv_tolerance(texture.width, texture.height) if texture else np.ones(2)
+    reach = 1.0
+    if shape.mesh.uv is not None:
+        fixed = transform_points(instance.material.uv_transform, shape.mesh.uv)
+        reach = max(reach, float(np.abs(fixed).max()))
+    return bake_keys(uv, tint, allowed, reach)
+
+
+def _vat_constants(vat: Vat, *, own: bool) -> dict[str, bytes]:
+    one = struct.pack("<i", 1)
+    constants = {
+        "matParams.atlasSubDivX": one,
+        "matParams.atlasSubDivY": one,
+        "matParams.vat_AnimTracksCount": one,
+        "matParams.vat_AnimSkipFrames": struct.pack("<i", vat.skip),
+        "instance.atlasCellIndex": _floats(0),
+        "instance.animTrackIndex": _floats(0),
+        "instance.animRateFactor": _floats(vat.rate),
+        "instance.animTimeOffset": _floats(vat.time_offset),
+    }
+    return constants | ({"matParams.vat_DefaultRate": _floats(vat.rate)} if own else {})

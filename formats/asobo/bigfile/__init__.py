@@ -1,0 +1,1 @@
+"""The BigFile archive: its container, compression, names and stored objects."""

@@ -1,0 +1,1 @@
+"""Arithmetic on the scene model: transforms, node hierarchies, posing and mesh edits."""

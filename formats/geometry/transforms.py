@@ -1,0 +1,72 @@
+"""Batched transforms. Matrices act on column vectors; quaternions are x, y, z, w.
+
+Every function takes any leading axes.
+"""
+
+import numpy as np
+
+from hslview.formats.support.arrays import Floats
+
+
+def _rotation_terms() -> Floats:
+    """The constants C for which R = Σ q[i]·q[j]·C[i, j], as (16, 9)."""
+    terms = np.zeros((4, 4, 3, 3))
+    terms[3, 3] = np.eye(3)
+    for i, axis in enumerate(np.eye(3)):
+        terms[i, i] -= np.eye(3)
+        terms[i, 3] = 2 * np.cross(np.eye(3), axis)
+        for j in range(3):
+            terms[i, j, i, j] += 2
+    return terms.reshape(16, 9)
+
+
+_ROTATION_TERMS = _rotation_terms()
+
+
+def rotation_matrices(quaternions: Floats) -> Floats:
+    """(…, 4) to (…, 3, 3). Length does not matter, and a zero quaternion is no rotation."""
+    q = np.asarray(quaternions, np.float64)
+    products = np.einsum("...i,...j->...ij", q, q).reshape(-1, 16)
+    lengths = np.einsum("...i,...i->...", q, q).reshape(-1, 1)
+    zero = lengths[:, 0] < 1e-30
+    products[zero, 15] = lengths[zero, 0] = 1
+    return (products @ _ROTATION_TERMS / lengths).reshape(*q.shape[:-1], 3, 3)
+
+
+def unit_quaternions(quaternions: Floats) -> Floats:
+    """Of length 1, in float64. A zero quaternion is no rotation."""
+    lengths = np.linalg.norm(np.asarray(quaternions, np.float64), axis=-1, keepdims=True)
+    return np.where(lengths > 1e-15, quaternions / np.maximum(lengths, 1e-15), (0, 0, 0, 1))
+
+
+def compose(translation: Floats, rotation: Floats, scale: Floats) -> Floats:
+    """T · R · S as (…, 4, 4)."""
+    matrices = np.zeros((*np.shape(rotation)[:-1], 4, 4))
+    matrices[..., :3, :3] = rotation_matrices(rotation) * np.asarray(scale)[..., None, :]
+    matrices[..., :3, 3] = translation
+    matrices[..., 3, 3] = 1
+    return matrices
+
+
+def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
+    """Translation, rotation and scale. Shear is lost, and a mirror goes into the X scale."""
+    linear = np.asarray(matrices, np.float64)[..., :3, :3]
+    scale = np.linalg.norm(linear, axis=-2)
+    scale[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
+    axes = linear / np.where(scale == 0, 1, scale)[..., None, :]
+    # The nearest rotation maximises a quadratic form in q, so it is that form's last
+    # eigenvector. Unlike the trace formula this also survives axes scaled to nothing.
+    form = (axes.reshape(-1, 9) @ _ROTATION_TERMS.T).reshape(-1, 4, 4)
+    rotation = np.linalg.eigh(form + form.transpose(0, 2, 1))[1][..., -1]
+    rotation *= np.where(rotation[:, 3:] < 0, -1, 1)
+    return matrices[..., :3, 3].copy(), rotation.reshape(*linear.shape[:-2], 4), scale
+
+
+def transform_points(matrices: Floats, points: Floats) -> Floats:
+    """(…, 4, 4) applied to (…, n, 3); also (…, 2, 3) UV matrices applied to (…, n, 2)."""
+    size = points.shape[-1]
+    return points @ matrices[..., :size, :size].swapaxes(-1, -2) + matrices[..., None, :size, size]
+
+
+def mirrors(matrix: Floats) -> bool:
+    return bool(np.linalg.det(matrix[:3, :3]) < 0)

@@ -1,0 +1,1 @@
+"""What every reader needs: archives, bounds-checked bytes and JSON, limits and refusals."""

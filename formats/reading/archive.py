@@ -1,0 +1,165 @@
+"""From a file as it arrives to the files of one home: through zips, APKs and folders."""
+
+import mmap
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hslview.formats.errors import FormatError, HslviewError
+from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.reading import limits
+from hslview.formats.reading.archive_files import (
+    ZIP_MAGIC,
+    Archive,
+    Folder,
+    ZipArchive,
+    base_name,
+    fold,
+)
+from hslview.formats.reading.refusals import file_refusal
+from hslview.formats.support.arrays import Buffer
+from hslview.formats.support.messages import listing, printable
+
+SEVERAL_HOMES = Code(
+    "several-homes", Severity.WARNING, "The file holds several homes; `--choose` picks another."
+)
+
+# A smaller file is read whole, so that its author can overwrite it while it is on screen.
+_MAP_FROM_BYTES = 256 << 20
+_GLTF_KEY = re.compile(
+    rb'"asset"\s*:\s*\{\s*"(version|generator|copyright)"|"(accessors|bufferViews|scenes)"\s*:\s*\['
+)
+
+
+@dataclass(eq=False, kw_only=True)
+class Source:
+    """What a reader is given, after nested zips have been opened."""
+
+    name: str  # the file's name, for messages
+    data: Buffer | None = None  # a lone file's bytes; None when the home is an archive
+    # The innermost archive, or a lone file's folder.
+    files: Archive = field(default_factory=Archive)
+    outer: list[Archive] = field(default_factory=list)  # those around `files`, innermost first
+    entry: str = ""  # the glTF file that was picked from `files`, if any
+    clip: str | None = None  # the only clip that is to play
+    companions: list["Source"] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put a file's name before the cause of a FormatError, and keep the message to one line."""
+    try:
+        yield
+    except FormatError as error:
+        error.args = (printable(f"{name}: {error}"),)
+        raise
+
+
+def open_source(home: str | Path | bytes, *, name: str = "", choose: str | None = None) -> Source:
+    """`choose` is a name, or part of one, among the homes of a download that holds several."""
+    if isinstance(home, str | Path):
+        source = _from_path(Path(home), name)
+    else:
+        source = Source(name=name or "the home", data=home)
+    with naming(source.name):
+        if source.data is not None and bytes(source.data[:4]) in ZIP_MAGIC:
+            source.files, source.data = ZipArchive(source.data, source.name), None
+        if source.data is None:
+            _descend(source, choose)
+    return source
+
+
+def _from_path(path: Path, name: str) -> Source:
+    try:
+        if path.is_dir():
+            folder = Folder(path)
+            return Source(name=name or folder.name, files=folder)
+        with path.open("rb") as file:
+            data: Buffer
+            if path.stat().st_size < _MAP_FROM_BYTES:
+                # A pipe or a device has no size, and maybe no end.
+                data = file.read(_MAP_FROM_BYTES)
+            else:
+                data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    except (FileNotFoundError, NotADirectoryError, ValueError) as error:
+        raise HslviewError(f"{path}: there is no such file; check the path") from error
+    except OSError as error:
+        message = f"{path}: cannot read it ({error.strerror}); check the path and its permissions"
+        raise HslviewError(message) from error
+    return Source(name=name or path.name, data=data, files=Folder(path.parent))
+
+
+def _descend(source: Source, choose: str | None) -> None:
+    offered: list[str] = []
+    while homes := _homes_in(source.files):
+        offered += homes if len(homes) > 1 or not source.outer else []
+        picked = _match(homes, choose) if choose else None
+        if picked:
+            choose = None
+        elif len(homes) > 1:
+            message = f"{homes[0]} is opened; --choose picks another: {listing(homes[1:])}"
+            source.findings.append(SEVERAL_HOMES(message))
+        picked = picked or homes[0]
+        if _is_gltf(source.files, picked):
+            source.entry = picked
+            break
+        _enter(source, picked)
+    if choose:
+        raise FormatError(
+            f"it holds no home named {choose}; choose from: {listing(offered) or 'none'}"
+        )
+
+
+def _enter(source: Source, name: str) -> None:
+    limits.ARCHIVE_NESTING.check(len(source.outer) + 2)
+    with naming(name):
+        data = source.files.view(name)
+        if bytes(data[:4]) not in ZIP_MAGIC:
+            raise FormatError(file_refusal(data))
+        source.outer.insert(0, source.files)
+        source.files = ZipArchive(data, name)
+
+
+def _match(homes: list[str], choose: str) -> str | None:
+    exact = [home for home in homes if fold(choose) in (fold(home), fold(base_name(home)))]
+    return next(iter(exact or [home for home in homes if fold(choose) in fold(home)]), None)
+
+
+def _homes_in(files: Archive) -> list[str]:
+    """The entries that are, or hold, a home; the likeliest first. Empty if `files` is one."""
+    scenes = [name for name in files.ending("scene.zip") if fold(base_name(name)) == "scene.zip"]
+    if packaged := [name for name in scenes if fold(name) == "assets/scene.zip"]:
+        return packaged
+    if files.is_android_app or files.ending(".fbx.opa", ".skin.opa", "assets.manifest"):
+        return []
+    ovrscenes = files.ending(".ovrscene")
+    if worlds := [name for name in ovrscenes if "_world_model" in fold(name)]:
+        return worlds
+    # Builders zip a whole export folder, so an archive beside a glTF file is a stray.
+    if models := files.ending(".gltf", ".glb"):
+        return models
+    apks = sorted(
+        files.ending(".apk"), key=lambda name: bool(re.search("silent|noaudio", fold(name)))
+    )
+    if named := apks + scenes + ovrscenes + files.ending(".ovrscene.zip"):
+        return named
+    return [
+        name for name in files.names if files.head(name, 4) in ZIP_MAGIC or _is_gltf(files, name)
+    ]
+
+
+def _is_gltf(files: Archive, name: str) -> bool:
+    head = files.head(name, 512)
+    named = name.lower().endswith((".gltf", ".glb"))
+    return looks_like_gltf(head) or (named and head[:4] not in ZIP_MAGIC)
+
+
+def looks_like_gltf(data: Buffer) -> bool:
+    """GLB, or JSON in any encoding with a key that only glTF has."""
+    start = bytes(data[:1024]).lstrip(b"\0\xef\xbb\xbf\xff\xfe \t\r\n")
+    if start.startswith((b"{", b"/")):  # an object, or a comment before it
+        return bool(_GLTF_KEY.search(bytes(data).replace(b"\0", b"")))
+    return data[:4] == b"glTF"

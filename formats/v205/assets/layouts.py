@@ -1,0 +1,102 @@
+"""Vertex layouts, which meshes and shaders both declare."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hslview.formats.errors import FormatError
+
+# Type and components by format code.
+_FORMATS = {
+    **{0x10 + index: ("u1", index + 1) for index in range(4)},
+    **{0x20 + index: ("<f2", index + 1) for index in range(4)},
+    **{0x30 + index: ("<f4", index + 1) for index in range(4)},
+    0x27: ("<u2", 2),
+}
+_SEMANTICS = {
+    0: "positions",
+    1: "normal",
+    2: "tangent",
+    4: "colours",
+    5: "uv",
+    7: "joints",
+    8: "weights",
+}
+
+
+class Attribute(NamedTuple):
+    semantic: int
+    format: int
+    set: int = 0
+    reserved: int = 0
+
+    @property
+    def name(self) -> str:
+        """As `Mesh.attribute` knows it: positions, uv, uv2, colours, joints, weights, …"""
+        name = _SEMANTICS.get(self.semantic, f"semantic{self.semantic}_")
+        return f"{name}{self.set + 1}" if self.set else name
+
+
+@dataclass(kw_only=True)
+class VertexLayout:
+    name: str = "standardVertexStream"
+    id: int
+    attributes: list[Attribute] = field(default_factory=list)
+
+
+POSITION = Attribute(0, 0x32)
+UV = Attribute(5, 0x21)
+UV2 = Attribute(5, 0x21, 1)
+COLOUR = Attribute(4, 0x13)
+JOINTS = Attribute(7, 0x13)
+WEIGHTS = Attribute(8, 0x13)
+
+# An id is an unknown hash of the attributes, so only layouts seen in Meta's files can be written.
+POSITION_LAYOUT = VertexLayout(id=0x00E38A4EDABEC0A0, attributes=[POSITION])
+PLAIN_LAYOUT = VertexLayout(id=0x4C2A56714013B577, attributes=[POSITION, UV])
+STATIC_LAYOUT = VertexLayout(id=0xF38F9522DBE0A523, attributes=[POSITION, UV, COLOUR])
+PLAIN_SKINNED_LAYOUT = VertexLayout(
+    id=0x4A33DE75E59408E6, attributes=[POSITION, UV, JOINTS, WEIGHTS]
+)
+SKINNED_LAYOUT = VertexLayout(
+    id=0x77341301D87AB692, attributes=[POSITION, UV, COLOUR, JOINTS, WEIGHTS]
+)
+VAT_LAYOUT = VertexLayout(id=0x4F905600DF615D35, attributes=[POSITION, UV, COLOUR, UV2])
+UNORM_UV2_LAYOUT = VertexLayout(
+    id=0x79BF07584156E789, attributes=[POSITION, UV, Attribute(5, 0x27, 1)]
+)
+KNOWN_LAYOUTS = (
+    POSITION_LAYOUT,
+    PLAIN_LAYOUT,
+    STATIC_LAYOUT,
+    PLAIN_SKINNED_LAYOUT,
+    SKINNED_LAYOUT,
+    VAT_LAYOUT,
+    UNORM_UV2_LAYOUT,
+)
+
+
+def vertex_type(attributes: Sequence[Attribute], stride: int | None = None) -> np.dtype[np.void]:
+    """One vertex, its fields named by `Attribute.name`. The stride is by default the least."""
+    return _vertex_type(tuple(attributes), stride)
+
+
+@lru_cache(maxsize=64)
+def _vertex_type(attributes: tuple[Attribute, ...], stride: int | None) -> np.dtype[np.void]:
+    formats = {}
+    for attribute in attributes:
+        if attribute.format not in _FORMATS:
+            raise FormatError(f"vertex format {attribute.format:#04x} is not supported")
+        if attribute.name in formats:
+            raise FormatError(f"the vertex attribute {attribute.name} is listed twice")
+        scalar, components = _FORMATS[attribute.format]
+        formats[attribute.name] = np.dtype((scalar, (components,)))
+    size = sum(each.itemsize for each in formats.values())
+    if stride is None:
+        stride = size + -size % 4
+    if stride < size:
+        raise FormatError(f"vertices of {size} bytes do not fit a stride of {stride}")
+    return np.dtype({"names": list(formats), "formats": list(formats.values()), "itemsize": stride})

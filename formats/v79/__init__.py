@@ -1,0 +1,1 @@
+"""V79 homes: the package around them, and their two scene formats, glTF and OPA."""

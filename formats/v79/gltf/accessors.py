@@ -1,0 +1,123 @@
+"""Accessors as arrays. Only the rows that are asked for are converted."""
+
+import numpy as np
+
+from hslview.formats.errors import FormatError
+from hslview.formats.geometry.hierarchy import check_numbers
+from hslview.formats.reading import limits
+from hslview.formats.reading.json_fields import Fields
+from hslview.formats.reading.limits import MESH_VERTICES
+from hslview.formats.support.arrays import Array, Floats, Ints
+from hslview.formats.v79.gltf.document import GltfDocument
+
+Rows = slice | Ints
+ALL = slice(None)
+
+_COMPONENTS = {
+    5120: "i1",
+    5121: "u1",
+    5122: "<i2",
+    5123: "<u2",
+    5124: "<i4",
+    5125: "<u4",
+    5126: "<f4",
+}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+
+
+class Accessors:
+    def __init__(self, document: GltfDocument) -> None:
+        self._document = document
+        self._stored: dict[int, Array] = {}
+        self._spent = 0
+
+    def fields(self, index: int) -> Fields:
+        return self._document.root.item("accessors", index)
+
+    def count(self, index: int) -> int:
+        """Its rows. The bytes behind them are known to be there."""
+        return len(self._whole(index))
+
+    def spend(self, numbers: int) -> None:
+        """Call this before allocating for so many numbers."""
+        limits.DECODED_NUMBERS.check(self._spent + numbers)
+        self._spent += numbers
+
+    def floats(
+        self, index: int, widths: tuple[int, ...], rows: Rows = ALL, *, unit: bool = False
+    ) -> Floats:
+        """(rows, width) f32. With `unit`, integers are normalised whatever the file says."""
+        stored = self._select(index, widths, rows)
+        values = np.require(stored, np.float32, ["C", "A"])
+        if stored.dtype.kind == "f":
+            check_numbers(values, f"accessors[{index}]")
+        elif unit or self.fields(index).flag("normalized"):
+            values = np.maximum(values / np.float32(np.iinfo(stored.dtype).max), -1)
+        return values
+
+    def integers(self, index: int, width: int, rows: Rows = ALL) -> Ints:
+        """(rows, width) u32. Meta's converter stores joint numbers as floats."""
+        stored = self._select(index, (width,), rows)
+        if stored.dtype.kind != "u" and not 0 <= stored.min() <= stored.max() < 2**31:
+            raise FormatError(f"accessors[{index}] holds a number that is no index")
+        return np.require(stored, np.uint32, ["C", "A"])
+
+    def _whole(self, index: int) -> Array:
+        if index not in self._stored:
+            self._stored[index] = self._open(self.fields(index))
+        return self._stored[index]
+
+    def _select(self, index: int, widths: tuple[int, ...], rows: Rows) -> Array:
+        stored = self._whole(index)
+        if stored.shape[1] not in widths:
+            raise FormatError(
+                f"accessors[{index}] has {stored.shape[1]} numbers a row, not {widths[0]}"
+            )
+        self.spend(len(stored[rows] if isinstance(rows, slice) else rows) * stored.shape[1])
+        return stored[rows]
+
+    def _open(self, accessor: Fields) -> Array:
+        width = _WIDTHS.get(accessor.keyword("type").upper())
+        if width is None:
+            raise accessor.error("type", "is not a type that meshes or clips use")
+        shape = (accessor.whole("count"), width)
+        if shape[0] == 0:
+            raise accessor.error("count", "is 0")
+        dtype = _component(accessor)
+        if "bufferView" in accessor:
+            stored = self._in_view(accessor, dtype, shape)
+        else:
+            MESH_VERTICES.check(shape[0])
+            stored = np.broadcast_to(np.zeros((), dtype), shape)
+        return self._patched(stored, accessor.child("sparse")) if "sparse" in accessor else stored
+
+    def _in_view(self, user: Fields, dtype: np.dtype[np.generic], shape: tuple[int, int]) -> Array:
+        data, stride = self._document.buffer_view(user.whole("bufferView"))
+        start, row = user.whole("byteOffset", 0), shape[1] * dtype.itemsize
+        # Meta's converter puts the stride on the accessor, as glTF 1 did.
+        stride = stride or user.whole("byteStride", 0) or row
+        if stride < row:
+            raise FormatError(f"{user.path} has rows of {row} bytes but a stride of {stride}")
+        if start + stride * (shape[0] - 1) + row > len(data):
+            raise FormatError(f"{user.path} has {shape[0]:,} rows, more than its buffer view holds")
+        return np.ndarray(shape, dtype, data, start, (stride, dtype.itemsize))
+
+    def _patched(self, stored: Array, sparse: Fields) -> Array:
+        count, indices = sparse.whole("count"), sparse.child("indices")
+        if count == 0:
+            return stored
+        rows = self._in_view(indices, _component(indices), (count, 1))[:, 0]
+        if rows.dtype.kind != "u" or rows.max() >= len(stored):
+            raise FormatError(f"{indices.path} points outside its accessor")
+        values = self._in_view(sparse.child("values"), stored.dtype, (count, stored.shape[1]))
+        self.spend(stored.size + values.size)
+        patched = stored.copy()
+        patched[rows] = values
+        return patched
+
+
+def _component(fields: Fields) -> np.dtype[np.generic]:
+    code = _COMPONENTS.get(fields.whole("componentType"))
+    if code is None:
+        raise fields.error("componentType", "is not a known type")
+    return np.dtype(code)

@@ -1,0 +1,212 @@
+"""What each node draws: its primitives, with their skin and morph weights."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from hslview.formats.animation import Track
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import MISSING_ASSET, Code, Finding, Severity, skipping_damage
+from hslview.formats.geometry.vertices import with_still_slot
+from hslview.formats.reading import limits
+from hslview.formats.reading.json_fields import Fields
+from hslview.formats.scene import ROOT, Instance, Mesh, Node, Skin
+from hslview.formats.support.arrays import Floats
+from hslview.formats.v79.gltf.accessors import Accessors
+from hslview.formats.v79.gltf.document import GltfDocument, MissingFileError
+from hslview.formats.v79.gltf.materials import GltfMaterial, MaterialReader
+from hslview.formats.v79.gltf.meshes import TRIANGLES, Primitive
+from hslview.formats.v79.gltf.nodes import SceneNodes
+
+WEIGHTS_WITHOUT_SKIN = Code(
+    "weights-without-skin",
+    Severity.WARNING,
+    "A mesh has joint weights but its node has no skin, so it is drawn unskinned.",
+)
+
+
+class NodeInstancer:
+    def __init__(
+        self,
+        document: GltfDocument,
+        accessors: Accessors,
+        tree: SceneNodes,
+        findings: list[Finding],
+    ) -> None:
+        self._root = document.root
+        self._accessors = accessors
+        self._tree = tree
+        self._findings = findings
+        self._materials = MaterialReader(document, findings)
+        self._parts: dict[tuple[int, int], list[tuple[Mesh, GltfMaterial]]] = {}
+        self._meshes: dict[str, Mesh | None] = {}
+        self._skins: dict[int, tuple[Skin, Skin]] = {}
+
+    def read(self, morph_weights: dict[int, Track]) -> list[Instance]:
+        self._check_declared_size()
+        instances = []
+        for index, node in self._tree.shown:
+            if "mesh" in node:
+                with skipping_damage(
+                    self._findings, f"the mesh of {node.path}", node.name("") or None
+                ):
+                    instances += self._of_node(index, node, morph_weights.get(index))
+        return instances
+
+    def _check_declared_size(self) -> None:
+        """Refuse a scene by what it says that it draws, before any of it is read."""
+        sizes: dict[int, tuple[int, int]] = {}
+        instances = triangles = 0
+        for _, node in self._tree.shown:
+            with suppress(FormatError):  # reported when the node is read
+                if "mesh" in node:
+                    number = node.whole("mesh")
+                    if number not in sizes:
+                        primitives = self._root.item("meshes", number).array("primitives")
+                        sizes[number] = len(primitives), sum(map(self._triangle_count, primitives))
+                    copies = self._copy_count(node) or 1
+                    instances += sizes[number][0] * copies
+                    triangles += sizes[number][1] * copies
+        limits.INSTANCES.check(instances)
+        limits.SCENE_TRIANGLES.check(triangles)
+
+    def _triangle_count(self, primitive: object) -> int:
+        """0 for a damaged primitive, which costs only itself."""
+        try:
+            fields = Fields(primitive, "")
+            positions = fields.child("attributes").whole("POSITION")
+            count = self._accessors.count(fields.whole("indices", positions))
+            return count // 3 if fields.whole("mode", TRIANGLES) == TRIANGLES else count
+        except FormatError:
+            return 0
+
+    def _of_node(self, index: int, node: Fields, weights: Track | None) -> list[Instance]:
+        number = node.whole("mesh")
+        fields = self._root.item("meshes", number)
+        name = node.name(fields.name(f"mesh {number}"))
+        skin = loose_skin = None
+        if "skin" in node:
+            with skipping_damage(self._findings, f"the skin of {node.path}", name):
+                skin, loose_skin = self._skin(node.whole("skin"))
+        parts = self._parts_of(number, name, len(skin.joints) if skin else 0)
+        instances = []
+        for place in self._copies(index, node):
+            for mesh, surface in parts:
+                instance = Instance(name=name, mesh=mesh, material=surface.material, node=place)
+                if skin and mesh.joints is not None:
+                    instance.skin = loose_skin if mesh.joints.max() == len(skin.joints) else skin
+                    instance.node = ROOT  # glTF places a skinned mesh by its joints alone
+                if mesh.morphs is not None:
+                    holder = node if "weights" in node else fields
+                    instance.morph_weights = self._morph_weights(
+                        holder, len(mesh.morphs), weights, name
+                    )
+                instances.append(instance)
+        return instances
+
+    def _parts_of(
+        self, number: int, user: str, joint_count: int
+    ) -> list[tuple[Mesh, GltfMaterial]]:
+        if (number, joint_count) not in self._parts:
+            parts = self._parts[number, joint_count] = []
+            fields = self._root.item("meshes", number)
+            for part in range(len(fields.array("primitives"))):
+                with self._skipping(f"{fields.path}.primitives[{part}]", user):
+                    primitive = fields.item("primitives", part)
+                    surface = self._materials.of(primitive)
+                    if mesh := self._mesh(primitive, fields.name(user), surface, joint_count, user):
+                        parts.append((mesh, surface))
+        return self._parts[number, joint_count]
+
+    @contextmanager
+    def _skipping(self, part: str, user: str) -> Iterator[None]:
+        """A missing buffer is one finding, not one for each mesh in it."""
+        with skipping_damage(self._findings, part, user):
+            try:
+                yield
+            except MissingFileError as error:
+                self._findings.append(MISSING_ASSET(f"the buffer {error}"))
+
+    def _mesh(
+        self, primitive: Fields, name: str, surface: GltfMaterial, joint_count: int, user: str
+    ) -> Mesh | None:
+        """Exporters repeat one geometry for each material that it wears, and it is read once."""
+        geometry = [primitive.raw.get(key) for key in ("attributes", "indices", "mode", "targets")]
+        key = repr((geometry, surface.uv_set, surface.vertex_colours, joint_count))
+        if key not in self._meshes:
+            reader = Primitive(primitive, self._accessors, self._findings, user)
+            self._meshes[key] = reader.mesh(name, surface, joint_count)
+            if (
+                not joint_count
+                and "WEIGHTS_0" in primitive.child("attributes")
+                and self._root.array("skins")
+            ):
+                message = "it has joint weights but its node has no skin, so it is drawn unskinned"
+                self._findings.append(WEIGHTS_WITHOUT_SKIN(message, user))
+        return self._meshes[key]
+
+    def _skin(self, number: int) -> tuple[Skin, Skin]:
+        """As it is stored, and with one more slot for vertices that have no weight."""
+        if number not in self._skins:
+            fields = self._root.item("skins", number)
+            limits.JOINTS.check(len(fields.array("joints")))
+            joints = [self._tree.index_of.get(joint) for joint in fields.wholes("joints")]
+            if not joints or None in joints:
+                raise fields.error("joints", "is empty, or names a node that is missing or damaged")
+            binds = np.tile(np.eye(4), (len(joints), 1, 1))
+            if "inverseBindMatrices" in fields:
+                stored = self._accessors.floats(
+                    fields.whole("inverseBindMatrices"), (16,), slice(len(joints))
+                )
+                if len(stored) < len(joints):
+                    raise fields.error("inverseBindMatrices", "has fewer matrices than joints")
+                binds[:, :3] = stored.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
+            skin = Skin(joints=np.array(joints), inverse_binds=binds)
+            self._skins[number] = skin, with_still_slot(skin)
+        return self._skins[number]
+
+    def _morph_weights(
+        self, holder: Fields, count: int, animated: Track | None, name: str
+    ) -> Track:
+        weights: Floats = np.zeros(count)
+        with skipping_damage(self._findings, f"the morph weights of {holder.path}", name):
+            if animated is None:
+                weights = holder.numbers("weights", weights)
+            elif animated.values.shape[1] == count:
+                return animated
+            else:
+                raise FormatError(
+                    f"a clip has {animated.values.shape[1]} weights for {count} targets"
+                )
+        return Track(times=np.zeros(1), values=weights[None], loop=0)
+
+    def _copy_count(self, node: Fields) -> int:
+        if "extensions" not in node:
+            return 0
+        attributes = _instancing(node)
+        return max(
+            (self._accessors.count(attributes.whole(key)) for key in attributes.raw), default=0
+        )
+
+    def _copies(self, index: int, node: Fields) -> range:
+        """The nodes to draw on: this one, or a new child for each EXT_mesh_gpu_instancing row."""
+        count = self._copy_count(node)
+        if not count:
+            return range(index, index + 1)
+        limits.NODES.check(len(self._tree.nodes) + count)
+        attributes = _instancing(node)
+        copies = [Node(name=node.name(""), parent=index) for _ in range(count)]
+        for part, width in (("translation", 3), ("rotation", 4), ("scale", 3)):
+            if part.upper() in attributes:
+                rows = self._accessors.floats(attributes.whole(part.upper()), (width,))
+                if len(rows) != count:
+                    raise attributes.error(part.upper(), f"has {len(rows)} rows, not {count}")
+                for copy, row in zip(copies, rows.astype(np.float64), strict=True):
+                    setattr(copy, part, row)
+        self._tree.nodes += copies
+        return range(len(self._tree.nodes) - count, len(self._tree.nodes))
+
+
+def _instancing(node: Fields) -> Fields:
+    return node.child("extensions").child("EXT_mesh_gpu_instancing").child("attributes")

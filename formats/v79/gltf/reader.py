@@ -1,0 +1,118 @@
+"""A glTF home or model as a Scene."""
+
+import numpy as np
+
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import Code, Severity
+from hslview.formats.geometry.hierarchy import finish_hierarchy
+from hslview.formats.geometry.pose import Poser
+from hslview.formats.reading.archive import Source, naming
+from hslview.formats.reading.archive_files import ZipArchive
+from hslview.formats.scene import Place, Scene
+from hslview.formats.support.arrays import Floats
+from hslview.formats.support.messages import printable
+from hslview.formats.v79.gltf.accessors import Accessors
+from hslview.formats.v79.gltf.clips import ClipReader
+from hslview.formats.v79.gltf.document import GltfDocument
+from hslview.formats.v79.gltf.instances import NodeInstancer
+from hslview.formats.v79.gltf.nodes import SceneNodes, read_tree, read_viewpoints
+from hslview.formats.v79.package import nothing_to_draw, read_markup, read_sounds
+
+DONOR_MARKUP = Code(
+    "donor-markup",
+    Severity.INFO,
+    "A glTF home's markup may be that of the official home whose APK it was built into.",
+)
+
+_LISTS = ("nodes", "meshes", "materials", "images", "skins", "animations", "accessors", "buffers")
+_ROOM_MARGIN = 1.5  # metres from the origin to the nearest side of something that can be entered
+_STEP = 0.5  # metres
+
+
+def read(source: Source) -> Scene:
+    if source.data is not None:
+        return _read(source, Scene(format="gltf"))
+    packaged = isinstance(source.files, ZipArchive)
+    with naming(source.entry):
+        return _read(source, Scene(format="v79-gltf" if packaged else "gltf"))
+
+
+def _read(source: Source, scene: Scene) -> Scene:
+    data = source.files.view(source.entry) if source.data is None else source.data
+    try:
+        document = GltfDocument(data, source.files, source.entry)
+        tree = _read_contents(document, scene, source.clip)
+    except FormatError as error:
+        raise FormatError(f"{error}; export it again as plain glTF 2") from error
+    if not scene.instances:
+        raise nothing_to_draw(reversed(scene.findings))  # meshes are read last
+    finish_hierarchy(scene)
+    scene.needs_porting = True
+    scene.viewpoints = read_viewpoints(document.root, tree, scene)
+    scene.sounds = read_sounds(source, scene.findings)
+    scene.structure = _structure(source, document)
+    _read_places(source, scene)
+    return scene
+
+
+def _read_contents(document: GltfDocument, scene: Scene, only_clip: str | None) -> SceneNodes:
+    accessors = Accessors(document)
+    tree = read_tree(document.root, scene.findings)
+    clips = ClipReader(accessors, tree, scene.findings, only_clip)
+    clips.read(document.root)
+    scene.instances = NodeInstancer(document, accessors, tree, scene.findings).read(
+        clips.morph_weights
+    )
+    scene.nodes, scene.clips = tree.nodes, clips.clips
+    return tree
+
+
+def _read_places(source: Source, scene: Scene) -> None:
+    """Authors move a glTF home around the origin, so the markup's portal is never its spawn."""
+    portal, scene.seats = read_markup(source, scene.findings)
+    if portal or scene.seats:
+        message = (
+            "markup.json may be another home's: its seats are kept, and the spawn is the origin"
+        )
+        scene.findings.append(DONOR_MARKUP(message))
+    names = [source.name, *(files.name for files in (source.files, *source.outer))]
+    is_home = any("_world_model" in name.lower() for name in names) or (
+        source.outer and any(name.lower().endswith(("scene.zip", ".apk")) for name in names)
+    )
+    if source.data is None and (is_home or _can_be_entered(scene)):
+        scene.spawn = Place()
+
+
+def _can_be_entered(scene: Scene) -> bool:
+    """Whether it is as wide as a room around the origin, and has a floor there."""
+    poser = Poser(scene)
+    bounds = poser.bounds(scene.instances)
+    reach = np.minimum(-bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0))
+    if reach[[0, 2]].min() < _ROOM_MARGIN:
+        return False
+    near = ((bounds[:, 0] <= _STEP) & (bounds[:, 1] >= -_STEP)).all(axis=1)
+    floors = (scene.instances[index] for index in np.flatnonzero(near))
+    return any(_has_floor(poser.vertices(each, 0)[each.mesh.triangles]) for each in floors)
+
+
+def _has_floor(corners: Floats) -> bool:
+    """Whether one of these triangles, (n, 3, 3), crosses the Y axis within a step of the origin."""
+    x, y, z = corners.transpose(2, 0, 1)
+    # Seen from above: the area between the origin and the edge opposite each corner.
+    areas = np.roll(x, 1, 1) * np.roll(z, 2, 1) - np.roll(x, 2, 1) * np.roll(z, 1, 1)
+    covers = (areas >= 0).all(axis=1) | (areas <= 0).all(axis=1)
+    level = np.abs((areas * y).sum(axis=1)) < _STEP * np.abs(areas.sum(axis=1))
+    return bool((covers & level).any())
+
+
+def _structure(source: Source, document: GltfDocument) -> list[str]:
+    root = document.root.raw
+    layers = [files.name for files in (*reversed(source.outer), source.files)]
+    counts = [f"{len(root[key])} {key}" for key in _LISTS if isinstance(root.get(key), list)]
+    lines = [
+        " > ".join([*layers, source.entry]) if source.entry else source.name,
+        f"generator: {document.root.child('asset').raw.get('generator', 'not stated')}"[:200],
+        f"extensions: {root.get('extensionsUsed') or 'none'}"[:400],
+        ", ".join(counts),
+    ]
+    return [printable(line) for line in lines]

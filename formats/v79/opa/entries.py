@@ -1,0 +1,143 @@
+"""The files of an OPA home: finding them, parsing each alone, and recording how that went."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from hslview.formats.errors import FormatError
+from hslview.formats.findings import DAMAGED_ASSET, Code, Finding, Severity, skipping_damage
+from hslview.formats.reading.archive_files import AMBIGUOUS_NAME, Archive, fold
+from hslview.formats.support.arrays import Buffer
+from hslview.formats.support.messages import printable
+from hslview.formats.v79.opa.container import NEWEST_VERSION, OpaReader, Reference
+from hslview.formats.v79.opa.heuristics import link_key
+from hslview.formats.v79.opa.material_text import read_asset_id
+
+T = TypeVar("T")
+
+NEWER_OPA = Code(
+    "newer-opa", Severity.WARNING, "An OPA file is newer than any known, and is read as the newest."
+)
+
+MODEL, SKIN, SKELETON, JOINT_CLIP = ".fbx.opa", ".skin.opa", ".skel.opa", ".anim.opa"
+MATERIAL_TRACKS, NODE_TRACKS = ".mat.sanim.opa", ".sanim.opa"
+MATERIAL, VAT, CUBEMAP, ASSET = ".mat.txt", "_vatdata.exr.opa", ".dds.opa", ".asset"
+TEXTURE = ".opa"  # whatever it was cooked from
+
+# In the order of testing, since some end in others.
+_KINDS = (
+    *(MODEL, SKIN, SKELETON, JOINT_CLIP, MATERIAL_TRACKS, NODE_TRACKS, MATERIAL, VAT, CUBEMAP),
+    *(ASSET, ".mat.opa", TEXTURE),
+)
+
+
+def kind_of(name: str) -> str:
+    return next((kind for kind in _KINDS if name.lower().endswith(kind)), "")
+
+
+class Entries:
+    def __init__(self, archives: Sequence[Archive], findings: list[Finding]) -> None:
+        """Where two archives hold one name, the first counts."""
+        self.findings = findings
+        self._archive_of: dict[str, Archive] = {}
+        self._of_kind: dict[str, list[str]] = {}
+        self._by_key: dict[tuple[str, str], list[str]] = {}
+        self._resolved: dict[tuple[str, str, str], str | None] = {}
+        self._outcomes: dict[str, str] = {}
+        for files in archives:
+            for name in files.names:
+                if self._archive_of.setdefault(name, files) is files and (kind := kind_of(name)):
+                    self._of_kind.setdefault(kind, []).append(name)
+                    self._by_key.setdefault((kind, link_key(name)), []).append(name)
+
+    def of_kind(self, kind: str) -> list[str]:
+        return self._of_kind.get(kind, [])
+
+    def view(self, name: str) -> Buffer:
+        return self._archive_of[name].view(name)
+
+    def resolve(self, reference: Reference, kind: str, beside: str) -> str | None:
+        """By its path, failing that by the `.asset` file that has its id."""
+        if reference.path and (name := self._named(reference.path, kind, beside)):
+            return name
+        asset = self._assets.get(reference.id) if reference.id else None
+        return self._named(asset, kind, beside) if asset else None
+
+    def _named(self, path: str, kind: str, beside: str) -> str | None:
+        asked = (path, kind, beside)
+        if asked not in self._resolved:
+            names = self._by_key.get((kind, link_key(path)), [])
+            self._resolved[asked] = self.nearest(names, path, beside)
+        return self._resolved[asked]
+
+    def nearest(self, names: Sequence[str], path: str, beside: str) -> str | None:
+        """Of several files that `path` could mean, the one in the matching folder."""
+        if len(names) < 2:
+            return next(iter(names), None)
+        scores = [(_shared_folders(name, path), _shared_folders(name, beside)) for name in names]
+        highest = max(scores)
+        best = [name for name, score in zip(names, scores, strict=True) if score == highest]
+        if len(best) > 1:
+            message = f"{path} could be {best[0]} or {best[1]}; the first is used"
+            self.findings.append(AMBIGUOUS_NAME(message))
+        return best[0]
+
+    @cached_property
+    def _assets(self) -> dict[int, str]:
+        return {self.parse_text(name, read_asset_id) or 0: name for name in self.of_kind(ASSET)}
+
+    def parse_text(self, name: str, parse: Callable[[Buffer], T]) -> T | None:
+        self._outcomes[name] = "unreadable"
+        with skipping_damage(self.findings, name):
+            data = self.view(name)
+            self._outcomes[name] = f"{len(data):,} bytes of text"
+            return parse(data)
+        return None
+
+    def parse(
+        self, name: str, parse: Callable[[OpaReader], T], data: Buffer | None = None
+    ) -> T | None:
+        """None, and a finding, if it is damaged."""
+        reader = None
+        try:
+            reader = OpaReader(self.view(name) if data is None else data)
+            result = parse(reader)
+        except FormatError as error:
+            version = f" (version {reader.version:#x})" if reader and reader.version else ""
+            self.findings.append(DAMAGED_ASSET(f"{name}{version}: {error}; it is left out"))
+            self._outcomes[name] = ", ".join([*_progress(reader), f"FAILED: {error}"])
+            return None
+        if (reader.version or 0) > NEWEST_VERSION:
+            message = (
+                f"version {reader.version:#x} is not known, and is read as {NEWEST_VERSION:#x}"
+            )
+            self.findings.append(NEWER_OPA(message))
+        self._outcomes[name] = ", ".join(_progress(reader))
+        return result
+
+    def note(self, name: str, summary: str) -> None:
+        """Add what was found in a parsed file to its line of the structure."""
+        self._outcomes[name] += f"; {summary}"
+
+    def structure(self, names: Iterable[str]) -> list[str]:
+        """A line for each of these entries and each that was read, with none of their content."""
+        listed = dict.fromkeys([*names, *self._outcomes])
+        return [printable(f"{name}: {self._outcomes.get(name, 'not read')}") for name in listed]
+
+
+def _progress(reader: OpaReader | None) -> list[str]:
+    if reader is None:
+        return []
+    version = [] if reader.version is None else [f"version {reader.version:#x}"]
+    return [
+        *version,
+        f"payload at {reader.payload}",
+        f"read to {reader.offset} of {len(reader.data)} bytes",
+    ]
+
+
+def _shared_folders(one: str, other: str) -> int:
+    """Counted from the file up, since `content/a/b` describes `cache/android/a/b`."""
+    folders = [reversed(fold(path).replace("\\", "/").split("/")[:-1]) for path in (one, other)]
+    same = [a == b for a, b in zip(*folders, strict=False)]
+    return [*same, False].index(False)

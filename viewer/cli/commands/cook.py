@@ -1,0 +1,146 @@
+"""Port a home to a signed V205 APK, and say what each mesh became.
+
+Give several homes, or a folder of them, to cook them all into the folder named by --output.
+Exits 1 if an APK was written but something was skipped or breaks a rule, and 2 if none was.
+"""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from hslview.cook import Cooked, CookedMesh, CookOptions, cook
+from hslview.cook.options import ANIMATIONS, QUALITY_LEVELS
+from hslview.formats import HslviewError, Severity
+from hslview.formats.findings import Code
+from hslview.formats.support.output import refuse_overwriting, write_atomically
+from hslview.viewer.cli import flags
+from hslview.viewer.cli.terminal import (
+    list_findings,
+    progress_bar,
+    say,
+    show,
+    show_json,
+    show_table,
+)
+from hslview.viewer.homes import open_home
+
+NOT_COOKED = Code("not-cooked", Severity.ERROR, "One of several homes could not be cooked.")
+
+_SUFFIX = ".v205.apk"
+_HOME_SUFFIXES = (".apk", ".zip", ".ovrscene", ".glb", ".gltf", ".dpc")
+_MOST_ROWS = 200
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("homes", nargs="+", metavar="HOME")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help=f"or a folder; NAME{_SUFFIX} unless given"
+    )
+    parser.add_argument(
+        "--animation", choices=ANIMATIONS, default="auto", help="what motion is cooked to"
+    )
+    parser.add_argument("--quality", choices=QUALITY_LEVELS, default="medium", help="of textures")
+    parser.add_argument("--package", metavar="NAME", help="com.environment.<name> unless given")
+    parser.add_argument(
+        "--replace", action="store_true", help="take the place of Haven 2025, which needs no root"
+    )
+    parser.add_argument("--key", type=Path, metavar="FILE", help="sign with this, not your own key")
+    parser.add_argument(
+        "--donor", type=Path, metavar="HOME.apk", help="a V205 home to take Meta's shaders from"
+    )
+    flags.add_opening_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    chosen = ("animation", "quality", "package", "replace", "key", "donor")
+    options = CookOptions(**{name: getattr(args, name) for name in chosen})
+    homes = [home for given in args.homes for home in _homes_in(given)]
+    if homes == args.homes and len(homes) == 1:
+        folder = args.output or Path()
+        output = next(_outputs(homes, folder)) if folder.is_dir() else folder
+        cooked = _cook(homes[0], output, options, args, homes)
+        if args.json:
+            show_json({"output": str(output), **cooked.to_json()})
+        return 0 if cooked.ok else 1
+    return _cook_several(homes, options, args)
+
+
+def _cook_several(homes: list[str], options: CookOptions, args: argparse.Namespace) -> int:
+    folder = args.output or Path()
+    if not folder.is_dir() and (folder.exists() or folder.suffix.lower() == ".apk"):
+        raise HslviewError(f"{folder}: several homes need a folder as --output")
+    reports: list[dict[str, Any]] = []
+    for home, output in zip(homes, _outputs(homes, folder), strict=True):
+        try:
+            cooked = _cook(home, output, options, args, homes)
+            reports.append({"input": home, "output": str(output), **cooked.to_json()})
+        except HslviewError as error:
+            say(f"hslview: {error}")
+            failure = NOT_COOKED(str(error)).to_json()
+            reports.append({"input": home, "output": None, "ok": False, "findings": [failure]})
+    ok = all(each["ok"] for each in reports)
+    written = sum(each["output"] is not None for each in reports)
+    if args.json:
+        findings = [finding for each in reports for finding in each["findings"]]
+        show_json({"ok": ok, "cooks": reports, "findings": findings})
+    else:
+        show(f"cooked {written} of {len(homes)} homes")
+    if not written:
+        return 2
+    return 0 if ok else 1
+
+
+def _cook(
+    home: str, output: Path, options: CookOptions, args: argparse.Namespace, homes: Sequence[str]
+) -> Cooked:
+    refuse_overwriting(output, [*homes, *args.companions, args.key, args.donor])
+    with progress_bar() as progress:
+        cooked = cook(open_home(home, **flags.opening(args)), options=options, progress=progress)
+    write_atomically(output, cooked.apk)
+    if not args.json:
+        _print(cooked, output)
+    return cooked
+
+
+def _homes_in(given: str) -> list[str]:
+    """A folder is a set of homes, unless it is one home unpacked."""
+    folder = Path(given)
+    try:
+        files = sorted(path for path in folder.iterdir() if path.suffix.lower() in _HOME_SUFFIXES)
+    except OSError:
+        return [given]
+    files = [path for path in files if not path.name.startswith(".")]
+    parts = [f for f in files if f.name.lower().startswith(("_world_model.", "scene.zip"))]
+    if not files or parts or (len(files) == 1 and files[0].suffix.lower() == ".gltf"):
+        return [given]
+    # Cooks from an earlier run may lie among their sources.
+    return [str(path) for path in files if not path.name.endswith(_SUFFIX)] or [given]
+
+
+def _outputs(homes: Sequence[str], folder: Path) -> Iterator[Path]:
+    taken: set[str] = set()
+    for home in homes:
+        stem = Path(home).resolve().stem.removesuffix(".gltf").removesuffix(".v79")
+        name, copy = stem, 1
+        while name.casefold() in taken:
+            copy += 1
+            name = f"{stem}-{copy}"
+        taken.add(name.casefold())
+        yield folder / f"{name}{_SUFFIX}"
+
+
+def _row(mesh: CookedMesh) -> tuple[object, ...]:
+    frames = mesh.frames if mesh.loop else None
+    return mesh.name, mesh.method, frames, float(mesh.error_mm), mesh.size / 1000, mesh.shader
+
+
+def _print(cooked: Cooked, output: Path) -> None:
+    listed = cooked.meshes
+    if len(listed) > _MOST_ROWS:
+        listed = sorted(listed, key=lambda mesh: -mesh.error_mm)[:_MOST_ROWS]
+    show_table(["mesh", "became", "frames", "error mm", "KB", "shader"], map(_row, listed))
+    if len(listed) < len(cooked.meshes):
+        show(f"and {len(cooked.meshes) - len(listed):,} more, with less error; --json lists all")
+    list_findings(cooked.findings)
+    show(f"wrote {output}: {cooked.package}, {len(cooked.apk) / 1e6:,.1f} MB")

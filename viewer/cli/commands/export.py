@@ -1,0 +1,30 @@
+"""Write a home as one .glb, with its hierarchy, materials, skins and animation, for Blender."""
+
+import argparse
+from pathlib import Path
+
+from hslview.formats import HslviewError
+from hslview.formats.support.output import refuse_overwriting, write_atomically
+from hslview.viewer.cli import flags
+from hslview.viewer.cli.terminal import report, show
+from hslview.viewer.homes import open_home
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("home", metavar="HOME")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.glb")
+    flags.add_opening_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from hslview.formats.export import to_glb
+
+    if args.output.suffix.lower() != ".glb":
+        raise HslviewError(f"{args.output}: export writes binary glTF; end the name in .glb")
+    refuse_overwriting(args.output, [args.home, *args.companions])
+    scene = open_home(args.home, **flags.opening(args))
+    data, findings = to_glb(scene)
+    write_atomically(args.output, data)
+    if report(args, {"output": str(args.output)}, [*scene.findings, *findings]):
+        show(f"wrote {args.output}")
+    return 0

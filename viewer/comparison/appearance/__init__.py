@@ -1,0 +1,1 @@
+"""The third step of a comparison: vertex attributes and pixels."""

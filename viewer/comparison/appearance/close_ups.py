@@ -1,0 +1,161 @@
+"""Drawing each mesh alone in close-up, on both sides, to be judged by its pixels."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+
+import numpy as np
+
+from hslview.formats.findings import Finding
+from hslview.formats.geometry.meshes import with_triangles
+from hslview.formats.scene import Instance
+from hslview.formats.support.arrays import Array, Floats
+from hslview.formats.support.progress import Progress
+from hslview.viewer.camera import Camera, point
+from hslview.viewer.comparison import causes, framing
+from hslview.viewer.comparison.appearance.compression import only_compressed
+from hslview.viewer.comparison.appearance.diagnosis import BACKDROPS, judge
+from hslview.viewer.comparison.matching.meshes import Match
+from hslview.viewer.comparison.side import KEY_TIMES, Side, as_judged
+from hslview.viewer.gl.context import Owner
+from hslview.viewer.gl.target import Target
+from hslview.viewer.renderer.scene import Renderer
+from hslview.viewer.settings import DrawOptions
+
+_SHEET = 1024  # pixels along a sheet of close-ups
+_CLOSE_UP_BUDGET = 6_000_000  # pixels for all close-ups of one side
+
+_Take = tuple[Camera, float]  # and a time
+
+
+def close_up_faults(
+    source: Side, cooked: Side, matches: Sequence[Match], progress: Progress
+) -> Iterator[tuple[Match, Finding]]:
+    """Alone, a mesh cannot be hidden by another or blamed for another's pixels."""
+    renderer, originals = source.renderer, [match.source for match in matches]
+    faults = dict(_close_ups(source, cooked, matches, (originals, renderer), progress))
+    # What looks right once it is given the cook's texture has suffered compression and no more.
+    if lent := _with_cooked_textures(source, cooked, faults):
+        scene = replace(renderer.scene, instances=list(lent.values()))
+        with Renderer(renderer.gpu, scene, renderer.shaders) as again:
+            left = dict(_close_ups(source, cooked, list(lent), (range(len(lent)), again), progress))
+        for match, instance in lent.items():
+            message = f"{instance.name} has a texture too busy for its ASTC blocks, and it shows."
+            faults[match] = left.get(match) or causes.COMPRESSION_SHOWS(message, instance.name)
+    yield from faults.items()
+
+
+def _with_cooked_textures(
+    source: Side, cooked: Side, matches: Iterable[Match]
+) -> dict[Match, Instance]:
+    """Those source meshes whose texture was merely compressed, each with the cook's instead."""
+    merely_compressed, lent = cache(only_compressed), {}
+    for match in matches:
+        instance, theirs = source.instances[match.source], cooked.instances[match.cooked[0]]
+        material, texture = instance.material, theirs.material.texture
+        if not texture or not material.texture or material.shader:
+            continue
+        if merely_compressed(material.texture, texture, with_alpha=material.alpha_mode != "opaque"):
+            lent[match] = replace(instance, material=replace(material, texture=texture))
+    return lent
+
+
+def _close_ups(
+    source: Side,
+    cooked: Side,
+    matches: Sequence[Match],
+    originals: tuple[Sequence[int], Renderer],
+    progress: Progress,
+) -> Iterator[tuple[Match, Finding]]:
+    """`originals` is what to draw for the source of each match, and with what."""
+    drawn = dict(zip(matches, originals[0], strict=True))
+    fitting = int((_CLOSE_UP_BUDGET / max(2 * len(matches), 1)) ** 0.5)
+    size = min(max(fitting // 16 * 16, 32), 192)
+    with Owner() as scratch:
+        partners, renderer = _partners(cooked, matches, scratch)
+        sheet = scratch.own(Target(renderer.gpu, (_SHEET, _SHEET)))
+        pending = iter(zip(matches, partners, strict=True))
+        done = 0
+        while batch := list(islice(pending, (_SHEET // size) ** 2 // 2)):
+            done += len(batch)
+            progress("comparing pictures", done, len(matches))
+            takes = list(zip(*(_takes(source, cooked, m, size) for m, _ in batch), strict=True))
+            ours = _tiles(originals[1], sheet, size, takes[0], [[drawn[m]] for m, _ in batch])
+            theirs = _tiles(renderer, sheet, size, takes[1], [indices for _, indices in batch])
+            for (match, _), before, after in zip(batch, ours, theirs, strict=True):
+                involved = source.instances[match.source], cooked.instances[match.cooked[0]]
+                if finding := judge(*involved, before, after):
+                    yield match, finding
+
+
+def _partners(
+    cooked: Side, matches: Sequence[Match], scratch: Owner
+) -> tuple[list[list[int]], Renderer]:
+    """What to draw for each match, and with what. Merged meshes are cut apart again for this."""
+    totals = np.bincount(cooked.owners, minlength=len(cooked.instances))
+    owned = [np.unique(match.pairs.cooked) for match in matches]
+    if all(len(own) == totals[m.cooked].sum() for m, own in zip(matches, owned, strict=True)):
+        return [match.cooked for match in matches], cooked.renderer
+    pieces: list[Instance] = []
+    partners = []
+    for match, own in zip(matches, owned, strict=True):
+        partners.append(list(range(len(pieces), len(pieces) + len(match.cooked))))
+        for index in match.cooked:
+            whole = cooked.instances[index]
+            corners = cooked.triangles[own[cooked.owners[own] == index]] - cooked.starts[index]
+            mesh = with_triangles(whole.mesh, whole.mesh.used[corners])
+            pieces.append(replace(whole, mesh=mesh, mirrored=False))
+    scene = replace(cooked.renderer.scene, instances=pieces)
+    return partners, scratch.own(Renderer(cooked.renderer.gpu, scene, cooked.renderer.shaders))
+
+
+def _takes(source: Side, cooked: Side, match: Match, size: int) -> tuple[list[_Take], list[_Take]]:
+    """For each side. At the start, unless the mesh is then folded away to nothing."""
+    sizes = np.ptp(source.key_poses[source.rows(match.source)], axis=0).max(axis=1)
+    moment = int(np.argmax(sizes >= 0.2 * sizes.max()))
+    # A close-up magnifies errors that are within tolerance. So the cook's camera follows their
+    # mean, and neither comes so near that the rest would move a pixel.
+    ours = source.key_poses[match.source_vertices, moment]
+    time, theirs = KEY_TIMES[moment], cooked.key_poses[match.cooked_vertices, moment]
+    if moment and match.source in source.unfolding:
+        time = source.unfolding[match.source]
+        theirs = cooked.positions(time, match.cooked)[match.cooked_vertices]
+    errors = as_judged(ours, theirs, source.eye) - ours
+    shift = errors.mean(axis=0)
+    cameras = framing.close_ups(
+        source.key_poses[source.triangles[match.pairs.source], moment],
+        source.eye,
+        two_sided=not source.instances[match.source].material.state.cull,
+        least_radius=float(np.abs(errors - shift).max()) * size,
+    )
+    takes = [(camera, time) for camera in cameras]
+    return takes, [(_shifted(camera, shift, source.eye), time) for camera, time in takes]
+
+
+def _shifted(camera: Camera, shift: Floats, eye: Floats) -> Camera:
+    if camera.position == point(eye):  # a sky
+        return camera
+    position, target = point(camera.position + shift), point(camera.focal_point + shift)
+    return replace(camera, position=position, focal_point=target)
+
+
+def _tiles(
+    renderer: Renderer,
+    sheet: Target,
+    size: int,
+    takes: Sequence[Sequence[_Take]],
+    meshes: Sequence[Sequence[int]],
+) -> Array:
+    """(matches, 2, size, size, 3) sRGB bytes, drawn side by side and read back at once."""
+    across = _SHEET // size
+    sheet.clear()
+    for number, (own_takes, only) in enumerate(zip(takes, meshes, strict=True)):
+        for view, (camera, time) in enumerate(own_takes):
+            row, column = divmod(2 * number + view, across)
+            sheet.clear((column * size, _SHEET - (row + 1) * size, size, size), BACKDROPS[view])
+            # Without mips: how they keep a cut-out's coverage is the cook's own business.
+            renderer.draw(camera, time, (size, size), DrawOptions(mips=False), only=only)
+    pixels = sheet.read()[: across * size, : across * size, :3]
+    tiles = pixels.reshape(across, size, across, size, 3).swapaxes(1, 2).reshape(-1, size, size, 3)
+    return tiles[: 2 * len(takes)].reshape(-1, 2, size, size, 3)

@@ -1,0 +1,28 @@
+"""How different two pictures look in a headset."""
+
+import numpy as np
+
+from hslview.formats.support.arrays import Array, Floats
+from hslview.formats.support.colour import LINEAR_OF_BYTE, to_srgb
+
+_PIXELS_A_DEGREE = 25  # about a headset's
+
+GLARING = 0.33  # of FLIP, which runs from 0 to 1
+UNSEEN = 4 / 255  # FLIP is slow, and is not asked about differences of sRGB below this
+
+
+def flip(source: Array, cooked: Array) -> Floats:
+    """The FLIP error of each pixel of two sRGB pictures, whose values run from 0 to 1."""
+    import flip_evaluator
+
+    pictures = (np.ascontiguousarray(each, np.float32) for each in (source, cooked))
+    errors, *_ = flip_evaluator.evaluate(
+        *pictures, "LDR", applyMagma=False, parameters={"ppd": _PIXELS_A_DEGREE}
+    )
+    return errors[..., 0]
+
+
+def softened(picture: Array) -> Floats:
+    """At half size, averaged in linear light as mips would be."""
+    light = LINEAR_OF_BYTE[picture]
+    return to_srgb((light[::2, ::2] + light[1::2, ::2] + light[::2, 1::2] + light[1::2, 1::2]) / 4)

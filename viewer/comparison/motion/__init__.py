@@ -1,0 +1,1 @@
+"""The second step of a comparison: measuring vertex positions over time."""

@@ -1,0 +1,123 @@
+"""The moments at which a motion is measured."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hslview.formats.animation import Interpolation, Track
+from hslview.formats.support.arrays import Bools, Floats
+from hslview.viewer.comparison.matching.meshes import Match
+from hslview.viewer.comparison.side import Side
+
+FRAME = 1 / 30  # seconds
+
+_LOOPS = 2.5
+_UNKNOWN_LOOP = 4.0  # seconds, where only a shader knows
+_LONGEST_FRAME = 0.1
+_SAMPLES_A_SECOND = 30
+_FEWEST_SAMPLES = 80
+_VERTEX_BUDGET = 8_000_000  # vertices times samples; a heavy scene is sampled more thinly
+_MOST_EDGES = 60  # seams and jumps of one group that get samples of their own
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+@dataclass(eq=False)
+class MatchTiming:
+    """What is known of one match's motion."""
+
+    match: Match
+    loops: list[float]  # of the source, shortest first
+    cooked_loops: list[float]
+    jumps: list[tuple[float, Floats]]  # a loop, and when within it the source changes at once
+    cooked_frame: float
+
+    @property
+    def loop(self) -> float:
+        return max(self.loops or self.cooked_loops or [_UNKNOWN_LOOP])
+
+    def exempt(self, times: Floats) -> Bools:
+        """A cook may smear a jump over one of its frames, but never over most of a step."""
+        near = np.zeros(len(times), bool)
+        for loop, jumps in self.jumps:
+            around = np.concatenate([jumps - loop, jumps, jumps + loop])
+            after = np.searchsorted(around, times % loop).clip(1, len(around) - 1)
+            since, until = times % loop - around[after - 1], around[after] - times % loop
+            window = np.minimum(self.cooked_frame, 0.45 * (since + until))
+            near |= np.minimum(since, until) <= window * 1.001
+        return near & (times > 0)
+
+
+def timing_of(match: Match, source: Side, cooked: Side, *, of_surface: bool = False) -> MatchTiming:
+    """For the vertices, or with `of_surface` for UVs and tint."""
+
+    def tracks(side: Side, index: int) -> list[Track]:
+        instance = side.instances[index]
+        if of_surface:
+            return [t for t in (instance.uv_track, instance.tint_track) if t and t.moves]
+        morphs = instance.morph_weights
+        return side.poser.node_tracks(instance) + ([morphs] if morphs and morphs.moves else [])
+
+    def vats(side: Side, indices: Iterable[int]) -> list[tuple[float, float]]:
+        found = [] if of_surface else [side.instances[index].vat for index in indices]
+        return [(vat.loop, 1 / vat.frames_per_second) for vat in found if vat]
+
+    ours = tracks(source, match.source)
+    theirs = [track for index in match.cooked for track in tracks(cooked, index)]
+    our_vats, their_vats = vats(source, [match.source]), vats(cooked, match.cooked)
+    sampled = [track for track in theirs if track.interpolation is not Interpolation.STEP]
+    frames = [t.loop / (len(t.times) - 1) for t in sampled] + [frame for _, frame in their_vats]
+    return MatchTiming(
+        match,
+        loops=sorted({t.loop for t in ours} | {loop for loop, _ in our_vats}),
+        cooked_loops=sorted({t.loop for t in theirs} | {loop for loop, _ in their_vats}),
+        jumps=_jumps(ours),
+        cooked_frame=min(max(FRAME, min(frames, default=0)), _LONGEST_FRAME),
+    )
+
+
+def _jumps(tracks: Sequence[Track]) -> list[tuple[float, Floats]]:
+    by_loop: dict[float, list[Floats]] = {}
+    for track in tracks:
+        first, last = track.values[0], track.values[-1]
+        closed = np.allclose(first, last, atol=1e-4)
+        if track.interpolation.endswith("lerp") or len(first) == 4:  # q and −q are one rotation
+            closed |= np.allclose(first, -last, atol=1e-4)
+        by_loop.setdefault(track.loop, []).extend([track.jumps(), np.zeros(0 if closed else 1)])
+    merged = {loop: np.unique(np.concatenate(times) % loop) for loop, times in by_loop.items()}
+    return [(loop, times) for loop, times in merged.items() if len(times)]
+
+
+def schedules(
+    timings: Sequence[MatchTiming], most: int
+) -> Iterator[tuple[list[MatchTiming], Floats]]:
+    """Groups of motions of about one length, each with up to about `most` rising times."""
+    groups: dict[int, list[MatchTiming]] = {}
+    for timing in timings:
+        groups.setdefault(math.ceil(math.log2(max(timing.loop, 0.25))), []).append(timing)
+    vertices = sum(len(timing.match.source_vertices) for timing in timings)
+    for group in groups.values():
+        span = _LOOPS * max(0.25, *(timing.loop for timing in group))
+        wanted = min(span * _SAMPLES_A_SECOND, _VERTEX_BUDGET / vertices, most)
+        count = math.ceil(max(wanted, _FEWEST_SAMPLES))
+        # Each sample strays within its slot, so that none keeps step with a frame rate.
+        slots = np.arange(count)
+        spread = (slots + slots * _GOLDEN % 1) * span / count
+        yield group, np.unique(np.concatenate([spread, [span], _around_edges(group, span)]))
+
+
+def _around_edges(group: Sequence[MatchTiming], span: float) -> Floats:
+    """Just before and after each seam, and just outside the exempt frame of each jump."""
+    loops = np.array(sorted({loop for t in group for loop in (*t.loops, *t.cooked_loops)}))
+    seams = np.outer(_thinned(loops), (1, 2)).ravel()
+    jumps = np.unique(np.concatenate([[], *(times for t in group for _, times in t.jumps)]))
+    times = np.append(
+        seams[:, None] + FRAME * np.array([-0.5, -0.05, 0.05, 0.5]),
+        _thinned(jumps)[:, None] + FRAME * np.array([-1.25, 1.25]),
+    )
+    return times[(times > 0) & (times < span)]
+
+
+def _thinned(values: Floats) -> Floats:
+    return values[:: math.ceil(len(values) / _MOST_EDGES) or 1]

@@ -1,0 +1,1 @@
+"""Pictures without a window: drawing, labelling and saving them, and screenshot tests."""

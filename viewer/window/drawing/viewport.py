@@ -1,0 +1,138 @@
+"""The session's scenes on the GPU. The picture is drawn again only when it would differ."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import moderngl
+
+from hslview.formats import Finding, Scene
+from hslview.formats.support.arrays import Array, Floats
+from hslview.formats.support.progress import Progress, unwatched
+from hslview.viewer.gl.context import Gpu, Owner
+from hslview.viewer.renderer import probe
+from hslview.viewer.renderer.canvas import Canvas, Pane, panes
+from hslview.viewer.renderer.scene import Renderer
+from hslview.viewer.settings import Layout, Shaders
+from hslview.viewer.window.drawing.outline import Outline
+from hslview.viewer.window.state.error_colours import paint_for
+from hslview.viewer.window.state.pairing import Pair
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.state.view import Mode
+
+
+class Area(NamedTuple):
+    """In pixels from the top left of the window."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+class Viewport(Owner):
+    def __init__(self, gpu: Gpu, shaders: Shaders, progress: Progress = unwatched) -> None:
+        """`progress` is called now and then during an upload, so that the window can live on."""
+        super().__init__()
+        self.gpu = gpu
+        self.draw_calls = 0
+        self._shaders = shaders
+        self._progress = progress
+        self._renderers: dict[Scene, Renderer] = {}
+        self._canvas = self.own(Canvas(gpu))
+        self._outline = self.own(Outline(gpu))
+        # What each was last made from. Lists of pairs are replaced, never changed.
+        self._dressed: object = None
+        self._drawn: object = None
+        self._traced: object = None
+
+    def upload(self, scene: Scene) -> list[Finding]:
+        renderer = self._renderers[scene] = Renderer(self.gpu, scene, self._shaders, self._progress)
+        return [*renderer.findings, *self.gpu.findings]
+
+    def positions(self, scene: Scene, indices: Sequence[int], time: float) -> list[Floats]:
+        return probe.positions(self._renderers[scene], time, indices)
+
+    def keep_only(self, scenes: list[Scene]) -> None:
+        for scene in [each for each in self._renderers if each not in scenes]:
+            self._renderers.pop(scene).release()
+
+    def release(self) -> None:
+        self.keep_only([])
+        super().release()
+
+    def draw(self, session: Session, area: Area) -> bool:
+        """Bring the picture up to date. False if it already was."""
+        view, size = session.view, (area.width, area.height)
+        renderers = self._dress(session)
+        moment = view.navigator.camera, view.clock.time
+        framing = moment, size, session.layout
+        if (pair := session.selected) and (framing, pair) != self._traced:
+            pane = panes(session.layout, area.width)[0]
+            self._outline.trace(renderers, pair.indices, *moment, (pane.width, area.height))
+            self._traced = framing, pair
+        wanted = framing, self._dressed, session.shown, view.look, view.wipe
+        if changed := wanted != self._drawn:
+            shown = [renderers[side] if side < len(renderers) else None for side in session.shown]
+            self._canvas.draw(
+                shown, *moment, size, layout=session.layout, look=view.look, wipe=view.wipe
+            )
+            self._drawn = wanted
+            self.draw_calls = sum(each.draw_calls for each in shown if each)
+        return changed
+
+    def present(
+        self, session: Session, screen: moderngl.Framebuffer, area: Area, bottom: int, scale: float
+    ) -> None:
+        """`bottom` is the area's lower edge as GL counts, from the foot of the window."""
+        self._canvas.present(screen, (area.left, bottom, area.width, area.height))
+        if session.selected is None:
+            return
+        for side, pane in _visible(session, area):
+            screen.viewport = area.left + pane.left, bottom, pane.width, area.height
+            shown = pane.shown_to - pane.shown_from
+            screen.scissor = area.left + pane.shown_from, bottom, shown, area.height
+            self._outline.present(side, 2 * scale)
+
+    def pick(self, session: Session, area: Area, x: int, y: int) -> Pair | None:
+        """The mesh at a pixel of the area, as it is posed now."""
+        opened, view = session.opened, session.view
+        assert opened
+        under = [(s, pane) for s, pane in _visible(session, area) if pane.shown_from <= x]
+        side, pane = under[-1]
+        if side >= len(opened.sides) or not (
+            0 <= x - pane.left < pane.width and 0 <= y < area.height
+        ):
+            return None
+        renderer, size = self._dress(session)[side], (pane.width, area.height)
+        # Faint things, such as shafts of light, are picked only where nothing lies behind them.
+        for least_alpha in (0.2, 0.01):
+            ids = renderer.ids(
+                view.navigator.camera, view.clock.time, size, least_alpha=least_alpha
+            )
+            if pair := opened.pair_at(side, int(ids[y, x - pane.left])):
+                return pair
+        return None
+
+    def read(self, session: Session, area: Area) -> Array:
+        self.draw(session, area)
+        return self._canvas.read()
+
+    def _dress(self, session: Session) -> list[Renderer]:
+        """The renderers, with meshes hidden and painted. That is redone only on a change."""
+        opened, view = session.opened, session.view
+        assert opened
+        renderers = [self._renderers[scene] for scene in opened.scenes]
+        painted = session.mode is Mode.ERRORS and opened.compared
+        wanted = opened.pairs, renderers, view.hidden, view.solo and view.selected, painted
+        if wanted == self._dressed:
+            return renderers
+        self._dressed = wanted
+        for side, renderer in enumerate(renderers):
+            renderer.hidden = session.hidden_in(side)
+            renderer.paint(paint_for(opened.pairs, side, len(renderer.hidden)) if painted else None)
+        return renderers
+
+
+def _visible(session: Session, area: Area) -> list[tuple[int, Pane]]:
+    sides = (1,) if session.layout is Layout.DIFF else session.shown
+    return list(zip(sides, panes(session.layout, area.width, session.view.wipe), strict=True))

@@ -1,0 +1,74 @@
+"""Moving the camera: flying, orbiting and panning."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from hslview.formats.support.arrays import Floats
+from hslview.viewer.camera import Camera, point
+from hslview.viewer.settings import Point
+
+_STEEPEST = math.radians(89.9)
+_WHEEL_STEP = 1.2
+_NEAREST, _FARTHEST = 1e-3, 1e6  # metres to the focal point, and metres a second
+
+
+class Navigator:
+    """Drags are in heights of the picture, to the right and down."""
+
+    def __init__(self, camera: Camera, *, flying: bool = False) -> None:
+        self.camera = camera
+        self.flying = flying
+        self.speed = 2.5 if flying else camera.distance / 2  # metres a second
+
+    def drag(self, across: float, down: float) -> None:
+        """Flying turns the head. Orbiting goes round the focal point."""
+        camera = self.camera
+        radians = 2 * math.radians(camera.view_angle) if self.flying else 1.3 * math.pi
+        right, _, back = camera.view_from_world()[:3, :3]
+        yaw = math.atan2(-right[2], right[0]) - across * radians
+        pitch = math.asin(np.clip(-back[1], -1, 1)) - down * radians
+        pitch = min(max(pitch, -_STEEPEST), _STEEPEST)
+        level = math.cos(pitch)
+        ahead = np.array([-math.sin(yaw) * level, math.sin(pitch), -math.cos(yaw) * level])
+        if self.flying:
+            target = camera.position + ahead * camera.distance
+            self.camera = replace(camera, focal_point=point(target))
+        else:
+            self.look_from(point(-ahead))
+
+    def pan(self, across: float, down: float) -> None:
+        """What lies at the focal point stays under the pointer."""
+        height = 2 * self.camera.distance * math.tan(math.radians(self.camera.view_angle) / 2)
+        right, up, _ = self.camera.view_from_world()[:3, :3]
+        self._shift((up * down - right * across) * height)
+
+    def wheel(self, notches: float) -> None:
+        factor = _WHEEL_STEP ** min(max(notches, -20), 20)
+        if self.flying:
+            self.speed = min(max(self.speed * factor, _NEAREST), _FARTHEST)
+        else:
+            distance = min(max(self.camera.distance / factor, _NEAREST), _FARTHEST)
+            self._stand_at(self.camera.view_from_world()[2, :3] * distance)
+
+    def fly(self, direction: Point, seconds: float) -> None:
+        """`direction` is to the right, straight up, and along the line of sight."""
+        right, _, back = self.camera.view_from_world()[:3, :3]
+        self._shift(direction @ np.array([right, (0, 1, 0), -back]) * self.speed * seconds)
+
+    def frame(self, low: Floats, high: Floats, aspect: float) -> None:
+        """Fill the view with a box. Flying turns to it first, and so tends to stay in the room."""
+        turned = replace(self.camera, focal_point=point((low + high) / 2))
+        start = turned if self.flying and turned.distance > _NEAREST else self.camera
+        self.camera = start.framing(low, high, aspect)
+
+    def look_from(self, direction: Point) -> None:
+        self._stand_at(np.multiply(direction, self.camera.distance))
+
+    def _stand_at(self, offset: Floats) -> None:
+        self.camera = replace(self.camera, position=point(self.camera.focal_point + offset))
+
+    def _shift(self, offset: Floats) -> None:
+        eye, target = self.camera.position + offset, self.camera.focal_point + offset
+        self.camera = replace(self.camera, position=point(eye), focal_point=point(target))

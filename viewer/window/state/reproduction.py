@@ -1,0 +1,61 @@
+"""The command line that opens a view again."""
+
+import math
+from dataclasses import fields
+from pathlib import Path
+
+from hslview.viewer.camera import Camera
+from hslview.viewer.command_line import command_line
+from hslview.viewer.homes import DEMOS
+from hslview.viewer.settings import DrawOptions, Shot
+from hslview.viewer.window.state.request import Request
+from hslview.viewer.window.state.session import Session
+from hslview.viewer.window.state.view import Mode
+
+
+def command_for(session: Session, size: tuple[int, int], usual: DrawOptions) -> str:
+    """`size` is the window's, and `usual` the look that it starts with on this computer."""
+    assert session.opened
+    view, plain = session.view, Shot()
+    hidden = filter(session.is_hidden, session.opened.pairs)
+    optional = {
+        "animation_speed_factor": view.clock.speed,
+        "layout": session.mode and session.layout,
+        "wipe": round(view.wipe, 4) if session.mode is Mode.WIPE else plain.wipe,
+        "shaders": session.shaders,
+        "hide": tuple(sorted({name for pair in hidden for name in session.names_of(pair)})),
+    }
+    flags = _camera(view.navigator.camera)
+    flags |= {"animation_time": round(view.clock.time, 6), "resolution": size}
+    flags |= {name: value for name, value in optional.items() if value != getattr(plain, name)}
+    for name in (each.name for each in fields(DrawOptions)):
+        if not getattr(view.look, name) == getattr(plain, name) == getattr(usual, name):
+            flags[name] = getattr(view.look, name)
+    return command_line(["hslview", *_homes(session.opened.request), *_window(session)], flags)
+
+
+def _homes(request: Request) -> list[str]:
+    words = [home if home in DEMOS else str(Path(home).absolute()) for home in request.homes]
+    words += [f"--with={Path(path).absolute()}" for path in request.companions]
+    named = {"choose": request.choose, "clip": request.clip}
+    return words + [f"--{flag}={name}" for flag, name in named.items() if name is not None]
+
+
+def _camera(camera: Camera) -> dict[str, object]:
+    places = max(5 - math.floor(math.log10(camera.distance)), 4)  # far finer than a pixel
+    return {
+        "camera_position": tuple(round(each, places) + 0.0 for each in camera.position),
+        "camera_focal_point": tuple(round(each, places) + 0.0 for each in camera.focal_point),
+        "camera_view_angle": camera.view_angle,
+    }
+
+
+def _window(session: Session) -> list[str]:
+    view, pair = session.view, session.selected
+    switches = {
+        "--flip": session.mode is Mode.FLIP and view.flipped,
+        "--errors": session.mode is Mode.ERRORS,
+        "--solo": pair and view.solo,
+    }
+    selection = [f"--select={pair.label}"] if pair else []
+    return selection + [flag for flag, on in switches.items() if on]

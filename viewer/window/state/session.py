@@ -1,0 +1,280 @@
+"""All that the window knows and can be asked to do, without OpenGL or Dear ImGui."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from hslview.formats import Finding, Scene
+from hslview.formats.findings import has_errors
+from hslview.formats.support.arrays import Bools, Floats
+from hslview.formats.support.output import refuse_overwriting
+from hslview.viewer.camera import Camera, camera_for, first_camera
+from hslview.viewer.cli.terminal import list_findings, say
+from hslview.viewer.settings import Layout, Shaders, Shot
+from hslview.viewer.window.state.navigation import Navigator
+from hslview.viewer.window.state.opened import Listed, Opened
+from hslview.viewer.window.state.pairing import Pair
+from hslview.viewer.window.state.request import Request
+from hslview.viewer.window.state.view import Mode, ViewState
+from hslview.viewer.window.work import worker
+from hslview.viewer.window.work.background import Background, Task
+from hslview.viewer.window.work.watch import Watch
+
+_NOTICE_SECONDS = 4
+_WATCH_SECONDS = 0.3
+_PARKED = 20_000  # metres; some cooks park vertices 100 km out to defeat the headset's culling
+_ROOM_AROUND_A_MESH = 0.35  # of its size, on each side, when it is framed
+
+
+class Scenery(Protocol):
+    """What a session needs of the GPU."""
+
+    def upload(self, scene: Scene) -> Sequence[Finding]: ...
+
+    def positions(self, scene: Scene, indices: Sequence[int], time: float) -> list[Floats]:
+        """Only the GPU knows where a home's own shader puts a mesh."""
+
+
+class Notice(NamedTuple):
+    text: str
+    is_error: bool
+    until: float  # by time.monotonic
+
+
+class Session:
+    def __init__(
+        self,
+        view: ViewState,
+        scenery: Scenery,
+        shaders: Shaders = Shaders.OWN,
+        watching: bool = False,
+    ) -> None:
+        self.view = view
+        self.shaders = shaders
+        self.watching = watching
+        self.background = Background()
+        self.opened: Opened | None = None
+        self.loading: Request | None = None
+        self.saving: worker.Step | None = None
+        self.notice: Notice | None = None
+        self.visited: Finding | None = None
+        self.aspect = 1.0  # of a pane
+        self._scenery = scenery
+        self._home_camera = view.navigator.camera
+        self._load: Task | None = None
+        self._watch = Watch([])
+        self._watched_at = 0.0
+
+    @property
+    def mode(self) -> Mode | None:
+        """None while there is only one thing to show."""
+        return self.view.mode if self.opened and self.opened.has_two_panes else None
+
+    @property
+    def layout(self) -> Layout:
+        return self.mode.layout if self.mode else Layout.SINGLE
+
+    @property
+    def shown(self) -> tuple[int, ...]:
+        """Which side each pane of the layout shows."""
+        if self.layout is not Layout.SINGLE:
+            return 0, 1
+        return (1,) if self.mode and self.view.flipped else (0,)
+
+    @property
+    def selected(self) -> Pair | None:
+        return self.opened.pair_called(self.view.selected) if self.opened else None
+
+    @property
+    def playing(self) -> bool:
+        """Whether the picture changes by itself."""
+        sides = self.opened.sides if self.opened else []
+        return self.view.clock.playing and any(side.moves for side in sides)
+
+    def start(self, request: Request, scenes: Sequence[Scene], shot: Shot) -> None:
+        """Show homes that are loaded already, from the camera that the flags ask for."""
+        self._enter(scenes[0], camera_for(scenes[0], shot, self.aspect))
+        self._watch = Watch(request.paths)
+        self._adopt(Opened(request, scenes))
+        if self.view.selected and not self.selected:
+            self.complain(f"no mesh is called {self.view.selected}; Meshes lists them")
+
+    def open(self, homes: Sequence[str]) -> None:
+        """Of two homes, the one that needs porting goes first, however they were dropped."""
+        if len(homes) > 2:
+            self.complain("open one home, or a source and its cook; that was more than two files")
+            return
+        aspect = self.aspect
+
+        def work() -> tuple[Opened, Camera]:
+            request = Request(tuple(homes))
+            scenes = request.open_all()
+            if scenes[-1].needs_porting and not scenes[0].needs_porting:
+                request, scenes = Request(request.homes[::-1]), scenes[::-1]
+            return Opened(request, scenes), first_camera(scenes[0], aspect)
+
+        def arrive(loaded: tuple[Opened, Camera]) -> None:
+            opened, camera = loaded
+            self._adopt(opened)
+            self._enter(opened.scenes[0], camera)
+            self._watch = Watch(opened.request.paths)
+            self.view.show_all()
+            self.view.selected, self.view.clock.time, self.view.clock.playing = None, 0, True
+
+        self._await(Request(tuple(homes)), self.background.thread(work, arrive, self._refuse))
+
+    def reload(self) -> None:
+        """Read and cook the same homes again, keeping the view."""
+        if self.opened is None:
+            return
+        request = self.opened.request
+
+        def arrive(opened: Opened) -> None:
+            self._adopt(opened)
+            self.tell(f"Reloaded {Path(request.homes[0]).name}")
+
+        self._watch = Watch(request.paths)
+        task = self.background.thread(
+            lambda: Opened(request, request.open_all()), arrive, self._refuse
+        )
+        self._await(request, task)
+
+    def save_cook(self, path: Path) -> None:
+        assert self.opened
+        refuse_overwriting(path, self.opened.request.paths)
+
+        def receive(message: worker.Step | worker.Saved) -> None:
+            self.saving = message if isinstance(message, worker.Step) else None
+            if isinstance(message, worker.Saved) and has_errors(message.findings):
+                list_findings(message.findings)
+                self.complain(f"wrote {path}, but with errors; `hslview check` lists them")
+            elif isinstance(message, worker.Saved):
+                self.tell(f"Wrote {path}")
+
+        def fail(message: str) -> None:
+            self.saving = None
+            self.complain(message)
+
+        self.saving = worker.Step("Saving the cook", "starting")
+        self.background.process(partial(worker.save_cook, self.opened.request, path), receive, fail)
+
+    def update(self) -> bool:
+        """Take in what has happened in the background. True if there is something new to show."""
+        now, changed = time.monotonic(), False
+        if self.watching and now - self._watched_at > _WATCH_SECONDS:
+            self._watched_at = now
+            if changed := self._watch.changed():
+                self.reload()
+        if self.notice and now > self.notice.until:
+            self.notice, changed = None, True
+        return self.background.deliver() or changed
+
+    def hint(self, text: str) -> None:
+        self.notice = Notice(text, False, time.monotonic() + _NOTICE_SECONDS)
+
+    def tell(self, text: str) -> None:
+        """In the terminal too, where it lasts."""
+        say(text)
+        self.hint(text)
+
+    def complain(self, text: str) -> None:
+        """The message stays until it is dismissed or replaced."""
+        say(f"hslview: {text}")
+        self.notice = Notice(text, True, float("inf"))
+
+    def select(self, pair: Pair | None) -> None:
+        self.view.selected = pair.label if pair else None
+        self.view.solo &= pair is not None
+        self.visited = None
+
+    def select_next(self, step: int) -> None:
+        if self.opened and (pairs := self.opened.pairs):
+            start = pairs.index(self.selected) if self.selected else min(-step, 0)
+            self.select(pairs[(start + step) % len(pairs)])
+
+    def visit(self, listed: Listed) -> None:
+        """Go to a finding's mesh at its worst moment."""
+        pair, moment = listed.pair, listed.finding.time
+        if moment is None and pair and pair.result and pair.result.max_error_mm:
+            moment = pair.result.worst_time
+        if moment is not None:
+            self.view.clock.seek(moment)
+        if pair:
+            self.select(pair)
+            self.view.hidden -= self.names_of(pair)
+            self.frame_selection()
+        self.visited = listed.finding
+
+    def visit_next(self) -> None:
+        if self.opened and (listed := self.opened.findings):
+            findings = [each.finding for each in listed]
+            after = findings.index(self.visited) + 1 if self.visited in findings else 0
+            self.visit(listed[after % len(listed)])
+
+    def frame_selection(self) -> None:
+        """Both panes share the camera, so it takes in the mesh wherever each has put it."""
+        if not (self.opened and (pair := self.selected)):
+            return
+        found: list[Floats] = [np.empty((0, 3))]
+        for scene, indices in zip(self.opened.scenes, pair.indices, strict=False):
+            if solid := [index for index in indices if not scene.instances[index].sky]:
+                found += self._scenery.positions(scene, solid, self.view.clock.time)
+        points = np.concatenate(found)
+        if len(points := points[(np.abs(points) < _PARKED).all(axis=1)]):
+            low, high = points.min(axis=0), points.max(axis=0)
+            room = (high - low) * _ROOM_AROUND_A_MESH / 2
+            self.view.navigator.frame(low - room, high + room, self.aspect)
+
+    def reset_view(self) -> None:
+        self.view.navigator.camera = self._home_camera
+
+    def names_of(self, pair: Pair) -> frozenset[str]:
+        assert self.opened
+        sides = zip(self.opened.scenes, pair.indices, strict=False)
+        return frozenset(scene.instances[i].name for scene, indices in sides for i in indices)
+
+    def is_hidden(self, pair: Pair) -> bool:
+        return bool(self.view.hidden) and not self.view.hidden.isdisjoint(self.names_of(pair))
+
+    def toggle_hidden(self, pair: Pair) -> None:
+        names, hidden = self.names_of(pair), self.view.hidden
+        self.view.hidden = hidden - names if self.is_hidden(pair) else hidden | names
+
+    def hidden_in(self, side: int) -> Bools:
+        """For each instance of a side, whether it is left out."""
+        assert self.opened
+        hidden = np.zeros(len(self.opened.scenes[side].instances), bool)
+        if self.view.solo and self.selected:
+            hidden[:] = True
+            hidden[list(self.selected.indices[side])] = False
+        else:
+            pairs = filter(self.is_hidden, self.opened.pairs)
+            hidden[[index for pair in pairs for index in pair.indices[side]]] = True
+        return hidden
+
+    def _await(self, request: Request, task: Task) -> None:
+        if self._load:
+            self._load.cancel()
+        self.loading, self._load = request, task
+
+    def _refuse(self, message: str) -> None:
+        self.loading = None
+        self.complain(message)
+
+    def _adopt(self, opened: Opened) -> None:
+        task = self._load
+        opened.upload(self._scenery.upload)  # if this fails, what was on show stays
+        if self.opened:
+            self.opened.close()
+        self.opened, self.notice = opened, None
+        if self._load is task:  # the window lives on during an upload, and may have asked again
+            self.loading = None
+        opened.examine(self.background, self._scenery.upload, self.shaders)
+
+    def _enter(self, scene: Scene, camera: Camera) -> None:
+        self._home_camera = camera
+        self.view.navigator = Navigator(camera, flying=scene.spawn is not None)

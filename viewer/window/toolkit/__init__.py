@@ -1,0 +1,1 @@
+"""The theme and the Dear ImGui pieces that panels are built from."""
