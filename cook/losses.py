@@ -36,7 +36,7 @@ OWN_SHADER = Code(
 def shape_losses(
     instance: Instance, shape: Shape, written: WrittenShape, *, borrowing: bool
 ) -> Iterator[Finding]:
-    name, error, look = instance.name, shape.error, written.look
+    error, look = shape.error, written.look
     millimetres = f"{1000 * error.metres:,.1f} mm"
     open_loops = [timing for timing in shape.timings if not timing.closes]
     if open_loops and error.share > 0.5:
@@ -48,31 +48,31 @@ def shape_losses(
             f"loops of {loops} s do not meet: it jumps by {jump:,.1f} mm every {period:.4g} s, and "
             f"is {millimetres} off after ten minutes; make the lengths divide one another"
         )
-        yield LOOPS_NEVER_MEET(message, name, error.time)
+        yield LOOPS_NEVER_MEET(message, instance, error.time)
     elif error.share > 1:
         message = (
             f"as {shape.method} of {shape.frames:,} frames it is up to {millimetres} off, "
             f"{error.share:.1f} times the tolerance"
         )
-        yield BEYOND_TOLERANCE(message, name, error.time)
+        yield BEYOND_TOLERANCE(message, instance, error.time)
     if written.uv_loss > 1:
         message = f"UVs are up to {written.uv_loss:.1f} texels off; cut up its largest triangles"
-        yield UV_ROUNDED(message, name)
+        yield UV_ROUNDED(message, instance)
     if look.track_loss > 1:
         message = f"its UV or tint track is off by up to {look.track_loss:.1f} times the tolerance"
-        yield TRACK_APPROXIMATED(message, name)
+        yield TRACK_APPROXIMATED(message, instance)
     if look.packs_second_uv and split_colours(shape.mesh)[1] is not None:
         message = "its vertex colours give way to a second UV set, as no skinned layout has both"
-        yield FEATURE_DROPPED(message, name)
+        yield FEATURE_DROPPED(message, instance)
     if instance.lightmap and Feature.LIGHTMAP not in look.features:
-        yield FEATURE_DROPPED("its lightmap is left out", name)
+        yield FEATURE_DROPPED("its lightmap is left out", instance)
     if borrowing and not look.borrowed:
-        yield OWN_SHADER("no shader of the donor suffices, so it has one of ours", name)
+        yield OWN_SHADER("no shader of the donor suffices, so it has one of ours", instance)
     if instance.sky:
-        yield FEATURE_DROPPED("it stays in its place, and no longer follows the camera", name)
+        yield FEATURE_DROPPED("it stays in its place, and no longer follows the camera", instance)
     if instance.material.shader:
         message = f"plain unlit shading stands in for its shader {instance.material.shader.name}"
-        yield FEATURE_DROPPED(message, name)
+        yield FEATURE_DROPPED(message, instance)
 
 
 def scene_losses(scene: Scene) -> Iterator[Finding]:

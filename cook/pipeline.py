@@ -40,6 +40,7 @@ def run(
         path = None if isinstance(home, Scene) else home
         refuse_overwriting(Path(output), [path, options.donor, options.key])
     scene = home if isinstance(home, Scene) else load(home)
+    scene.identify()
     title = Path(scene.name).name.partition(".")[0] or "home"
     name = slug(title) or "home"
     own_package = "com.environment." + (name if name[0].isalpha() else f"home_{name}")

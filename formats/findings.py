@@ -4,8 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from hslview.formats.errors import FormatError
+
+if TYPE_CHECKING:
+    from hslview.formats.scene import Instance
 
 
 class Severity(StrEnum):
@@ -19,8 +23,10 @@ class Finding:
     code: str
     severity: Severity
     message: str
-    mesh: str | None = None
+    mesh: str | None = None  # the name of what it is about, for people to read
     time: float | None = None  # seconds; the moment at which it shows best
+    instance: str | None = None  # the `Instance.id` of what it is about
+    asset: str | None = None  # the path, inside the home, of the file that it is about
 
     def to_json(self) -> dict[str, object]:
         fields: dict[str, object] = {
@@ -29,7 +35,8 @@ class Finding:
             "mesh": self.mesh,
             "message": self.message,
         }
-        return fields if self.time is None else fields | {"time": self.time}
+        optional = {"time": self.time, "instance": self.instance, "asset": self.asset}
+        return fields | {key: value for key, value in optional.items() if value is not None}
 
 
 CODES: dict[str, "Code"] = {}
@@ -50,8 +57,18 @@ class Code:
         if CODES.setdefault(self.name, self) != self:
             raise ValueError(f"finding code {self.name} is declared twice")
 
-    def __call__(self, message: str, mesh: str | None = None, time: float | None = None) -> Finding:
-        return Finding(self.name, self.severity, message, mesh, time)
+    def __call__(
+        self,
+        message: str,
+        mesh: "Instance | str | None" = None,
+        time: float | None = None,
+        *,
+        asset: str | None = None,
+    ) -> Finding:
+        """Make a finding. Give `mesh` as a name only where its instance is not made yet."""
+        if mesh is None or isinstance(mesh, str):
+            return Finding(self.name, self.severity, message, mesh, time, asset=asset)
+        return Finding(self.name, self.severity, message, mesh.name, time, mesh.id or None, asset)
 
 
 DAMAGED_ASSET = Code(
@@ -68,7 +85,7 @@ def skipping_damage(findings: list[Finding], entry: str, mesh: str | None = None
     try:
         yield
     except FormatError as error:
-        findings.append(DAMAGED_ASSET(f"{entry}: {error}; it is left out", mesh))
+        findings.append(DAMAGED_ASSET(f"{entry}: {error}; it is left out", mesh, asset=entry))
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:

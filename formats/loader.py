@@ -61,7 +61,9 @@ def load(
     archives = (*source.outer, source.files)
     scene.side_files = [path for files in archives for path in files.paths_read]
     of_archives = [finding for files in archives for finding in files.findings]
-    scene.findings = list(dict.fromkeys([*source.findings, *of_archives, *scene.findings]))
+    scene.identify()
+    findings = scene.attributed([*source.findings, *of_archives, *scene.findings])
+    scene.findings = list(dict.fromkeys(findings))
     return scene
 
 

@@ -7,8 +7,8 @@ A reader guarantees that numbers are finite, that indices are in range, that a m
 that its arrays are equally long, and that a node's parent comes before it.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +19,7 @@ from hslview.formats.animation import Clip, Track
 from hslview.formats.findings import Finding
 from hslview.formats.material import Material
 from hslview.formats.support.arrays import Array, Floats, Ints
+from hslview.formats.support.names import UniqueNames
 from hslview.formats.texture import Texture
 
 ROOT = -1  # as a node index: no node, the identity transform
@@ -113,6 +114,7 @@ class Instance:
     """One drawn mesh: world(node) · skin · (position + morphs + VAT)."""
 
     name: str  # the node's name, else the mesh's; never empty, not always unique
+    id: str = ""  # unique in its scene, and the same at every load; see `Scene.identify`
     mesh: Mesh
     material: Material
     node: int = ROOT
@@ -213,6 +215,27 @@ class Scene:
     findings: list[Finding] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # JSON that `info` adds for this format
     structure: list[str] = field(default_factory=list)  # lines for `info --verbose`; no content
+
+    def identify(self) -> None:
+        """Give each instance an id: its name, with `#2`, `#3` and so on where that repeats.
+
+        Ids that still fit are kept, so taking an instance out does not renumber its namesakes.
+        """
+        fitting = {e.id for e in self.instances if e.name in (e.id, e.id.rpartition("#")[0])}
+        if len(fitting) < len(self.instances):
+            ids = UniqueNames()
+            for each in self.instances:
+                each.id = ids.take(each.name)
+
+    def attributed(self, findings: Iterable[Finding]) -> list[Finding]:
+        """Point each finding that has only a mesh's name at the first instance of that name."""
+        first = {each.name: each.id for each in reversed(self.instances)}
+        return [
+            replace(each, instance=first.get(each.mesh))
+            if each.mesh and not each.instance
+            else each
+            for each in findings
+        ]
 
     @property
     def triangle_count(self) -> int:

@@ -98,7 +98,8 @@ def check(
 
 def _result(scene: Scene, findings: Iterable[Finding]) -> CheckResult:
     order = list(Severity)
-    ranked = sorted(dict.fromkeys(findings), key=lambda finding: order.index(finding.severity))
+    findings = dict.fromkeys(scene.attributed(findings))
+    ranked = sorted(findings, key=lambda finding: order.index(finding.severity))
     return CheckResult(format=scene.format, findings=ranked, budget=budget(scene))
 
 

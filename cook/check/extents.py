@@ -109,7 +109,7 @@ def check_far_plane(scene: Scene, extents: Extents) -> Iterator[Finding]:
         reach = np.linalg.norm(offsets, axis=-1).max()
         if reach > far and not instance.sky:
             fault = f"it reaches {reach:,.0f} m from the spawn, past {which} at {far:,.0f} m"
-            yield PAST_FAR_PLANE(fault, instance.name)
+            yield PAST_FAR_PLANE(fault, instance)
 
 
 def check_bounds(home: Home, extents: Extents) -> Iterator[Finding]:
@@ -126,7 +126,7 @@ def check_bounds(home: Home, extents: Extents) -> Iterator[Finding]:
             outside = np.maximum(stored[row, 0] - points, points - stored[row, 1]).max(axis=(1, 2))
             time = round(float(_TIMES[outside.argmax()]), 3)
         fault = f"it reaches {excess[row]:,.3f} units outside its bounds; widen them"
-        yield LEAVES_BOUNDS(fault, instance.name, time)
+        yield LEAVES_BOUNDS(fault, instance, time)
 
 
 def _pair(home: Home) -> Iterator[tuple[int, Drawn]]:

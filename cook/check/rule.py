@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.scene import Instance
 
 FALLS_BACK = "shows the setup home instead"
 
@@ -41,5 +42,7 @@ class Rule:
         self.code = Code(name, severity, meaning)
         self._effect = Effect(outcome, evidence, only_cooks)
 
-    def __call__(self, fault: str, mesh: str | None = None, time: float | None = None) -> Finding:
+    def __call__(
+        self, fault: str, mesh: Instance | str | None = None, time: float | None = None
+    ) -> Finding:
         return self._effect.added_to(self.code(fault, mesh, time))

@@ -88,4 +88,4 @@ def _check_vat(instance: Instance, vat: Vat) -> Iterator[Finding]:
         f"its time offset is {vat.time_offset:g}": vat.time_offset < 0,
         f"it has {vat.tracks} tracks in {len(vat.offsets)} rows": vat.tracks > len(vat.offsets),
     }
-    yield from (VAT_CONSTANTS(fault, instance.name) for fault, found in faults.items() if found)
+    yield from (VAT_CONSTANTS(fault, instance) for fault, found in faults.items() if found)

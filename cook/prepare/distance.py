@@ -48,7 +48,7 @@ def zooms(
         for each, nearest in layer.members:
             factors[each] = own = max(zoom, _NEAREST_SCALED / nearest)
             message = f"it reaches {far[each]:,.0f} m, and is scaled by {own:.3g} about the eye"
-            findings.append(SCALED(message, each.name))
+            findings.append(SCALED(message, each))
     return factors
 
 

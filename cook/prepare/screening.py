@@ -27,24 +27,24 @@ _FARTHEST = 1e9  # metres
 
 
 def without_odd_loops(scene: Scene, findings: list[Finding]) -> Scene:
-    def is_odd(loop: float, name: str | None) -> bool:
+    def is_odd(loop: float, instance: Instance | None) -> bool:
         if odd := not _SHORTEST_LOOP <= loop <= _LONGEST_LOOP:
-            findings.append(LOOP_FROZEN(f"a loop of {loop:.3g} s is held at its start", name))
+            findings.append(LOOP_FROZEN(f"a loop of {loop:.3g} s is held at its start", instance))
         return odd
 
-    def held(track: Track, name: str | None = None) -> Track:
-        return replace(track, loop=0) if track.moves and is_odd(track.loop, name) else track
+    def held(track: Track, instance: Instance | None = None) -> Track:
+        return replace(track, loop=0) if track.moves and is_odd(track.loop, instance) else track
 
     def screened(instance: Instance) -> Instance:
-        name, vat = instance.name, instance.vat
-        if vat and vat.frames > 1 and is_odd(vat.loop, name):
+        vat = instance.vat
+        if vat and vat.frames > 1 and is_odd(vat.loop, instance):
             vat = replace(vat, tracks=len(vat.offsets), track=vat.first_row, rate=1, time_offset=0)
         return replace(
             instance,
             vat=vat,
-            morph_weights=instance.morph_weights and held(instance.morph_weights, name),
-            uv_track=instance.uv_track and held(instance.uv_track, name),
-            tint_track=instance.tint_track and held(instance.tint_track, name),
+            morph_weights=instance.morph_weights and held(instance.morph_weights, instance),
+            uv_track=instance.uv_track and held(instance.uv_track, instance),
+            tint_track=instance.tint_track and held(instance.tint_track, instance),
         )
 
     clips = [
@@ -63,11 +63,9 @@ def cookable(poser: Poser, eye: Floats, findings: list[Finding]) -> dict[Instanc
         with np.errstate(all="ignore"):
             reach = farthest(poser, instance, eye)
         if texture and texture.faces > 1:
-            findings.append(FEATURE_DROPPED("it shows a cube map, and is left out", instance.name))
+            findings.append(FEATURE_DROPPED("it shows a cube map, and is left out", instance))
         elif reach + np.abs(eye).max() < _FARTHEST:
             reaches[instance] = reach
         else:
-            findings.append(
-                OUT_OF_RANGE(f"it reaches {reach:.3g} m, and is left out", instance.name)
-            )
+            findings.append(OUT_OF_RANGE(f"it reaches {reach:.3g} m, and is left out", instance))
     return reaches

@@ -22,13 +22,13 @@ LEFT_OUT = Code(
 
 def losses(scene: Scene) -> list[Finding]:
     """One finding for each kind of loss, naming the first mesh that suffers it."""
-    meshes: dict[str, list[str]] = {}
+    meshes: dict[str, list[Instance]] = {}
     for instance in scene.instances:
         for loss in _losses_of(instance):
-            meshes.setdefault(loss, []).append(instance.name)
+            meshes.setdefault(loss, []).append(instance)
     findings = [
-        SIMPLIFIED(loss if len(names) == 1 else f"{loss} ({len(names):,} meshes)", names[0])
-        for loss, names in meshes.items()
+        SIMPLIFIED(loss if len(losers) == 1 else f"{loss} ({len(losers):,} meshes)", losers[0])
+        for loss, losers in meshes.items()
     ]
     others = {
         "sounds (extract writes them)": scene.sounds,

@@ -10,6 +10,7 @@ from hslview.formats.material import Material, RenderState
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import Instance, Lightmap, Mesh, Node, Scene
+from hslview.formats.support.names import UniqueNames
 from hslview.formats.v205.assets.layouts import VertexLayout
 from hslview.formats.v205.assets.mesh import read_mesh
 from hslview.formats.v205.assets.template import read_vector, reference
@@ -51,6 +52,7 @@ class EntityInstancer:
         self._textures = TextureCache(package)
         self._surfaces = MaterialBinder(package, self._textures)
         self._rigs = RigCache(package, scene)
+        self._ids = UniqueNames()
         self.padded_meshes = 0
 
     def add_mesh(self, entity: Placed, node: int, animator: Fields | None) -> None:
@@ -75,6 +77,7 @@ class EntityInstancer:
             ref = AssetRef.from_json(materials.get(piece.number))
             surface = self._surfaces.get(ref, piece.material, usage, name)
             instance = _instance(name, node, piece, surface, lightmap)
+            instance.id = self._ids.take(name)
             if rig and piece.palette:
                 self._skin(instance, rig, piece, surface)
             if instance.vat:
@@ -89,7 +92,7 @@ class EntityInstancer:
     ) -> None:
         drawn, findings = surface.drawn, self._package.findings
         if drawn and not drawn.skins:
-            findings.append(NO_SKINNED_PASS(f"{drawn.name} cannot skin it", instance.name))
+            findings.append(NO_SKINNED_PASS(f"{drawn.name} cannot skin it", instance))
             return
         last_derived = drawn is not None and drawn.version < 4
         instance.skin = self._rigs.skin(rig, piece, last_derived=last_derived, user=instance.name)
@@ -97,7 +100,7 @@ class EntityInstancer:
         instance.node = own.parent
         if not _is_identity(own):
             message = "its own Transform is ignored; the placement belongs in the joints"
-            findings.append(TRANSFORM_IGNORED(message, instance.name))
+            findings.append(TRANSFORM_IGNORED(message, instance))
 
     def _lightmap(self, mesh: Fields | None, user: str) -> Lightmap | None:
         if mesh is None or len(mesh.raw) == 1:
@@ -120,6 +123,7 @@ class EntityInstancer:
         material = Material(name=name, texture=texture, state=_SKY_STATE)
         for mesh in [piece.without_colours() for piece in pieces] if pieces else [_SKY_MESH]:
             sky = Instance(name=name, mesh=mesh, material=material, node=node, sky=True)
+            sky.id = self._ids.take(name)
             self._scene.instances.append(sky)
 
 

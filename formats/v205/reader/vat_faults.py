@@ -45,39 +45,39 @@ def vat_faults(
     instance: Instance, layout: VertexLayout, drawn: DrawnPass | None, *, overridden: bool
 ) -> Iterator[Finding]:
     """Meta's scenes adjust the stock material for each entity, which makes it `overridden`."""
-    vat, name = instance.vat, instance.name
+    vat = instance.vat
     assert vat
     yield from _addressing_faults(instance, vat)
     if not overridden and vat.skip == _STOCK_SKIP and vat.rate == 1:
         message = f"skip 15 plays its {vat.frames} frames at 2 a second, in {vat.loop:g} s"
-        yield STOCK_SPEED(message, name)
+        yield STOCK_SPEED(message, instance)
     if drawn:
-        yield from _shader_faults(name, layout, drawn)
+        yield from _shader_faults(instance, layout, drawn)
 
 
 def _addressing_faults(instance: Instance, vat: Vat) -> Iterator[Finding]:
     rows, columns = vat.offsets.shape[:2]
     if not 0 <= vat.first_row <= rows - vat.frames:
         message = f"it plays track {vat.track:g}, but has {vat.tracks} and they count from 0"
-        yield TRACK_PAST_END(message, instance.name)
+        yield TRACK_PAST_END(message, instance)
     if instance.mesh.uv2 is not None:
         picked = instance.mesh.uv2[:, 0]
         if outside := int(((picked <= -1.5) | (picked >= columns - 0.5)).sum()):
             message = f"{outside:,} vertices pick a column outside the {columns:,} of its VAT"
-            yield COLUMN_PAST_END(message, instance.name)
+            yield COLUMN_PAST_END(message, instance)
 
 
-def _shader_faults(name: str, layout: VertexLayout, drawn: DrawnPass) -> Iterator[Finding]:
+def _shader_faults(instance: Instance, layout: VertexLayout, drawn: DrawnPass) -> Iterator[Finding]:
     if drawn.lacks_state:
         message = f"{drawn.name} points at a render state that it lacks; the default is opaque"
-        yield STATE_LACKING(message, name)
+        yield STATE_LACKING(message, instance)
     if drawn.layout is None:
         return
     present = {attribute.name for attribute in layout.attributes}
     if lacking := [each.name for each in drawn.layout.attributes if each.name not in present]:
-        yield INPUT_LACKING(f"{drawn.name} reads {', '.join(lacking)}, which it lacks", name)
+        yield INPUT_LACKING(f"{drawn.name} reads {', '.join(lacking)}, which it lacks", instance)
     if layout.id != drawn.layout.id:
         message = (
             f"its layout id is {layout.id:#018x}, and {drawn.name} has {drawn.layout.id:#018x}"
         )
-        yield OTHER_LAYOUT(message, name)
+        yield OTHER_LAYOUT(message, instance)
