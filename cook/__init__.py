@@ -1,5 +1,6 @@
 """Cooking a scene into a V205 home."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from hslview.cook.options import Cooked, CookedMesh, CookOptions
@@ -25,3 +26,8 @@ def cook(
     from hslview.cook.pipeline import run
 
     return run(home, output, options, progress or unwatched)
+
+
+def preview(source: Scene, options: CookOptions, progress: Progress | None = None) -> Cooked:
+    """Cook in memory, unchecked and unsigned, so that looking at a home never makes a key."""
+    return cook(source, options=replace(options, sign=False, check=False), progress=progress)

@@ -2,15 +2,16 @@
 
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from hslview.formats.support.arrays import Floats
+from hslview.formats.support.names import UniqueNames
 from hslview.formats.support.output import atomic_output
 from hslview.viewer.gl.context import headless_gpu
-from hslview.viewer.homes import Home, open_home
+from hslview.viewer.project import Home, Project
 from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.scene import Renderer
 from hslview.viewer.settings import Shaders
@@ -24,27 +25,18 @@ def pose(home: Home, time: float = 0, *, shaders: str = Shaders.OWN) -> dict[str
 
     A name that repeats gets "#2", "#3" and so on.
     """
-    scene = open_home(home)
+    scene = Project([home]).source
     with Renderer(headless_gpu(), scene, Shaders(shaders)) as renderer:
         posed = probe.positions(renderer, time)
-    return dict(zip(_unique(each.name for each in scene.instances), posed, strict=True))
+    return dict(
+        zip(map(UniqueNames().take, (each.name for each in scene.instances)), posed, strict=True)
+    )
 
 
 def write_poses(path: Path, poses: Mapping[str, Floats]) -> None:
     """As `numpy.savez` would, but for any names: it takes them as keyword arguments."""
-    names = _unique(_UNSAFE_IN_A_PATH.sub("_", name[:200]) for name in poses)
+    names = map(UniqueNames().take, (_UNSAFE_IN_A_PATH.sub("_", name[:200]) for name in poses))
     with atomic_output(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, positions in zip(names, poses.values(), strict=True):
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as entry:
                 np.lib.format.write_array(entry, positions)
-
-
-def _unique(names: Iterable[str]) -> Iterator[str]:
-    repeats: dict[str, int] = {}
-    for name in names:
-        free = name
-        while free in repeats:
-            repeats[name] += 1
-            free = f"{name}#{repeats[name]}"
-        repeats[free] = 1
-        yield free

@@ -1,50 +1,141 @@
-"""From what a user names to a scene: a file, the demo, or the cook of either."""
+"""The one way from what a user names to a source, its cook and the verdict on it.
+
+The command line, the window and the Python functions all go through `Project`.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from hslview.formats import Scene, load
-from hslview.formats.support.progress import Progress
+from hslview.cook import Cooked, CookOptions, cook, preview
+from hslview.formats import Finding, Scene, load
+from hslview.formats.support.output import refuse_overwriting
+from hslview.formats.support.progress import Progress, unwatched
+from hslview.viewer.settings import Shaders
+
+if TYPE_CHECKING:  # these are slow to import, and most commands need neither
+    from hslview.cook.check import CheckResult
+    from hslview.viewer.comparison import Comparison
 
 Home: TypeAlias = Scene | str | Path | bytes
 
-DEMOS = ("demo", "demo-opa")
+DEMOS = ("demo", "demo-opa")  # `./demo` is a file of that name
 
 
-def demo_or_file(home: str | Path | bytes) -> tuple[str | Path | bytes, str]:
-    """What to load, and the name for it if it has no path. `./demo` is a file of that name."""
-    if isinstance(home, str) and home in DEMOS:
-        from hslview.assets import demo
+@dataclass(eq=False)
+class Project:
+    """A source and perhaps a cook of it, with the choices for opening and cooking them.
 
-        return demo.build() if home == "demo" else demo.build_opa(), home
-    return home, ""
+    Each home is loaded once, when it is first needed. `dataclasses.replace` gives a project that
+    loads them afresh.
+    """
 
+    homes: Sequence[Home] = ()
+    companions: Sequence[str] = ()
+    choose: str | None = None  # this and `clip` apply to the source: a cook has neither choice
+    clip: str | None = None
+    options: CookOptions = field(default_factory=CookOptions)
+    shaders: Shaders = Shaders.OWN
+    _scenes: list[Scene] = field(default_factory=list, init=False)
+    _preview: tuple[Cooked, Scene] | None = field(default=None, init=False)
 
-def open_home(home: Home, **options: Any) -> Scene:
-    """`options` are those of `hslview.formats.load`."""
-    if isinstance(home, Scene):
-        return home
-    source, name = demo_or_file(home)
-    return load(source, name=name, **options)
+    @property
+    def scenes(self) -> list[Scene]:
+        """One scene for each home."""
+        if not self._scenes:
+            self._scenes = [self._open(number) for number in range(len(self.homes))]
+        return self._scenes
 
+    @property
+    def source(self) -> Scene:
+        return self.scenes[0]
 
-def preview_cook(source: Scene, progress: Progress | None = None) -> Scene:
-    """Cook a scene and read the bytes back, as anyone's V205 home is read. No key is needed."""
-    from hslview.cook import CookOptions, cook
+    @property
+    def paths(self) -> list[Path]:
+        """The files and folders that were named as homes or companions."""
+        named = (*self.homes, *self.companions)
+        return [Path(each) for each in named if isinstance(each, str | Path) and each not in DEMOS]
 
-    cooked = cook(source, options=CookOptions(sign=False, check=False), progress=progress)
-    scene = load(cooked.apk, name=f"cook of {source.name}")
-    of_source = set(source.findings)
-    scene.findings[:0] = [finding for finding in cooked.findings if finding not in of_source]
-    return scene
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that is read, so that no output may replace it."""
+        side_files = (path for scene in self.scenes for path in scene.side_files)
+        for_cooking = (Path(each) for each in (self.options.key, self.options.donor) if each)
+        return [*self.paths, *side_files, *for_cooking]
 
+    def put_source_first(self) -> None:
+        """Swap two homes if only the second needs porting."""
+        if self.scenes[-1].needs_porting and not self.source.needs_porting:
+            self.homes, self._scenes = self.homes[::-1], self._scenes[::-1]
 
-def pane_labels(scenes: Sequence[Scene]) -> list[str]:
-    """Such as "V79 · reef.apk"."""
-    return [f"{_family(scene.format)} · {Path(scene.name).name}" for scene in scenes]
+    def preview(self, progress: Progress = unwatched) -> tuple[Cooked, Scene]:
+        """Cook the source in memory, once, and read the bytes back as anyone's home is read."""
+        if self._preview is None:
+            made = preview(self.source, self.options, progress)
+            self._preview = made, load(made.apk, name=f"cook of {Path(self.source.name).name}")
+        return self._preview
 
+    @property
+    def preview_findings(self) -> list[Finding]:
+        """What the cook reported, if a preview has been made."""
+        return self._preview[0].findings if self._preview else []
 
-def _family(format_name: str) -> str:
-    family = format_name.partition("-")[0]
-    return "glTF" if family == "gltf" else family.capitalize()
+    def cooked(self, progress: Progress = unwatched) -> Scene:
+        """Return the second home if there is one, else the preview."""
+        return self.scenes[1] if len(self.homes) > 1 else self.preview(progress)[1]
+
+    def compare(self, progress: Progress = unwatched) -> "Comparison":
+        """Measure `cooked` against the source."""
+        from hslview.viewer.comparison.pipeline import compare_scenes
+
+        comparison = compare_scenes(self.source, self.cooked(progress), self.shaders, progress)
+        comparison.findings = list(dict.fromkeys(comparison.findings + self.preview_findings))
+        return comparison
+
+    def check(self, progress: Progress = unwatched) -> "CheckResult":
+        """Apply the headset's rules to the preview if one was made, else to the last home."""
+        from hslview.cook.check import check
+        from hslview.cook.check.packaging import SIGNATURE
+
+        if self._preview:
+            result = check(self._preview[0].apk, name=self._preview[1].name)
+            findings = [each for each in result.findings if each.code != SIGNATURE.code.name]
+            return replace(result, findings=findings)  # a preview is never signed
+        arguments = self._arguments(len(self.homes) - 1)
+        arguments.pop("clip", None)
+        return check(**arguments, progress=progress)
+
+    def save_cook(self, output: Path, progress: Progress = unwatched) -> Cooked:
+        """Cook the source, sign and check the APK, and write it."""
+        refuse_overwriting(output, self.inputs)
+        return cook(self.source, output, options=self.options, progress=progress)
+
+    def words(self, *, absolute: bool = False) -> list[str]:
+        """The homes and the opening flags, as they would be typed again."""
+
+        def typed(path: object) -> str:
+            return str(Path(str(path)).absolute() if absolute and path not in DEMOS else path)
+
+        flags = [("with", typed(each)) for each in self.companions]
+        flags += [(flag, name) for flag in ("choose", "clip") if (name := getattr(self, flag))]
+        return [*map(typed, self.homes), *(f"--{flag}={value}" for flag, value in flags)]
+
+    def _open(self, number: int) -> Scene:
+        if isinstance(home := self.homes[number], Scene):
+            home.identify()
+            return home
+        return load(**self._arguments(number))
+
+    def _arguments(self, number: int) -> dict[str, Any]:
+        """The arguments of `load` for one of the homes."""
+        home = self.homes[number]
+        arguments: dict[str, Any] = {"home": home, "companions": self.companions}
+        if home in DEMOS:
+            from hslview.assets import demo
+
+            arguments |= {
+                "home": demo.build() if home == "demo" else demo.build_opa(),
+                "name": home,
+            }
+        return arguments if number else arguments | {"choose": self.choose, "clip": self.clip}

@@ -13,7 +13,7 @@ import pytest
 
 if TYPE_CHECKING:
     from hslview.formats.support.arrays import Array
-    from hslview.viewer.homes import Home
+    from hslview.viewer.project import Home
 
 _UPDATE = "--hslview-update"
 _RESOLUTION = (640, 360)

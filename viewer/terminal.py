@@ -1,14 +1,12 @@
 """Talking to the terminal: results on standard output, all else on standard error."""
 
-import argparse
 import io
-import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import TextIO
 
 from hslview.formats.findings import Finding, Severity
 from hslview.formats.support.messages import escaped
@@ -68,21 +66,6 @@ def list_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> 
             lines.append(f"and {count - _MOST_OF_ONE_CODE} more [{code}]; --json lists all")
     for line in lines:
         print(escaped(line), file=stream or sys.stderr)
-
-
-def show_json(document: object) -> None:
-    print(json.dumps(document, indent=2))
-
-
-def report(
-    args: argparse.Namespace, fields: Mapping[str, Any], findings: Sequence[Finding]
-) -> bool:
-    """Give the JSON report if it was asked for, else the findings. True if text should follow."""
-    if args.json:
-        show_json({**fields, "findings": [finding.to_json() for finding in findings]})
-    else:
-        list_findings(findings)
-    return not args.json
 
 
 @contextmanager

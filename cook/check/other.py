@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hslview.cook import CookOptions, cook
+from hslview.cook import CookOptions, preview
 from hslview.cook.check import animation, meshes, surfaces, templates
 from hslview.cook.check.home import Used, verified
 from hslview.cook.check.rule import Rule
@@ -27,8 +27,6 @@ LONE_ASSET = Code(
     "lone-asset", Severity.INFO, "The file is one V205 asset, so only its own rules are checked."
 )
 
-_TRIAL = CookOptions(quality="fast", sign=False, check=False)
-
 
 def check_other(source: Source, scene: Scene, progress: Progress | None) -> list[Finding]:
     if source.data is not None and scene.format.startswith("v205"):
@@ -41,7 +39,7 @@ def check_other(source: Source, scene: Scene, progress: Progress | None) -> list
     if not (scene.needs_porting and scene.instances):
         return [porting, *scene.findings]
     # Only a cook can tell what it will drop or approximate. Its findings include the scene's.
-    return [porting, *cook(scene, options=_TRIAL, progress=progress).findings]
+    return [porting, *preview(scene, CookOptions(quality="fast"), progress).findings]
 
 
 def _check_asset(kind: str, data: Buffer, name: str, findings: list[Finding]) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from hslview.formats.material import ADDITIVE_BLEND, ALPHA_BLEND, Material, Rend
 from hslview.formats.scene import Instance, Mesh, Node, Scene
 from hslview.formats.support.colour import to_linear, to_srgb
 from hslview.viewer.camera import Camera
+from hslview.viewer.project import Project
 
 CAMERA = Camera((0, 0, 1), (0, 0, 0), 90)
 SIZE = (96, 96)
@@ -106,3 +107,7 @@ def at(picture, x, y):
 
 def largest_difference(a, b):
     return np.abs(np.asarray(a, int) - np.asarray(b, int)).max()
+
+
+def preview_cook(scene):
+    return Project([scene]).cooked()

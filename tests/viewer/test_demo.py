@@ -5,9 +5,10 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from hslview.assets.demo.motion import PERIOD
-from hslview.viewer.homes import open_home, preview_cook
+from hslview.viewer.project import Project
 from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.scene import Renderer
+from tests.viewer.scenes import preview_cook
 
 ON_FRAMES, BETWEEN_FRAMES = [0, 1 / 30, 4.5], [1 / 60, 2.345, 7.777]
 ACROSS_THE_SEAM, A_MINUTE_IN = [PERIOD - 0.01, PERIOD + 0.01], [60, 61.234]
@@ -27,7 +28,7 @@ def worst_gap(paths, others):
 
 
 def test_the_cook_stays_within_2_mm_of_its_source(gpu):
-    source = open_home("demo")
+    source = Project(["demo"]).source
     cook = preview_cook(source)
     assert all(each.material.shader for each in cook.instances)
     expected, cooked = paths(gpu, source), paths(gpu, cook)

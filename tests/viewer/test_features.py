@@ -2,9 +2,8 @@
 
 import pytest
 
-from hslview.viewer.homes import preview_cook
 from tests.viewer.features import FEATURES, MOMENT
-from tests.viewer.scenes import FRONT, at
+from tests.viewer.scenes import FRONT, at, preview_cook
 
 ONLY_IN_V205 = "sky", "cube_texture"  # no V79 home has them, and the cook does not write them
 

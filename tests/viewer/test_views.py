@@ -9,7 +9,6 @@ from pytest import approx
 from hslview.formats.material import Material
 from hslview.formats.scene import Collider, Lightmap, Place
 from hslview.viewer import render
-from hslview.viewer.homes import preview_cook
 from hslview.viewer.settings import View
 from tests.viewer import features
 from tests.viewer.scenes import (
@@ -24,6 +23,7 @@ from tests.viewer.scenes import (
     keys,
     largest_difference,
     paint,
+    preview_cook,
     quadrants,
     scene_of,
     sheet,

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from hslview.formats.errors import HslviewError
-from hslview.viewer.cli.terminal import say, tolerate_any_text
+from hslview.viewer.terminal import say, tolerate_any_text
 
 COMMANDS = {
     "cook": "port a home to a signed V205 APK",

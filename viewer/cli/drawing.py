@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hslview.formats import Scene
 from hslview.formats.support.arrays import Array
 from hslview.formats.support.output import refuse_overwriting
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import progress_bar, report, show
+from hslview.viewer.cli.reporting import report
+from hslview.viewer.project import Project
 from hslview.viewer.settings import Shot
+from hslview.viewer.terminal import progress_bar, show
 
 if TYPE_CHECKING:
     from hslview.viewer.images.offscreen import OffscreenView
@@ -40,13 +41,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
+def write_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> int:
     from hslview.viewer.images import picture_files
     from hslview.viewer.images.offscreen import OffscreenView
 
-    spare_inputs(args, scenes, [args.output])
+    spare_inputs(project, [args.output])
     picture_files.require_picture_name(args.output)
-    with progress_bar() as progress, OffscreenView(scenes, shot, progress) as offscreen:
+    with progress_bar() as progress, OffscreenView(project, shot, progress) as offscreen:
         moving = picture_files.is_loop(args.output) or picture_files.is_sequence(args.output)
         times = frame_times(args, offscreen) if moving else [shot.animation_time]
 
@@ -59,7 +60,7 @@ def write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) ->
             picture_files.write_loop(args.output, map(picture, range(len(times))), args.frame_rate)
         else:
             written = [picture_files.numbered(args.output, frame) for frame in range(len(times))]
-            spare_inputs(args, scenes, written)
+            spare_inputs(project, written)
             for frame, path in enumerate(written):
                 picture_files.write_picture(path, picture(frame))
         findings = offscreen.findings
@@ -68,10 +69,9 @@ def write_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) ->
     return 0
 
 
-def spare_inputs(args: argparse.Namespace, scenes: list[Scene], outputs: Iterable[Path]) -> None:
-    side_files = [path for scene in scenes for path in scene.side_files]
+def spare_inputs(project: Project, outputs: Iterable[Path]) -> None:
     for output in outputs:
-        refuse_overwriting(output, [args.home, args.other, *args.companions, *side_files])
+        refuse_overwriting(output, project.inputs)
 
 
 def frame_times(args: argparse.Namespace, offscreen: "OffscreenView") -> list[float]:

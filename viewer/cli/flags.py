@@ -2,13 +2,13 @@
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
-from hslview.formats import Scene
-from hslview.viewer.homes import open_home
-from hslview.viewer.settings import CHOICES, Shot, flag_of
+from hslview.cook import CookOptions
+from hslview.viewer.project import Project
+from hslview.viewer.settings import CHOICES, Shaders, Shot, flag_of
 
 
 def add_opening_flags(parser: argparse.ArgumentParser, *, clip: bool = True) -> None:
@@ -26,27 +26,18 @@ def add_opening_flags(parser: argparse.ArgumentParser, *, clip: bool = True) -> 
         group.add_argument("--clip", metavar="NAME", help="play only this clip")
 
 
-def opening(args: argparse.Namespace) -> dict[str, Any]:
-    """The opening flags as arguments of `load`."""
-    return {"companions": args.companions, "choose": args.choose, "clip": args.clip}
-
-
-def opening_words(args: argparse.Namespace) -> list[str]:
-    """The opening flags as they would be typed again."""
-    given = [
-        *(("with", file) for file in args.companions),
-        ("choose", args.choose),
-        ("clip", args.clip),
-    ]
-    return [f"--{flag}={value}" for flag, value in given if value is not None]
-
-
-def open_homes(homes: Sequence[str], args: argparse.Namespace) -> list[Scene]:
-    """--choose and --clip apply to the first home: a cook has neither the choice nor the names."""
-    return [
-        open_home(home, **(opening(args) if number == 0 else {"companions": args.companions}))
-        for number, home in enumerate(homes)
-    ]
+def project_of(args: argparse.Namespace, *homes: str | None) -> Project:
+    """Make a project of the homes that were given, with the command's flags."""
+    given = vars(args)
+    options = {each.name: given[each.name] for each in fields(CookOptions) if each.name in given}
+    return Project(
+        [home for home in homes if home is not None],
+        args.companions,
+        args.choose,
+        given.get("clip"),
+        CookOptions(**options),
+        Shaders(given.get("shaders", Shaders.OWN)),
+    )
 
 
 def add_view_flags(parser: argparse.ArgumentParser, *only: str) -> None:

@@ -4,10 +4,12 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from hslview.formats import HslviewError, Scene
+from hslview.formats import HslviewError
 from hslview.viewer.cli.drawing import frame_times, spare_inputs
-from hslview.viewer.cli.terminal import progress_bar, report, show
+from hslview.viewer.cli.reporting import report
+from hslview.viewer.project import Project
 from hslview.viewer.settings import Shot
+from hslview.viewer.terminal import progress_bar, show
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +28,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) -> int:
+def compare_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> int:
     from hslview.viewer.images import screenshots
     from hslview.viewer.images.offscreen import OffscreenView
     from hslview.viewer.images.picture_files import is_sequence, require_picture_name, write_picture
@@ -37,9 +39,9 @@ def compare_pictures(args: argparse.Namespace, scenes: list[Scene], shot: Shot) 
         require_picture_name(args.output)
     moving = is_sequence(args.reference)
     verdicts: list[screenshots.Verdict] = []
-    with progress_bar() as progress, OffscreenView(scenes, shot, progress) as offscreen:
+    with progress_bar() as progress, OffscreenView(project, shot, progress) as offscreen:
         times = frame_times(args, offscreen) if moving else [shot.animation_time]
-        references, outputs = _checked_paths(args, scenes, len(times))
+        references, outputs = _checked_paths(args, project, len(times))
         for time, expected, output in zip(times, references, outputs, strict=True):
             progress("comparing", len(verdicts), len(times))
             pixels = offscreen.picture(time)
@@ -74,7 +76,7 @@ def _fitted_shot(args: argparse.Namespace, shot: Shot) -> Shot:
 
 
 def _checked_paths(
-    args: argparse.Namespace, scenes: list[Scene], frames: int
+    args: argparse.Namespace, project: Project, frames: int
 ) -> tuple[list[Path], list[Path | None]]:
     """Each frame's reference and output. All references exist, and nothing is written over one."""
     from hslview.viewer.images.picture_files import numbered
@@ -90,7 +92,7 @@ def _checked_paths(
     for path in written:
         if path.exists() and _identity(path) in kept:
             raise HslviewError(f"{path}: that is the reference; give the output another name")
-    spare_inputs(args, scenes, written)
+    spare_inputs(project, written)
     return references, outputs
 
 

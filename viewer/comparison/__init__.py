@@ -1,23 +1,8 @@
 """Measuring a cook against its source, and naming what is wrong."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-
-from hslview.formats import Finding, Scene, Severity
 from hslview.formats.support.progress import Progress, unwatched
-from hslview.formats.tolerance import spawn_eye
-from hslview.viewer.comparison import causes
-from hslview.viewer.comparison.appearance import attributes
-from hslview.viewer.comparison.appearance.close_ups import close_up_faults
-from hslview.viewer.comparison.appearance.panorama import panorama_faults
-from hslview.viewer.comparison.matching.meshes import Match, Matching, match_meshes
-from hslview.viewer.comparison.motion.diagnosis import diagnose
-from hslview.viewer.comparison.motion.errors import MotionErrors, measure
 from hslview.viewer.comparison.result import Comparison, MeshResult
-from hslview.viewer.comparison.side import Side
-from hslview.viewer.gl.context import headless_gpu
-from hslview.viewer.homes import Home, open_home, preview_cook
-from hslview.viewer.renderer.scene import Renderer
+from hslview.viewer.project import Home, Project
 from hslview.viewer.settings import Shaders
 
 __all__ = ["Comparison", "MeshResult", "compare"]
@@ -31,92 +16,5 @@ def compare(
     progress: Progress | None = None,
 ) -> Comparison:
     """Compare anyone's cook with its source. Without one, the source is cooked first."""
-    original = open_home(source)
-    copy = preview_cook(original, progress) if cooked is None else open_home(cooked)
-    gpu, eye = headless_gpu(), spawn_eye(original)
-    with (
-        Renderer(gpu, original, Shaders(shaders)) as ours,
-        Renderer(gpu, copy, Shaders(shaders)) as theirs,
-    ):
-        return _compare(Side(ours, eye), Side(theirs, eye), progress or unwatched)
-
-
-def _compare(source: Side, cooked: Side, progress: Progress) -> Comparison:
-    progress("matching meshes", 0, 1)
-    matching = match_meshes(source, cooked)
-    matches = matching.matches
-    motions = measure(source, cooked, matches, progress)
-
-    blame: dict[Match | None, list[Finding]] = {match: [] for match in (*matches, None)}
-    for match, motion in zip(matches, motions, strict=True):
-        blame[match] += diagnose(source, cooked, motion) if motion.at_fault else ()
-
-    def record(faults: Iterable[tuple[Match | None, Finding]]) -> None:
-        for match, finding in faults:
-            blame[match].append(finding)
-
-    def sound() -> list[Match]:
-        """A mesh that is already at fault would only look wrong for the same reason."""
-        return [m for m in matches if not blame[m] and m.source not in matching.missing]
-
-    record(attributes.winding_faults(source, cooked, matches))
-    record(attributes.surface_faults(source, cooked, matches))
-    record(close_up_faults(source, cooked, sound(), progress))
-    record(panorama_faults(source, cooked, matches, set(sound())))
-
-    meshes = [MeshResult(name=instance.name) for instance in source.instances]
-    for match, motion in zip(matches, motions, strict=True):
-        meshes[match.source] = _mesh_result(meshes[match.source].name, motion, blame[match])
-    for index in matching.missing:
-        meshes[index].causes.append(causes.MISSING_MESH.name)
-    findings = [
-        *_unmatched(source, cooked, matching),
-        *(finding for found in blame.values() for finding in found),
-        *source.renderer.scene.findings,
-        *source.renderer.findings,
-        *_in_source_names(source.renderer.scene, cooked.renderer, matches),
-    ]
-    return Comparison(meshes=meshes, findings=list(dict.fromkeys(findings)))
-
-
-def _errors(findings: list[Finding]) -> list[str]:
-    return [finding.code for finding in findings if finding.severity is Severity.ERROR]
-
-
-def _mesh_result(name: str, motion: MotionErrors, findings: list[Finding]) -> MeshResult:
-    return MeshResult(
-        name=name,
-        cooked=motion.timing.match.cooked,
-        max_error_mm=1000 * float(motion.errors.max()),
-        worst_time=float(motion.times[motion.worst]),
-        tolerance_mm=1000 * float(motion.tolerances[motion.worst]),
-        times=motion.times,
-        errors_mm=1000 * motion.errors,
-        causes=_errors(findings),
-    )
-
-
-def _unmatched(source: Side, cooked: Side, matching: Matching) -> Iterator[Finding]:
-    found = {match.source for match in matching.matches}
-    for index, count in matching.missing.items():
-        name = source.instances[index].name
-        what = f"{count:,} triangles of {name} are" if index in found else f"{name} is"
-        advice = "it was dropped or hidden, or its assets do not load"
-        yield causes.MISSING_MESH(f"{what} not in the cook: {advice}.", name)
-    for index, count in matching.extra.items():
-        what = f"{count:,} triangles in {cooked.instances[index].name}"
-        yield causes.EXTRA_MESH(
-            f"The cook draws {what} that the source lacks: remove or hide them."
-        )
-
-
-def _in_source_names(source: Scene, cooked: Renderer, matches: list[Match]) -> Iterator[Finding]:
-    """The findings of loading the cook, which name its meshes as the cook does."""
-    names = {instance.name: instance.name for instance in source.instances}
-    for match in matches:
-        for index in match.cooked:
-            names.setdefault(
-                cooked.scene.instances[index].name, source.instances[match.source].name
-            )
-    for finding in (*cooked.scene.findings, *cooked.findings):
-        yield replace(finding, mesh=names.get(finding.mesh or ""))
+    homes = [source] if cooked is None else [source, cooked]
+    return Project(homes, shaders=Shaders(shaders)).compare(progress or unwatched)

@@ -10,30 +10,25 @@ from string import Template
 import numpy as np
 from PIL import Image
 
-from hslview.formats import Finding, Scene, Severity
+from hslview.formats import Finding, Severity
 from hslview.formats.support.arrays import Array
 from hslview.formats.support.progress import Progress
 from hslview.viewer.command_line import command_line
 from hslview.viewer.comparison.moments import Moment, worst_moment
 from hslview.viewer.comparison.result import Comparison, MeshResult
 from hslview.viewer.gl.context import headless_gpu
+from hslview.viewer.project import Project
 from hslview.viewer.renderer.scene import Renderer
-from hslview.viewer.settings import Shaders
 
 _MOST_MOMENTS = 40  # each is about 150 KB of pictures
 _MOMENTS_OF_A_GOOD_COOK = 3
 _MOST_SPARKLINES = 300
 
 
-def report_page(
-    comparison: Comparison,
-    source: Scene,
-    cooked: Scene,
-    command: Sequence[str],
-    shaders: Shaders,
-    progress: Progress,
-) -> str:
-    """`command` is the words that open the viewer on these two homes."""
+def report_page(comparison: Comparison, project: Project, progress: Progress) -> str:
+    """Return the HTML of a project's comparison, with pictures of the worst meshes."""
+    source, cooked, shaders = project.source, project.cooked(), project.shaders
+    command = ["hslview", *project.words()]
     ranked = comparison.worst_first()
     faulty = [mesh for mesh in ranked if mesh.causes]
     pictured = faulty[:_MOST_MOMENTS] or ranked[:_MOMENTS_OF_A_GOOD_COOK]
@@ -44,10 +39,10 @@ def report_page(
         for mesh in pictured:
             progress("drawing the report", len(sections), len(pictured))
             moment = worst_moment(ours, theirs, numbers[mesh], mesh)
-            about = [f for f in comparison.findings if f.mesh == mesh.name]
+            about = [f for f in comparison.findings if f.instance == mesh.id]
             sections.append(_section(numbers[mesh], mesh, moment, about, command))
-    covered = {mesh.name for mesh in pictured}
-    others = [finding for finding in comparison.findings if finding.mesh not in covered]
+    covered = {mesh.id for mesh in pictured}
+    others = [finding for finding in comparison.findings if finding.instance not in covered]
     rows = [
         _row(mesh, numbers[mesh] if mesh in pictured else None, rank < _MOST_SPARKLINES)
         for rank, mesh in enumerate(ranked)

@@ -15,6 +15,7 @@ class MeshResult:
     """One mesh of the source."""
 
     name: str
+    id: str = ""  # of the source's instance
     cooked: list[int] = field(default_factory=list)  # its partners in the cook's `instances`
     max_error_mm: float | None = None  # None if it is missing
     worst_time: float = 0
@@ -24,7 +25,7 @@ class MeshResult:
     causes: list[str] = field(default_factory=list)  # the codes of its errors
 
     def to_json(self) -> dict[str, Any]:
-        keys = ("name", "max_error_mm", "worst_time", "tolerance_mm", "causes")
+        keys = ("name", "id", "max_error_mm", "worst_time", "tolerance_mm", "causes")
         return {key: getattr(self, key) for key in keys}
 
 

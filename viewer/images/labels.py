@@ -1,9 +1,11 @@
 """The small label in the corner of each pane of a picture."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from hslview.formats import Scene
 from hslview.formats.support.arrays import Array
 from hslview.formats.support.messages import printable
 from hslview.viewer.renderer.canvas import Pane
@@ -23,3 +25,13 @@ def label_panes(pixels: Array, panes: Sequence[Pane], labels: Sequence[str]) -> 
         draw.text((2 * pad, (3 * pad + size) / 2), text, (240, 242, 245), font, anchor="lm")
         picture.paste(corner, (pane.shown_from, 0))
     return picture
+
+
+def pane_labels(scenes: Sequence[Scene]) -> list[str]:
+    """Return a label for each scene, such as "V79 · reef.apk"."""
+    return [f"{_family(scene.format)} · {Path(scene.name).name}" for scene in scenes]
+
+
+def _family(format_name: str) -> str:
+    family = format_name.partition("-")[0]
+    return "glTF" if family == "gltf" else family.capitalize()

@@ -7,11 +7,11 @@ import numpy as np
 
 from hslview.formats import Finding, HslviewError, Scene
 from hslview.formats.support.arrays import Array
-from hslview.formats.support.progress import Progress
+from hslview.formats.support.progress import Progress, unwatched
 from hslview.viewer.camera import camera_for
 from hslview.viewer.gl.context import Owner, headless_gpu
-from hslview.viewer.homes import Home, open_home, pane_labels, preview_cook
-from hslview.viewer.images.labels import label_panes
+from hslview.viewer.images.labels import label_panes, pane_labels
+from hslview.viewer.project import Home, Project
 from hslview.viewer.renderer.canvas import Canvas, panes
 from hslview.viewer.renderer.scene import Renderer
 from hslview.viewer.settings import Layout, Shot
@@ -24,7 +24,7 @@ def render(home: Home, other: Home | None = None, **flags: Any) -> Array:
     """
     shot = Shot(**flags)
     with OffscreenView(
-        [open_home(each) for each in (home, other) if each is not None], shot
+        Project([each for each in (home, other) if each is not None]), shot
     ) as offscreen:
         return offscreen.picture(shot.animation_time)
 
@@ -32,18 +32,18 @@ def render(home: Home, other: Home | None = None, **flags: Any) -> Array:
 class OffscreenView(Owner):
     """One or two scenes, uploaded and framed for as many pictures as are wanted."""
 
-    def __init__(self, scenes: Sequence[Scene], shot: Shot, progress: Progress | None = None):
+    def __init__(self, project: Project, shot: Shot, progress: Progress = unwatched):
         super().__init__()
-        self.shot = shot
+        scenes = project.scenes
+        self.shot, self._project = shot, project
         self.layout = shot.layout or (Layout.SPLIT if len(scenes) > 1 else Layout.SINGLE)
         width, height = shot.resolution
         self._panes = panes(self.layout, width, shot.wipe)
         self.camera = camera_for(scenes[0], shot, self._panes[0].width / height)
         self.gpu = headless_gpu()
-        if self.layout is Layout.SINGLE:
-            scenes = scenes[:1]
-        elif len(scenes) == 1:
-            scenes = [scenes[0], preview_cook(scenes[0], progress)]
+        scenes = (
+            scenes[:1] if self.layout is Layout.SINGLE else [scenes[0], project.cooked(progress)]
+        )
         require_meshes(scenes, shot.hide)
         self.canvas = self.own(Canvas(self.gpu))
         try:
@@ -57,7 +57,7 @@ class OffscreenView(Owner):
     @property
     def findings(self) -> list[Finding]:
         of_scenes = [f for each in self.renderers for f in (*each.scene.findings, *each.findings)]
-        return of_scenes + self.gpu.findings
+        return list(dict.fromkeys(of_scenes + self._project.preview_findings + self.gpu.findings))
 
     def draw(self, time: float) -> None:
         shot = self.shot

@@ -106,7 +106,7 @@ class Renderer(Owner):
                 self._compiles[shader.program] = False
                 complaint = " ".join(str(error).split())[:200]
                 message = f"{shader.name} is replaced by the built-in shader: {complaint}"
-                self.findings.append(SHADER_REJECTED(message, instance.name))
+                self.findings.append(SHADER_REJECTED(message, instance))
         return shader if self._compiles[shader.program] else None
 
     def paint(self, colours: Floats | None) -> None:

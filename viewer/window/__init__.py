@@ -1,5 +1,6 @@
-"""The window. `launch` opens it, and `app` is its loop.
+"""The window. `launch` opens it, `app` is its loop, and `controls` acts on the table in `keys`.
 
-`session` and what it imports hold all the state and know neither OpenGL nor Dear ImGui. `stage`
-draws the scenes, and `panels` the interface over them.
+state/     what is shown and how, without OpenGL      work/      threads and the worker process
+drawing/   the scenes on the GPU                      system/    input, dialogs and sound
+panels/    the interface over the picture             toolkit/   what the panels are built from
 """

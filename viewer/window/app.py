@@ -1,19 +1,17 @@
 """The window's loop: wait, take in what happened, draw."""
 
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
 from imgui_bundle import imgui
 
-from hslview.formats import Scene
 from hslview.viewer.gl.context import Gpu, Owner
 from hslview.viewer.settings import PLAIN, DrawOptions, Shot
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.drawing.gui_renderer import GuiRenderer
 from hslview.viewer.window.drawing.viewport import Viewport
 from hslview.viewer.window.panels.arrangement import PanelArrangement, pane_aspect
-from hslview.viewer.window.state.request import Request
+from hslview.viewer.window.state.opened import Opened
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.state.view import ViewState
 from hslview.viewer.window.system.native import NativeWindow
@@ -35,9 +33,9 @@ class App(Owner):
         self.gpu = Gpu(window.ctx)
         self.usual = PLAIN if self.gpu.is_software else DrawOptions(samples=4, anisotropy=16)
         self._gui = self.own(GuiRenderer(self.gpu))
-        self._stage = self.own(Viewport(self.gpu, shot.shaders, self._live_on))
-        self.session = Session(view, self._stage, shot.shaders, watch)
-        self.controls = Controls(window, self.session, self._stage, self.usual)
+        self._viewport = self.own(Viewport(self.gpu, shot.shaders, self._live_on))
+        self.session = Session(view, self._viewport, shot.shaders, watch)
+        self.controls = Controls(window, self.session, self._viewport, self.usual)
         self._interface = PanelArrangement(self.controls, self._gui)
         self._ambience = self.own(Ambience())
         window.on_drop = self.session.open
@@ -46,11 +44,11 @@ class App(Owner):
         self._frames_due = _SETTLING_FRAMES
         self._flying = self._was_moving = False
 
-    def start(self, request: Request, scenes: Sequence[Scene], shot: Shot) -> None:
+    def start(self, opened: Opened, shot: Shot) -> None:
         width, height = (side / self.window.scale for side in self.window.pixels)
-        two = len(scenes) == 2 or request.cooks(scenes)
+        two = opened.has_two_panes
         self.session.aspect = pane_aspect(width, height, self.session.view.mode.layout, two)
-        self.session.start(request, scenes, shot)
+        self.session.start(opened, shot)
 
     def run(self) -> None:
         while not self.window.is_closing:
@@ -65,7 +63,7 @@ class App(Owner):
             self._listen(_BUSY_NAP if session.background.busy else _IDLE_NAP)
         if session.update() | self.controls.dialogs.poll():
             self._frames_due = _SETTLING_FRAMES
-            self._stage.keep_only(session.opened.scenes if session.opened else [])
+            self._viewport.keep_only(session.opened.scenes if session.opened else [])
         self.controls.attempt(self._follow_sound)
         if self._wants_frame():
             self.draw_frame()
@@ -106,7 +104,7 @@ class App(Owner):
         while _is_input_queued():
             self._lay_out()
         area = self.controls.area
-        redrawn = area is not None and self._stage.draw(self.session, area)
+        redrawn = area is not None and self._viewport.draw(self.session, area)
         self._present()
         if redrawn:
             self._interface.frame_seconds.append(time.monotonic() - began)
@@ -139,15 +137,15 @@ class App(Owner):
         screen.clear(*theme.BACKDROP)
         if area := self.controls.area:
             bottom = size[1] - area.top - area.height
-            self._stage.present(self.session, screen, area, bottom, self._scale)
+            self._viewport.present(self.session, screen, area, bottom, self._scale)
         self._gui.draw(screen, size)
         self.window.follow_cursor()
         self._retitle()
         self.window.swap_buffers()
 
     def _retitle(self) -> None:
-        homes = self.session.opened.request.homes if self.session.opened else ()
-        names = " and ".join(Path(home).absolute().name for home in homes)
+        homes = self.session.opened.project.homes if self.session.opened else ()
+        names = " and ".join(Path(str(home)).absolute().name for home in homes)
         title = widgets.plain(f"{names} - hslview" if names else "hslview")
         if title != self.window.title:
             self.window.title = title

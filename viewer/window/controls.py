@@ -12,12 +12,11 @@ import numpy as np
 from imgui_bundle import imgui
 
 from hslview.formats import HslviewError
-from hslview.viewer.cli.terminal import show
-from hslview.viewer.homes import pane_labels
-from hslview.viewer.images.labels import label_panes
+from hslview.viewer.images.labels import label_panes, pane_labels
 from hslview.viewer.images.picture_files import write_picture
 from hslview.viewer.renderer.canvas import panes
 from hslview.viewer.settings import DrawOptions, View
+from hslview.viewer.terminal import show
 from hslview.viewer.window.drawing.viewport import Area, Viewport
 from hslview.viewer.window.keys import BINDINGS, FLY, Action
 from hslview.viewer.window.state.reproduction import command_for
@@ -51,10 +50,10 @@ class Command(NamedTuple):
 
 class Controls:
     def __init__(
-        self, window: NativeWindow, session: Session, stage: Viewport, usual: DrawOptions
+        self, window: NativeWindow, session: Session, viewport: Viewport, usual: DrawOptions
     ) -> None:
         self.session = session
-        self.stage = stage
+        self.viewport = viewport
         self.showing = Showing()
         self.dialogs = Dialogs()
         self.area: Area | None = None  # of the picture, as last laid out
@@ -179,7 +178,7 @@ class Controls:
 
     def _stem(self) -> str:
         assert self.session.opened
-        return Path(self.session.opened.request.homes[0]).absolute().name.partition(".")[0]
+        return Path(str(self.session.opened.project.homes[0])).absolute().name.partition(".")[0]
 
     def _save_cook(self) -> None:
         def save(path: Path) -> None:
@@ -191,7 +190,7 @@ class Controls:
         """The picture as `--output` would write it: labelled, without panels or selection."""
         session = self.session
         assert session.opened and self.area
-        pixels = self.stage.read(session, self.area)
+        pixels = self.viewport.read(session, self.area)
         parts = panes(session.layout, pixels.shape[1], session.view.wipe)
         if len(parts) == len(session.opened.scenes) == 2:
             pixels = np.array(label_panes(pixels, parts, pane_labels(session.opened.scenes)))

@@ -1,15 +1,16 @@
 """Making the window, with one line of advice if that cannot be done."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from hslview.formats import HslviewError, Scene
+from hslview.formats import HslviewError
 from hslview.viewer.gl.context import missing_gl_advice
 from hslview.viewer.images.offscreen import require_meshes
+from hslview.viewer.project import Project
 from hslview.viewer.settings import Layout, Shot
-from hslview.viewer.window.state.request import Request
+from hslview.viewer.window.state.opened import Opened
 from hslview.viewer.window.state.view import Mode, ViewState
 
 if TYPE_CHECKING:
@@ -43,11 +44,11 @@ def first_view(shot: Shot, start: Start) -> ViewState:
 
 
 @contextmanager
-def launch(request: Request, scenes: Sequence[Scene], shot: Shot, start: Start) -> Iterator["App"]:
+def launch(project: Project, shot: Shot, start: Start) -> Iterator["App"]:
     two_panes = start.errors or start.flip or shot.layout not in (None, Layout.SINGLE)
-    request = replace(request, always_cook=two_panes)
-    if scenes and not request.cooks(scenes):  # a cook's own names are not known yet
-        require_meshes(scenes, shot.hide)
+    opened = Opened(project, always_cook=two_panes) if project.homes else None
+    if opened and not opened.cooks:  # a cook's own names are not known yet
+        require_meshes(opened.scenes, shot.hide)
     window = _make_window(shot, start)
 
     from imgui_bundle import imgui
@@ -63,8 +64,8 @@ def launch(request: Request, scenes: Sequence[Scene], shot: Shot, start: Start) 
         with App(window, view, shot, watch=start.watch) as app:
             unset = {"samples", "anisotropy"} - start.given
             view.look = replace(view.look, **{name: getattr(app.usual, name) for name in unset})
-            if scenes:
-                app.start(request, scenes, shot)
+            if opened:
+                app.start(opened, shot)
             yield app
     finally:
         window.close()

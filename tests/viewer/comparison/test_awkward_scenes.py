@@ -10,8 +10,8 @@ from hslview.formats.codecs.images import from_pixels
 from hslview.formats.material import Material
 from hslview.formats.scene import Node
 from hslview.viewer import compare
-from hslview.viewer.homes import preview_cook
 from tests.viewer.comparison.garden import garden, named, sheet
+from tests.viewer.scenes import preview_cook
 
 
 def only(*names):

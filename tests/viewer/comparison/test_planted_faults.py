@@ -12,7 +12,6 @@ from hslview.formats.material import ADDITIVE_BLEND, Sampler, Wrap
 from hslview.formats.scene import Node
 from hslview.formats.support.colour import to_srgb
 from hslview.viewer import compare
-from hslview.viewer.homes import preview_cook
 from tests.viewer.comparison.garden import (
     LOOP,
     delayed,
@@ -25,6 +24,7 @@ from tests.viewer.comparison.garden import (
     sheet,
     still,
 )
+from tests.viewer.scenes import preview_cook
 
 
 def node(**changes):

@@ -9,10 +9,21 @@ import pytest
 
 from hslview.viewer import render
 from hslview.viewer.gl.target import Target
-from hslview.viewer.homes import preview_cook
 from hslview.viewer.images.offscreen import OffscreenView
+from hslview.viewer.project import Project
 from hslview.viewer.settings import Shot
-from tests.viewer.scenes import BLACK, FRONT, GREEN, RED, at, paint, scene_of, sheet, thing
+from tests.viewer.scenes import (
+    BLACK,
+    FRONT,
+    GREEN,
+    RED,
+    at,
+    paint,
+    preview_cook,
+    scene_of,
+    sheet,
+    thing,
+)
 
 OLD_GL = {
     "MESA_GL_VERSION_OVERRIDE": "3.3",
@@ -39,7 +50,9 @@ def pixel_counts(picture):
 @pytest.mark.parametrize("cooked", [False, True], ids=["source", "cook"])
 def test_sheets_10_cm_apart_at_5_km_are_ordered(gpu, order, cooked):
     scene = two_sheets(5000, order)
-    with OffscreenView([preview_cook(scene) if cooked else scene], Shot(**ASKEW)) as offscreen:
+    with OffscreenView(
+        Project([preview_cook(scene) if cooked else scene]), Shot(**ASKEW)
+    ) as offscreen:
         near, far = pixel_counts(offscreen.picture(0))
         warned = "low-depth-precision" in [finding.code for finding in offscreen.findings]
     assert near + far > 2000

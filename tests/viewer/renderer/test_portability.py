@@ -7,11 +7,11 @@ import pytest
 
 from hslview.viewer.gl.glsl import shader_file
 from hslview.viewer.gl.target import Target
-from hslview.viewer.homes import preview_cook
 from hslview.viewer.renderer import programs
 from hslview.viewer.renderer.programs import Purpose, Shading
 from hslview.viewer.renderer.scene import Renderer
 from tests.viewer.features import FEATURES
+from tests.viewer.scenes import preview_cook
 
 INTEGER_TYPES = {"i": 0x1404, "u": 0x1405}  # GL_INT and GL_UNSIGNED_INT, by moderngl's letter
 EVERY_FEATURE = Shading(

@@ -3,9 +3,10 @@ import subprocess
 
 import pytest
 
+from hslview.viewer.project import Project
 from hslview.viewer.settings import Shaders, Shot
 from hslview.viewer.window.drawing.viewport import Viewport
-from hslview.viewer.window.state.request import Request
+from hslview.viewer.window.state.opened import Opened
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.state.view import ViewState
 
@@ -23,14 +24,14 @@ def display(tool):
 
 
 @pytest.fixture
-def stage(gpu):
+def viewport(gpu):
     with Viewport(gpu, Shaders.OWN) as made:
         yield made
 
 
 @pytest.fixture
-def session(stage):
-    made = Session(ViewState(), stage)
+def session(viewport):
+    made = Session(ViewState(), viewport)
     yield made
     made.background.close()
 
@@ -40,7 +41,6 @@ def show(session):
     """Starts the session as the command line does."""
 
     def start(*homes, **flags):
-        request = Request(tuple(map(str, homes)))
-        session.start(request, request.open_all(), Shot(**flags))
+        session.start(Opened(Project(homes)), Shot(**flags))
 
     return start

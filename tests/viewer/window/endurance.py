@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from hslview.formats.codecs.images import to_png
+from hslview.viewer.project import Project
 from hslview.viewer.settings import Shot, View
 from hslview.viewer.window.keys import Action
 from hslview.viewer.window.launch import Start, launch
-from hslview.viewer.window.state.request import Request
 from hslview.viewer.window.state.view import Mode
 from tests.viewer.window.homes import wait_for, write_home
 
@@ -81,7 +81,7 @@ def fall_idle(app):
 
 if __name__ == "__main__":
     shot = Shot(resolution=(730, 300))
-    with launch(Request(), [], shot, Start(given=frozenset({"resolution"}))) as app:
+    with launch(Project(), shot, Start(given=frozenset({"resolution"}))) as app:
         use_everything(app)
         reload_fifty_times(app)
         fall_idle(app)

@@ -5,8 +5,9 @@ from statistics import median
 from time import perf_counter
 
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import report, show
+from hslview.viewer.cli.reporting import report
 from hslview.viewer.settings import Shot
+from hslview.viewer.terminal import show
 
 _FRAME_STEP = 1 / 30
 
@@ -24,8 +25,7 @@ def run(args: argparse.Namespace) -> int:
     from hslview.viewer.images.offscreen import OffscreenView
 
     shot = Shot(**flags.given_view_flags(args))
-    homes = [home for home in (args.home, args.other) if home is not None]
-    with OffscreenView(flags.open_homes(homes, args), shot) as offscreen:
+    with OffscreenView(flags.project_of(args, args.home, args.other), shot) as offscreen:
         offscreen.draw(shot.animation_time)
         offscreen.canvas.read_with_alpha()
         first_frame = perf_counter() - started

@@ -8,8 +8,8 @@ import sys
 
 from hslview.formats import Severity
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import list_findings, progress_bar, show, show_json, show_table
-from hslview.viewer.homes import demo_or_file
+from hslview.viewer.cli.reporting import show_json
+from hslview.viewer.terminal import list_findings, progress_bar, show, show_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from hslview.cook.check import check
-
-    home, name = demo_or_file(args.home)
     with progress_bar() as progress:
-        opening = {"companions": args.companions, "choose": args.choose}
-        result = check(home, name=name, progress=progress, **opening)
+        result = flags.project_of(args, args.home).check(progress)
     if args.json:
         show_json(result.to_json())
     else:

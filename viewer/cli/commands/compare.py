@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING
 from hslview.formats import Severity
 from hslview.formats.support.output import refuse_overwriting, write_atomically
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import list_findings, progress_bar, show, show_json, show_table
-from hslview.viewer.homes import preview_cook
-from hslview.viewer.settings import Shot
+from hslview.viewer.cli.reporting import show_json
+from hslview.viewer.terminal import list_findings, progress_bar, show, show_table
 
 if TYPE_CHECKING:
     from hslview.viewer.comparison import Comparison
 
-_MOST_SOUND_ROWS = 15
+_MOST_FAULTLESS_ROWS = 15
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,21 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    shaders = Shot(**flags.given_view_flags(args)).shaders
-    homes = [home for home in (args.source, args.cooked) if home is not None]
+    project = flags.project_of(args, args.source, args.cooked)
     if args.report:
-        refuse_overwriting(args.report, [*homes, *args.companions])
-    source, *given = flags.open_homes(homes, args)
-    from hslview.viewer.comparison import compare
-
+        refuse_overwriting(args.report, project.inputs)
     with progress_bar() as progress:
-        cooked = given[0] if given else preview_cook(source, progress)
-        comparison = compare(source, cooked, shaders=shaders, progress=progress)
+        comparison = project.compare(progress)
         if args.report:
             from hslview.viewer.comparison.report import report_page
 
-            command = ["hslview", *homes, *flags.opening_words(args)]
-            page = report_page(comparison, source, cooked, command, shaders, progress)
+            page = report_page(comparison, project, progress)
             write_atomically(args.report, page.encode("utf-8", "replace"))
     if args.json:
         show_json(comparison.to_json())
@@ -56,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
 def _print(comparison: "Comparison") -> None:
     ranked = comparison.worst_first()
     faulty = sum(bool(mesh.causes) for mesh in ranked)
-    listed = ranked[: faulty + _MOST_SOUND_ROWS]
+    listed = ranked[: faulty + _MOST_FAULTLESS_ROWS]
     show_table(
         ["mesh", "error mm", "allowed mm", "at s", "causes"],
         [

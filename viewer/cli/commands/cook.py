@@ -9,21 +9,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from hslview.cook import Cooked, CookedMesh, CookOptions, cook
+from hslview.cook import Cooked, CookedMesh
 from hslview.cook.options import ANIMATIONS, QUALITY_LEVELS
 from hslview.formats import HslviewError, Severity
 from hslview.formats.findings import Code
-from hslview.formats.support.output import refuse_overwriting, write_atomically
+from hslview.formats.support.output import refuse_overwriting
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import (
-    list_findings,
-    progress_bar,
-    say,
-    show,
-    show_json,
-    show_table,
-)
-from hslview.viewer.homes import open_home
+from hslview.viewer.cli.reporting import show_json
+from hslview.viewer.terminal import list_findings, progress_bar, say, show, show_table
 
 NOT_COOKED = Code("not-cooked", Severity.ERROR, "One of several homes could not be cooked.")
 
@@ -53,27 +46,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    chosen = ("animation", "quality", "package", "replace", "key", "donor")
-    options = CookOptions(**{name: getattr(args, name) for name in chosen})
+    flags.project_of(args)  # options that clash are refused once, not for each home
     homes = [home for given in args.homes for home in _homes_in(given)]
     if homes == args.homes and len(homes) == 1:
         folder = args.output or Path()
         output = next(_outputs(homes, folder)) if folder.is_dir() else folder
-        cooked = _cook(homes[0], output, options, args, homes)
+        cooked = _cook(homes[0], output, args, homes)
         if args.json:
             show_json({"output": str(output), **cooked.to_json()})
         return 0 if cooked.ok else 1
-    return _cook_several(homes, options, args)
+    return _cook_several(homes, args)
 
 
-def _cook_several(homes: list[str], options: CookOptions, args: argparse.Namespace) -> int:
+def _cook_several(homes: list[str], args: argparse.Namespace) -> int:
     folder = args.output or Path()
     if not folder.is_dir() and (folder.exists() or folder.suffix.lower() == ".apk"):
         raise HslviewError(f"{folder}: several homes need a folder as --output")
     reports: list[dict[str, Any]] = []
     for home, output in zip(homes, _outputs(homes, folder), strict=True):
         try:
-            cooked = _cook(home, output, options, args, homes)
+            cooked = _cook(home, output, args, homes)
             reports.append({"input": home, "output": str(output), **cooked.to_json()})
         except HslviewError as error:
             say(f"hslview: {error}")
@@ -91,13 +83,10 @@ def _cook_several(homes: list[str], options: CookOptions, args: argparse.Namespa
     return 0 if ok else 1
 
 
-def _cook(
-    home: str, output: Path, options: CookOptions, args: argparse.Namespace, homes: Sequence[str]
-) -> Cooked:
-    refuse_overwriting(output, [*homes, *args.companions, args.key, args.donor])
+def _cook(home: str, output: Path, args: argparse.Namespace, homes: Sequence[str]) -> Cooked:
+    refuse_overwriting(output, homes)
     with progress_bar() as progress:
-        cooked = cook(open_home(home, **flags.opening(args)), options=options, progress=progress)
-    write_atomically(output, cooked.apk)
+        cooked = flags.project_of(args, home).save_cook(output, progress)
     if not args.json:
         _print(cooked, output)
     return cooked

@@ -4,7 +4,8 @@ import argparse
 import platform
 from importlib.metadata import version
 
-from hslview.viewer.cli.terminal import has_display, report, show
+from hslview.viewer.cli.reporting import report
+from hslview.viewer.terminal import has_display, show
 
 _NO_DISPLAY = "has no display; set DISPLAY, or use --output"
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from hslview.formats import HslviewError
 from hslview.formats.support.output import refuse_overwriting, write_atomically
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import report, show
-from hslview.viewer.homes import open_home
+from hslview.viewer.cli.reporting import report
+from hslview.viewer.terminal import show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +21,9 @@ def run(args: argparse.Namespace) -> int:
 
     if args.output.suffix.lower() != ".glb":
         raise HslviewError(f"{args.output}: export writes binary glTF; end the name in .glb")
-    refuse_overwriting(args.output, [args.home, *args.companions])
-    scene = open_home(args.home, **flags.opening(args))
+    project = flags.project_of(args, args.home)
+    refuse_overwriting(args.output, project.inputs)
+    scene = project.source
     data, findings = to_glb(scene)
     write_atomically(args.output, data)
     if report(args, {"output": str(args.output)}, [*scene.findings, *findings]):

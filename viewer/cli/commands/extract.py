@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import report, show
-from hslview.viewer.homes import open_home
+from hslview.viewer.cli.reporting import report
+from hslview.viewer.terminal import show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from hslview.formats.export import extract
 
-    scene = open_home(args.home, **flags.opening(args))
-    inputs = [args.home, *args.companions, *scene.side_files]
+    project = flags.project_of(args, args.home)
+    scene, inputs = project.source, project.inputs
     paths, findings = extract(scene, args.output, overwrite=args.overwrite, inputs=inputs)
     if report(args, {"outputs": [str(path) for path in paths]}, [*scene.findings, *findings]):
         show(f"wrote {len(paths):,} files to {args.output}")

@@ -8,8 +8,8 @@ from hslview.formats import HslviewError, Scene
 from hslview.formats.geometry.pose import Poser
 from hslview.formats.reading.archive import naming
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import report, show, show_table
-from hslview.viewer.homes import open_home
+from hslview.viewer.cli.reporting import report
+from hslview.viewer.terminal import show, show_table
 
 _MOST_ROWS = 60
 
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    scene = open_home(args.home, **flags.opening(args))
+    scene = flags.project_of(args, args.home).source
     if args.object is not None:
         return _print_object(args, scene)
     summary = summarise(scene)

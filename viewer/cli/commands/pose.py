@@ -5,9 +5,9 @@ from pathlib import Path
 
 from hslview.formats.support.output import refuse_overwriting
 from hslview.viewer.cli import flags
-from hslview.viewer.cli.terminal import report, show
-from hslview.viewer.homes import open_home
+from hslview.viewer.cli.reporting import report
 from hslview.viewer.settings import Shot
+from hslview.viewer.terminal import show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +21,9 @@ def run(args: argparse.Namespace) -> int:
     from hslview.viewer.poses import pose, write_poses
 
     shot = Shot(**flags.given_view_flags(args))
-    refuse_overwriting(args.output, [args.home, *args.companions])
-    scene = open_home(args.home, **flags.opening(args))
+    project = flags.project_of(args, args.home)
+    refuse_overwriting(args.output, project.inputs)
+    scene = project.source
     poses = pose(scene, shot.animation_time, shaders=shot.shaders)
     write_poses(args.output, poses)
     if report(args, {"output": str(args.output), "meshes": list(poses)}, scene.findings):

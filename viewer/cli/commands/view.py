@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hslview.formats import HslviewError, Scene
+from hslview.formats import HslviewError
 from hslview.viewer.cli import drawing, flags, reference
-from hslview.viewer.cli.terminal import has_display, list_findings, say, show
-from hslview.viewer.homes import DEMOS
+from hslview.viewer.project import DEMOS, Project
 from hslview.viewer.settings import Layout, Shot
+from hslview.viewer.terminal import has_display, list_findings, say, show
 
 _DEMO_PICTURE = Path("hslview-demo.png")
 _WINDOW_FLAGS = {
@@ -50,35 +50,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     shot = Shot(**flags.given_view_flags(args))
-    homes = [home for home in (args.home, args.other) if home is not None]
+    project = flags.project_of(args, args.home, args.other)
     if args.reference_threshold is not None and not args.reference:
         raise HslviewError("--reference-threshold needs --reference=x.png")
-    if (args.output or args.reference) and not homes:
+    if (args.output or args.reference) and not project.homes:
         raise HslviewError("name a home to draw, such as `hslview demo --output=demo.png`")
-    scenes = flags.open_homes(homes, args)
     if args.reference:
-        return reference.compare_pictures(args, scenes, shot)
+        return reference.compare_pictures(args, project, shot)
     if args.output:
-        return drawing.write_pictures(args, scenes, shot)
+        return drawing.write_pictures(args, project, shot)
     if has_display():
-        return _open_window(args, homes, scenes, shot)
+        return _open_window(args, project, shot)
     if args.home not in DEMOS:
+        _ = project.scenes  # a home that cannot be opened is the greater trouble
         raise HslviewError("there is no display for a window; add --output=x.png for a picture")
     say("There is no display, so the demo is drawn to a file.")
     args.output = _DEMO_PICTURE.resolve()
-    return drawing.write_pictures(args, scenes, replace(shot, layout=shot.layout or Layout.SPLIT))
+    return drawing.write_pictures(args, project, replace(shot, layout=shot.layout or Layout.SPLIT))
 
 
-def _open_window(
-    args: argparse.Namespace, homes: list[str], scenes: list[Scene], shot: Shot
-) -> int:
+def _open_window(args: argparse.Namespace, project: Project, shot: Shot) -> int:
     from hslview.viewer.window.launch import Start, launch
-    from hslview.viewer.window.state.request import Request
 
-    list_findings(finding for scene in scenes for finding in scene.findings)
-    request = Request(tuple(homes), tuple(args.companions), args.choose, args.clip)
+    list_findings(finding for scene in project.scenes for finding in scene.findings)
     given = frozenset(flags.given_view_flags(args))
     start = Start(given=given, **{name: getattr(args, name) for name in _WINDOW_FLAGS})
-    with launch(request, scenes, shot, start) as app:
+    with launch(project, shot, start) as app:
         app.run()
     return 0

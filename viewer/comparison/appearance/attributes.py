@@ -31,11 +31,14 @@ def winding_faults(
         if not instance.material.state.cull:
             if min(fronts, backs) < 1 - _SLIVERS:
                 advice = "turn culling off in its shader, or add its triangles again in reverse"
-                yield match, causes.LOST_BACK_FACES(f"{name} vanishes from behind: {advice}.", name)
+                yield (
+                    match,
+                    causes.LOST_BACK_FACES(f"{name} vanishes from behind: {advice}.", instance),
+                )
         elif fronts < 1 - _SLIVERS:
             advice = "reverse their corners, as a mirrored node needs"
             message = f"{name} is inside out in {1 - fronts:.0%} of its triangles: {advice}."
-            yield match, causes.FLIPPED_WINDING(message, name)
+            yield match, causes.FLIPPED_WINDING(message, instance)
         elif backs > 0.5:
             doubled.append(name)
     if doubled:
@@ -146,7 +149,7 @@ def _uv_fault(
     else:
         trouble = "has a texture that moves another way: check its UV animation's rate and keys"
     message = f"{instance.name} {trouble}. It is up to {texels:,.1f} texels off."
-    return causes.WRONG_UV(message, instance.name, float(times[worst]))
+    return causes.WRONG_UV(message, instance, float(times[worst]))
 
 
 def _tint_fault(
@@ -164,7 +167,7 @@ def _tint_fault(
     stands = np.ptp(theirs, axis=0).max() < tolerance.TINT
     trouble = "keeps one colour: its tint was dropped" if stands else "is tinted another way"
     message = f"{instance.name} {trouble}. It is up to {errors.max() * 255:.0f}/255 off."
-    return causes.WRONG_TINT(message, instance.name, float(times[errors.argmax()]))
+    return causes.WRONG_TINT(message, instance, float(times[errors.argmax()]))
 
 
 def _lost_vertex_colours(instance: Instance, ours: Floats, theirs: Floats) -> Finding | None:
@@ -176,10 +179,12 @@ def _lost_vertex_colours(instance: Instance, ours: Floats, theirs: Floats) -> Fi
         np.ptp(ours[drawn, :3], axis=0).max() > 0.05
         and np.ptp(theirs[drawn, :3], axis=0).max() < 1e-3
     ):
-        return lost_vertex_colours(instance.name)
+        return lost_vertex_colours(instance)
     return None
 
 
-def lost_vertex_colours(name: str) -> Finding:
+def lost_vertex_colours(instance: Instance) -> Finding:
     advice = "write them into the cooked mesh's colour attribute"
-    return causes.LOST_VERTEX_COLOURS(f"{name} has lost its vertex colours: {advice}.", name)
+    return causes.LOST_VERTEX_COLOURS(
+        f"{instance.name} has lost its vertex colours: {advice}.", instance
+    )

@@ -42,7 +42,7 @@ def close_up_faults(
             left = dict(_close_ups(source, cooked, list(lent), (range(len(lent)), again), progress))
         for match, instance in lent.items():
             message = f"{instance.name} has a texture too busy for its ASTC blocks, and it shows."
-            faults[match] = left.get(match) or causes.COMPRESSION_SHOWS(message, instance.name)
+            faults[match] = left.get(match) or causes.COMPRESSION_SHOWS(message, instance)
     yield from faults.items()
 
 

@@ -76,29 +76,29 @@ def _name_the_cause(instance: Instance, partner: Instance, ours: Floats, theirs:
     mode, cooked_mode = _alpha_mode(instance), _alpha_mode(partner)
     if mode != cooked_mode:
         message = f"{name} is {cooked_mode} where it should be {mode}: change its shader."
-        return causes.WRONG_ALPHA_MODE(message, name)
+        return causes.WRONG_ALPHA_MODE(message, instance)
     if _cutoffs_differ(instance, partner):
         ours_at, theirs_at = material.alpha_cutoff, partner.material.alpha_cutoff
         message = f"{name} is cut out at {theirs_at:.2g} where it should be at {ours_at:.2g}."
-        return causes.WRONG_ALPHA_MODE(message, name)
+        return causes.WRONG_ALPHA_MODE(message, instance)
     if _is_coloured(instance) and not _is_coloured(partner):
-        return lost_vertex_colours(name)
+        return lost_vertex_colours(instance)
     texture = partner.material.texture
     paler = np.abs(to_srgb(ours) - theirs).mean() < 0.4 * np.abs(ours - theirs).mean()
     if paler or (texture and material.texture and material.texture.srgb and not texture.srgb):
         advice = "mark its texture as sRGB (version 2), and keep colour factors linear"
-        return causes.WASHED_OUT(f"{name} is washed out: {advice}.", name)
+        return causes.WASHED_OUT(f"{name} is washed out: {advice}.", instance)
     flat = theirs.std(axis=0).max() < 0.1 * ours.std(axis=0).max()
     if material.texture and (texture is None or flat or max(texture.width, texture.height) == 1):
         advice = f"check that {material.texture.name} was cooked and is bound"
-        return causes.LOST_TEXTURE(f"{name} has lost its texture: {advice}.", name)
+        return causes.LOST_TEXTURE(f"{name} has lost its texture: {advice}.", instance)
     colours = (
         ", ".join(f"{255 * c:.0f}" for c in pixels.mean(axis=0)) for pixels in (theirs, ours)
     )
     return causes.LOOKS_DIFFERENT(
         "{} looks different, ({}) on average against ({}): check its texture, colour factor and "
         "lightmap.".format(name, *colours),
-        name,
+        instance,
     )
 
 

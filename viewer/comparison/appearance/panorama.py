@@ -34,7 +34,7 @@ def panorama_faults(
                 f"{instance.name} is right by itself but wrong from the spawn, in {share:.0%} of "
                 "its pixels: check its mips, its depth state and the order of blended meshes."
             )
-            yield match, causes.LOOKS_DIFFERENT(message, instance.name)
+            yield match, causes.LOOKS_DIFFERENT(message, instance)
 
 
 def _wrong_shares(source: Side, cooked: Side, shown: Sequence[Match]) -> Floats:

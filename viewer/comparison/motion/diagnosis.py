@@ -31,12 +31,12 @@ _COLLAPSED = (
 
 
 def diagnose(source: Side, cooked: Side, motion: MotionErrors) -> list[Finding]:
-    name = source.instances[motion.timing.match.source].name
+    instance = source.instances[motion.timing.match.source]
     time, error = float(motion.times[motion.worst]), motion.errors[motion.worst]
     when = f" at {time:.2f} s" if len(motion.times) > 1 else ""
     extent = f"It is up to {length(error)} from the source{when}."
     return [
-        code(f"{name} {sentence} {extent}", name, time)
+        code(f"{instance.name} {sentence} {extent}", instance, time)
         for code, sentence in _Case(source, cooked, motion).verdicts()
     ]
 

@@ -4,7 +4,7 @@ import math
 
 from imgui_bundle import imgui
 
-from hslview.viewer.homes import pane_labels
+from hslview.viewer.images.labels import pane_labels
 from hslview.viewer.renderer.canvas import Pane, panes
 from hslview.viewer.settings import Layout
 from hslview.viewer.window.controls import Controls
@@ -64,7 +64,7 @@ def _follow_mouse(controls: Controls, area: Area) -> None:
             session.frame_selection()
         else:
             x, y = int(io.mouse_pos.x) - area.left, int(io.mouse_pos.y) - area.top
-            session.select(controls.stage.pick(session, area, x, y))
+            session.select(controls.viewport.pick(session, area, x, y))
 
 
 def _is_dragging(button: int) -> bool:

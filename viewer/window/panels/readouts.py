@@ -7,7 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from hslview.viewer.camera import Camera
-from hslview.viewer.homes import pane_labels
+from hslview.viewer.images.labels import pane_labels
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.drawing.viewport import Area
 from hslview.viewer.window.state.facts import summary
@@ -56,10 +56,10 @@ def _statistics(controls: Controls, area: Area, frames: Sequence[float]) -> dict
     view = controls.session.view
     return {
         "Frame": f"{1000 * seconds:.1f} ms, {1 / seconds:.0f} a second",
-        "Draw calls": f"{controls.stage.draw_calls:,}",
+        "Draw calls": f"{controls.viewport.draw_calls:,}",
         "Picture": f"{area.width} × {area.height}, {view.look.samples}× sampled",
         "Eye": "{:z.2f}, {:z.2f}, {:z.2f}".format(*view.navigator.camera.position),
-        "Renderer": controls.stage.gpu.name,
+        "Renderer": controls.viewport.gpu.name,
     }
 
 

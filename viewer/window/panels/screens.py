@@ -16,7 +16,7 @@ _HELP_COLUMNS = (("Camera", "Time"), ("Meshes", "Picture"), ("Files and window",
 def draw_start(controls: Controls, uploading: float | None) -> None:
     session, size = controls.session, imgui.get_window_size()
     if session.loading or uploading is not None:
-        name = Path(session.loading.homes[0]).name if session.loading else "the home"
+        name = Path(session.loading or "the home").name
         stage = "reading" if uploading is None else "sending it to the graphics card"
         with widgets.card("opening", (size.x // 2, size.y // 2), (0.5, 0.5)):
             widgets.progress(f"Opening {name}", stage, uploading or 0, em(20))

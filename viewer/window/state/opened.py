@@ -1,14 +1,12 @@
 """The homes on show, and all that has been found out about them so far."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from hslview.formats import Finding, Scene, Severity, load
-from hslview.viewer.settings import Shaders
+from hslview.formats import Finding, Scene, Severity
+from hslview.viewer.project import Project
 from hslview.viewer.window.state.pairing import Pair, pair_up
-from hslview.viewer.window.state.request import Request
 from hslview.viewer.window.state.shown import ShownScene
 from hslview.viewer.window.work import worker
 from hslview.viewer.window.work.background import Background, Task
@@ -24,10 +22,12 @@ class Listed(NamedTuple):
 
 
 class Opened:
-    def __init__(self, request: Request, scenes: Sequence[Scene]) -> None:
-        self.request = request
+    def __init__(self, project: Project, *, always_cook: bool = False) -> None:
+        """With `always_cook`, even a lone home that needs no porting is shown beside its cook."""
+        self.project, self.always_cook = project, always_cook
+        scenes = project.scenes
         self.sides = [ShownScene(scene) for scene in scenes]
-        self.cooks = request.cooks(scenes)
+        self.cooks = len(scenes) == 1 and (project.source.needs_porting or always_cook)
         self.has_two_panes = self.cooks or len(scenes) == 2
         ambiences = ([sound for sound in scene.sounds if sound.loop] for scene in scenes)
         self.ambience = next(filter(None, ambiences), [])
@@ -35,7 +35,7 @@ class Opened:
         self.failure: str | None = None
         self.compared = False
         self.findings: list[Listed] = []
-        self._origins: dict[Finding, str] = {}
+        self._origins: dict[Finding, tuple[str, int]] = {}  # and the pane whose ids it uses
         self._waiting: list[worker.Compared] = []
         self._tasks: list[Task] = []
         self._pair(pair_up(scenes))
@@ -45,15 +45,15 @@ class Opened:
         return [side.scene for side in self.sides]
 
     def upload(self, upload: Upload) -> None:
-        for scene in self.scenes:
-            self._found("load", [*scene.findings, *upload(scene)])
+        for pane, scene in enumerate(self.scenes):
+            self._found("load", pane, [*scene.findings, *upload(scene)])
 
-    def examine(self, background: Background, upload: Upload, shaders: Shaders) -> None:
+    def examine(self, background: Background, upload: Upload) -> None:
         """Start cooking, comparing and checking, as far as each applies."""
         if not self.has_two_panes and self.scenes[0].format != "v205":
             return
         self.step = worker.Step("Cooking" if self.cooks else "Examining", "starting")
-        work = partial(worker.examine, self.request, self.cooks, shaders)
+        work = partial(worker.examine, self.project, self.cooks)
         receive = partial(self._receive, background, upload)
         self._tasks.append(background.process(work, receive, self._fail))
 
@@ -72,12 +72,11 @@ class Opened:
         match message:
             case worker.Step():
                 self.step = message
-            case worker.Preview(apk, findings):
-                self._found("cook", findings)
-                name = worker.cook_name(self.scenes[0])
+            case worker.Preview(scene, findings):
+                self._found("cook", 0, findings)
                 self._tasks.append(
                     background.thread(
-                        lambda: ShownScene(load(apk, name=name)),
+                        partial(ShownScene, scene),
                         partial(self._add_cook, upload),
                         self._fail,
                     )
@@ -88,13 +87,13 @@ class Opened:
                 self._take_comparison()
             case worker.Checked(findings):
                 self.step = None
-                self._found("check", findings)
+                self._found("check", int(self.has_two_panes), findings)
 
     def _add_cook(self, upload: Upload, side: ShownScene) -> None:
         findings = [*side.scene.findings, *upload(side.scene)]
         self.sides.append(side)
         self._pair(pair_up(self.scenes))
-        self._found("load", findings)
+        self._found("load", 1, findings)
         self._take_comparison()
 
     def _take_comparison(self) -> None:
@@ -102,14 +101,9 @@ class Opened:
         if len(self.sides) < 2 or not self._waiting:
             return
         comparison = self._waiting.pop().comparison
-        sources, cooks = (len(scene.instances) for scene in self.scenes)
-        partners = (index for mesh in comparison.meshes for index in mesh.cooked)
-        if len(comparison.meshes) != sources or max(partners, default=-1) >= cooks:
-            self._fail("a file changed while it was being compared; press Up to reload")
-            return
         self.compared = True
         self._pair(pair_up(self.scenes, comparison.meshes))
-        self._found("compare", comparison.findings)
+        self._found("compare", 0, comparison.findings)
 
     def _fail(self, message: str) -> None:
         self.step, self.failure = None, message
@@ -123,30 +117,21 @@ class Opened:
             for pane, indices in enumerate(pair.indices)
             for index in indices
         }
+        self._by_id = {
+            (pane, self.sides[pane].scene.instances[index].id): pair
+            for (pane, index), pair in self._by_instance.items()
+        }
         self._by_name = {
             self.sides[pane].scene.instances[index].name: pair
             for (pane, index), pair in self._by_instance.items()
         } | {pair.label: pair for pair in pairs}
 
-    def _found(self, origin: str, findings: Iterable[Finding]) -> None:
-        """Each step repeats what loading found, and `compare` does so under the source's names."""
-        known = {replace(each, mesh=None) for each in self._origins}
-        for finding in findings:
-            if replace(finding, mesh=None) not in known:
-                self._origins[finding] = origin
-        listed = [Listed(each, by, self._blamed(each)) for each, by in self._origins.items()]
+    def _found(self, origin: str, pane: int, findings: Iterable[Finding]) -> None:
+        """List the findings that are new: each step repeats what the steps before it found."""
+        known = {(each.code, each.message) for each in self._origins}
+        self._origins |= {f: (origin, pane) for f in findings if (f.code, f.message) not in known}
+        listed = [
+            Listed(each, by, self._by_id.get((pane, each.instance or "")))
+            for each, (by, pane) in self._origins.items()
+        ]
         self.findings = sorted(listed, key=lambda each: list(Severity).index(each.finding.severity))
-
-    def _blamed(self, finding: Finding) -> Pair | None:
-        """A finding gives only a name. Among namesakes, the one that has its code is meant."""
-        first = pair = self.pair_called(finding.mesh)
-        number = 1
-        while pair and pair.result and finding.severity is Severity.ERROR:
-            if finding.code in pair.result.causes and finding.time in (
-                None,
-                pair.result.worst_time,
-            ):
-                return pair
-            number += 1
-            pair = self.pair_called(f"{finding.mesh}#{number}")
-        return first

@@ -2,13 +2,10 @@
 
 import math
 from dataclasses import fields
-from pathlib import Path
 
 from hslview.viewer.camera import Camera
 from hslview.viewer.command_line import command_line
-from hslview.viewer.homes import DEMOS
 from hslview.viewer.settings import DrawOptions, Shot
-from hslview.viewer.window.state.request import Request
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.state.view import Mode
 
@@ -31,14 +28,8 @@ def command_for(session: Session, size: tuple[int, int], usual: DrawOptions) -> 
     for name in (each.name for each in fields(DrawOptions)):
         if not getattr(view.look, name) == getattr(plain, name) == getattr(usual, name):
             flags[name] = getattr(view.look, name)
-    return command_line(["hslview", *_homes(session.opened.request), *_window(session)], flags)
-
-
-def _homes(request: Request) -> list[str]:
-    words = [home if home in DEMOS else str(Path(home).absolute()) for home in request.homes]
-    words += [f"--with={Path(path).absolute()}" for path in request.companions]
-    named = {"choose": request.choose, "clip": request.clip}
-    return words + [f"--{flag}={name}" for flag, name in named.items() if name is not None]
+    homes = session.opened.project.words(absolute=True)
+    return command_line(["hslview", *homes, *_window(session)], flags)
 
 
 def _camera(camera: Camera) -> dict[str, object]:

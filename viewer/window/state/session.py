@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -13,12 +14,12 @@ from hslview.formats.findings import has_errors
 from hslview.formats.support.arrays import Bools, Floats
 from hslview.formats.support.output import refuse_overwriting
 from hslview.viewer.camera import Camera, camera_for, first_camera
-from hslview.viewer.cli.terminal import list_findings, say
+from hslview.viewer.project import Project
 from hslview.viewer.settings import Layout, Shaders, Shot
+from hslview.viewer.terminal import list_findings, say
 from hslview.viewer.window.state.navigation import Navigator
 from hslview.viewer.window.state.opened import Listed, Opened
 from hslview.viewer.window.state.pairing import Pair
-from hslview.viewer.window.state.request import Request
 from hslview.viewer.window.state.view import Mode, ViewState
 from hslview.viewer.window.work import worker
 from hslview.viewer.window.work.background import Background, Task
@@ -58,7 +59,7 @@ class Session:
         self.watching = watching
         self.background = Background()
         self.opened: Opened | None = None
-        self.loading: Request | None = None
+        self.loading: str | None = None  # the home that is being read
         self.saving: worker.Step | None = None
         self.notice: Notice | None = None
         self.visited: Finding | None = None
@@ -95,57 +96,56 @@ class Session:
         sides = self.opened.sides if self.opened else []
         return self.view.clock.playing and any(side.moves for side in sides)
 
-    def start(self, request: Request, scenes: Sequence[Scene], shot: Shot) -> None:
+    def start(self, opened: Opened, shot: Shot) -> None:
         """Show homes that are loaded already, from the camera that the flags ask for."""
-        self._enter(scenes[0], camera_for(scenes[0], shot, self.aspect))
-        self._watch = Watch(request.paths)
-        self._adopt(Opened(request, scenes))
+        self._enter(opened.scenes[0], camera_for(opened.scenes[0], shot, self.aspect))
+        self._watch = Watch(opened.project.paths)
+        self._adopt(opened)
         if self.view.selected and not self.selected:
             self.complain(f"no mesh is called {self.view.selected}; Meshes lists them")
 
     def open(self, homes: Sequence[str]) -> None:
-        """Of two homes, the one that needs porting goes first, however they were dropped."""
+        """Load one home or two in the background, and show them."""
         if len(homes) > 2:
             self.complain("open one home, or a source and its cook; that was more than two files")
             return
         aspect = self.aspect
 
         def work() -> tuple[Opened, Camera]:
-            request = Request(tuple(homes))
-            scenes = request.open_all()
-            if scenes[-1].needs_porting and not scenes[0].needs_porting:
-                request, scenes = Request(request.homes[::-1]), scenes[::-1]
-            return Opened(request, scenes), first_camera(scenes[0], aspect)
+            project = Project(homes, shaders=self.shaders)
+            project.put_source_first()
+            return Opened(project), first_camera(project.source, aspect)
 
         def arrive(loaded: tuple[Opened, Camera]) -> None:
             opened, camera = loaded
             self._adopt(opened)
             self._enter(opened.scenes[0], camera)
-            self._watch = Watch(opened.request.paths)
+            self._watch = Watch(opened.project.paths)
             self.view.show_all()
             self.view.selected, self.view.clock.time, self.view.clock.playing = None, 0, True
 
-        self._await(Request(tuple(homes)), self.background.thread(work, arrive, self._refuse))
+        self._await(homes[0], self.background.thread(work, arrive, self._refuse))
 
     def reload(self) -> None:
         """Read and cook the same homes again, keeping the view."""
         if self.opened is None:
             return
-        request = self.opened.request
+        project, cooks = replace(self.opened.project), self.opened.always_cook
+        home = str(project.homes[0])
 
         def arrive(opened: Opened) -> None:
             self._adopt(opened)
-            self.tell(f"Reloaded {Path(request.homes[0]).name}")
+            self.tell(f"Reloaded {Path(home).name}")
 
-        self._watch = Watch(request.paths)
+        self._watch = Watch(project.paths)
         task = self.background.thread(
-            lambda: Opened(request, request.open_all()), arrive, self._refuse
+            lambda: Opened(project, always_cook=cooks), arrive, self._refuse
         )
-        self._await(request, task)
+        self._await(home, task)
 
     def save_cook(self, path: Path) -> None:
         assert self.opened
-        refuse_overwriting(path, self.opened.request.paths)
+        refuse_overwriting(path, self.opened.project.inputs)
 
         def receive(message: worker.Step | worker.Saved) -> None:
             self.saving = message if isinstance(message, worker.Step) else None
@@ -160,7 +160,7 @@ class Session:
             self.complain(message)
 
         self.saving = worker.Step("Saving the cook", "starting")
-        self.background.process(partial(worker.save_cook, self.opened.request, path), receive, fail)
+        self.background.process(partial(worker.save_cook, self.opened.project, path), receive, fail)
 
     def update(self) -> bool:
         """Take in what has happened in the background. True if there is something new to show."""
@@ -256,10 +256,10 @@ class Session:
             hidden[[index for pair in pairs for index in pair.indices[side]]] = True
         return hidden
 
-    def _await(self, request: Request, task: Task) -> None:
+    def _await(self, home: str, task: Task) -> None:
         if self._load:
             self._load.cancel()
-        self.loading, self._load = request, task
+        self.loading, self._load = home, task
 
     def _refuse(self, message: str) -> None:
         self.loading = None
@@ -273,7 +273,7 @@ class Session:
         self.opened, self.notice = opened, None
         if self._load is task:  # the window lives on during an upload, and may have asked again
             self.loading = None
-        opened.examine(self.background, self._scenery.upload, self.shaders)
+        opened.examine(self.background, self._scenery.upload)
 
     def _enter(self, scene: Scene, camera: Camera) -> None:
         self._home_camera = camera

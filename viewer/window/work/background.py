@@ -8,14 +8,22 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
+from multiprocessing.reduction import ForkingPickler
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
-from hslview.formats.errors import HslviewError
+from hslview.formats import HslviewError, Scene
 
 T = TypeVar("T")
 Send = Callable[[Any], None]
 Failed = Callable[[str], None]
+
+# Scenes cross between processes. They hold views of their file's bytes, and attachments that read
+# from it on demand, which nothing in the window needs.
+ForkingPickler.register(memoryview, lambda view: (bytes, (view.tobytes(),)))
+ForkingPickler.register(
+    Scene, lambda scene: (partial(Scene, **vars(scene) | {"attachments": []}), ())
+)
 
 
 class _Failure(NamedTuple):
@@ -46,7 +54,7 @@ class Background:
         return bool(self._running)
 
     def thread(self, work: Callable[[], T], received: Callable[[T], None], failed: Failed) -> Task:
-        """For results that cannot leave their process, such as a Scene."""
+        """Run `work()` on a thread, and hand over its result."""
 
         def results() -> Iterable[T]:
             yield work()
@@ -56,16 +64,17 @@ class Background:
     def process(self, work: Callable[[Send], None], received: Send, failed: Failed) -> Task:
         """Run `work(send)` in a fresh interpreter, where it competes for no lock or GL context."""
         spawn = multiprocessing.get_context("spawn")  # a fork would copy the window's connections
-        inbox, outbox = spawn.Pipe(duplex=False)
+        near, far = spawn.Pipe()
         task = Task(received, failed)
-        task.process = process = spawn.Process(target=_serve, args=(work, outbox), daemon=True)
+        task.process = process = spawn.Process(target=_serve, args=(far,), daemon=True)
         process.start()
-        outbox.close()
+        far.close()
 
         def results() -> Iterable[Any]:
-            with inbox, suppress(EOFError, OSError):
+            with near, suppress(EOFError, OSError):
+                near.send(work)  # from this thread, since a large scene takes a while to send
                 while True:
-                    yield inbox.recv()
+                    yield near.recv()
             process.join()
             if process.exitcode:
                 yield _Failure(f"the background work died (status {process.exitcode})")
@@ -109,15 +118,16 @@ def _hand_over(task: Task, result: Any) -> None:
         task.failed(_explain(error))
 
 
-def _serve(work: Callable[[Send], None], outbox: Any) -> None:
+def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the window, which stops us
-    with suppress(BrokenPipeError):  # the window has gone
+    with suppress(ConnectionError, EOFError):  # the window has gone
+        work = pipe.recv()
         try:
-            work(outbox.send)
-        except BrokenPipeError:
+            work(pipe.send)
+        except ConnectionError:
             raise
         except Exception as error:
-            outbox.send(_Failure(_explain(error)))
+            pipe.send(_Failure(_explain(error)))
 
 
 def _explain(error: Exception) -> str:

@@ -9,7 +9,9 @@ from tests.viewer.scenes import paint, scene_of, sheet, thing
 
 
 def named(*names):
-    return scene_of(*(thing(name, sheet(), paint((9, 9, 9))) for name in names))
+    scene = scene_of(*(thing(name, sheet(), paint((9, 9, 9))) for name in names))
+    scene.identify()
+    return scene
 
 
 def links(pairs):

@@ -34,15 +34,15 @@ def twins(show, session, home, tmp_path):
     session.opened.close()
 
 
-def picture(stage, session):
-    return stage.read(session, AREA)
+def picture(viewport, session):
+    return viewport.read(session, AREA)
 
 
 def test_a_lone_source_shows_at_once_then_its_cook_and_saves_signed(
-    show, session, stage, home, tmp_path
+    show, session, viewport, home, tmp_path
 ):
     show(home, **CAMERA)
-    first = picture(stage, session)
+    first = picture(viewport, session)
     assert first[:, :100].any() and not first[:, 100:].any()
     assert session.opened.step.job == "Cooking"
 
@@ -50,7 +50,7 @@ def test_a_lone_source_shows_at_once_then_its_cook_and_saves_signed(
         session.save_cook(home)
     session.save_cook(tmp_path / "saved.apk")
     settle(session)
-    opened, both = session.opened, picture(stage, session).astype(int)
+    opened, both = session.opened, picture(viewport, session).astype(int)
     assert [scene.format for scene in opened.scenes] == ["gltf", "v205"]
     assert np.abs(both[:, :100] - both[:, 100:]).max() <= 2
     assert opened.compared and not opened.failure and not opened.step
@@ -58,7 +58,7 @@ def test_a_lone_source_shows_at_once_then_its_cook_and_saves_signed(
     assert check(tmp_path / "saved.apk").ok and not session.saving
 
 
-def test_the_first_finding_leads_to_the_misplaced_box(show, session, stage, samples):
+def test_the_first_finding_leads_to_the_misplaced_box(show, session, viewport, samples):
     show(*(samples / f"peer-cooked/node_trs.{kind}.apk" for kind in ("v79", "v205")))
     settle(session)
     assert {"compare", "check"} <= {each.origin for each in session.opened.findings}
@@ -67,16 +67,16 @@ def test_the_first_finding_leads_to_the_misplaced_box(show, session, stage, samp
     assert pair.name == "cubic" and pair.result.max_error_mm == approx(5000, rel=0.02)
     assert session.view.clock.time == session.visited.time and not session.playing
     session.view.solo = True
-    seen = picture(stage, session).any(axis=2)
+    seen = picture(viewport, session).any(axis=2)
     for pane in (seen[:, :100], seen[:, 100:]):
         assert pane.any() and not pane[:, [0, -1]].any(), "each box is wholly in view"
 
 
 @pytest.mark.usefixtures("twins")
 class TestTwoHomes:
-    def test_a_click_in_either_pane_finds_a_mesh_where_it_is_now(self, session, stage):
+    def test_a_click_in_either_pane_finds_a_mesh_where_it_is_now(self, session, viewport):
         def pick(x, y):
-            pair = stage.pick(session, AREA, x, y)
+            pair = viewport.pick(session, AREA, x, y)
             return pair and pair.name
 
         assert [pick(35, 75), pick(135, 75), pick(35, 25)] == ["lift", "lift", None]
@@ -88,45 +88,45 @@ class TestTwoHomes:
 
     @pytest.mark.parametrize("samples_a_pixel", [1, 4])
     def test_the_selection_is_outlined_in_both_panes_with_a_ghost_of_the_source(
-        self, session, stage, gpu, samples_a_pixel
+        self, session, viewport, gpu, samples_a_pixel
     ):
         session.view.look = replace(PLAIN, samples=samples_a_pixel)
         session.select(session.opened.pair_called(ODD_NAME))
-        stage.draw(session, AREA)
+        viewport.draw(session, AREA)
         with Target(gpu, (240, 110)) as screen:  # with room for panels, left and below
             screen.clear()
-            stage.present(session, screen.framebuffer, AREA._replace(left=40), 10, 1)
+            viewport.present(session, screen.framebuffer, AREA._replace(left=40), 10, 1)
             shown = screen.read()[:100, 40:, :3]
         assert np.abs(shown[75, [35, 135]] - np.array([200, 40, 40])).max() <= 1  # the lifts
         amber, blue = ((shown == colour).all(axis=2) for colour in ((255, 184, 51), (89, 217, 255)))
         assert np.flatnonzero(amber[50]) == approx([56, 73, 176, 193], abs=1)
         assert np.flatnonzero(blue.any(axis=0))[[0, -1]] == approx([156, 173], abs=1)
 
-    def test_flipping_swaps_the_homes_in_place(self, session, stage):
+    def test_flipping_swaps_the_homes_in_place(self, session, viewport):
         session.view.flip()
-        second = columns_of(picture(stage, session), 2)
+        second = columns_of(picture(viewport, session), 2)
         session.view.flip()
-        assert np.subtract(second, columns_of(picture(stage, session), 2)) == approx([20, 20])
+        assert np.subtract(second, columns_of(picture(viewport, session), 2)) == approx([20, 20])
 
-    def test_hide_and_solo_act_on_both_panes(self, session, stage):
+    def test_hide_and_solo_act_on_both_panes(self, session, viewport):
         lift = session.opened.pair_called("lift")
         session.toggle_hidden(lift)
-        assert columns_of(picture(stage, session), 0) is None
+        assert columns_of(picture(viewport, session), 0) is None
         session.select(lift)
         session.view.solo = True
-        alone = picture(stage, session)
+        alone = picture(viewport, session)
         assert columns_of(alone, 2) is None and np.ptp(columns_of(alone, 0)) > 100
 
-    def test_the_picture_is_drawn_again_only_when_it_would_differ(self, session, stage):
-        assert [stage.draw(session, AREA), stage.draw(session, AREA)] == [True, False]
+    def test_the_picture_is_drawn_again_only_when_it_would_differ(self, session, viewport):
+        assert [viewport.draw(session, AREA), viewport.draw(session, AREA)] == [True, False]
         session.view.clock.step(1)
-        assert stage.draw(session, AREA)
+        assert viewport.draw(session, AREA)
 
     def test_stepping_through_meshes_wraps_both_ways(self, session):
         names = [(session.select_next(step), session.selected.name)[1] for step in (-1, 1, 1)]
         assert names == [ODD_NAME, "lift", ODD_NAME]
 
-    def test_the_copied_command_draws_the_same_picture(self, session, stage):
+    def test_the_copied_command_draws_the_same_picture(self, session, viewport):
         view = session.view
         view.navigator.drag(0.031, -0.017)
         view.clock.seek(0.7123456)
@@ -138,25 +138,25 @@ class TestTwoHomes:
         args = parser_for("view").parse_args(words)
         again = render(args.home, args.other, **flags.given_view_flags(args))
         assert args.select == "lift" and again[30:].any()
-        assert np.array_equal(again[30:], picture(stage, session)[30:])  # below the labels
+        assert np.array_equal(again[30:], picture(viewport, session)[30:])  # below the labels
 
-    def test_a_bad_file_gives_its_message_and_keeps_the_scene(self, session, stage, tmp_path):
-        before = picture(stage, session)
+    def test_a_bad_file_gives_its_message_and_keeps_the_scene(self, session, viewport, tmp_path):
+        before = picture(viewport, session)
         (tmp_path / "empty.apk").touch()
         session.open([str(tmp_path / "empty.apk")])
         settle(session)
         assert session.notice.is_error and "empty.apk" in session.notice.text
-        assert not session.loading and np.array_equal(picture(stage, session), before)
+        assert not session.loading and np.array_equal(picture(viewport, session), before)
 
-    def test_a_watched_file_reloads_and_keeps_the_view(self, session, stage, home):
+    def test_a_watched_file_reloads_and_keeps_the_view(self, session, viewport, home):
         session.watching = True
         session.view.navigator.pan(0.04, 0)
         session.view.clock.seek(0.5)
         session.select(session.opened.pair_called("lift"))
-        opened, before = session.opened, picture(stage, session)
+        opened, before = session.opened, picture(viewport, session)
         write_home(home, shift=0.4)
         wait_for(lambda: session.update() and session.opened is not opened)
-        after = picture(stage, session)
+        after = picture(viewport, session)
         assert columns_of(after, 2)[0] == columns_of(before, 2)[0] + 10
         assert np.array_equal(after[..., 0] > 150, before[..., 0] > 150)
         assert session.selected.name == "lift"
