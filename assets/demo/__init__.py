@@ -21,7 +21,7 @@ def build_opa() -> bytes:
 
 
 def _zip(files: dict[str, bytes]) -> bytes:
-    """Stored, since it is unpacked at once, and undated."""
+    """Zip files undated and uncompressed, since they are unpacked at once."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, data in files.items():

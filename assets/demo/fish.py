@@ -88,7 +88,7 @@ class Lap:
 
 
 def add_swimmers(scene: Scene, species: Species, laps: list[Lap]) -> None:
-    """One skinned mesh for each fish, all of them sharing a body and a material."""
+    """Add one skinned mesh for each fish, all sharing a body and a material."""
     shape = _body(species, rows=15, sides=10)
     material = Material(
         name=species.name, texture=_skin_texture(species), alpha_cutoff=0.5, state=paint.TWO_SIDED

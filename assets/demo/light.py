@@ -87,7 +87,7 @@ def finished(
     alpha: Floats | float = 1,
     uv: Floats | None = None,
 ) -> Instance:
-    """An instance named after its material. Its colours and UVs survive 8 and 16 bits."""
+    """Make an instance named after its material, with colours and UVs exact in 8 and 16 bits."""
     rgba = np.empty((len(shape.positions), 4), np.float32)
     rgba[:, :3], rgba[:, 3] = colours, alpha
     mesh = Mesh(

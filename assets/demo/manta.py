@@ -60,7 +60,7 @@ def _body() -> PaintedMesh:
 
 
 def _fly(scene: Scene) -> Skin:
-    """It banks round a tilted circle, with a beat that runs out along its wings."""
+    """Rig the manta to bank round a tilted circle, with a beat that runs out along its wings."""
     tilt = len(scene.nodes)
     body = tilt + 2
     scene.nodes += [

@@ -16,7 +16,7 @@ X, UP, Z = np.eye(3)
 
 @dataclass(frozen=True, eq=False)
 class PaintedMesh:
-    """A surface before it is lit."""
+    """Geometry with normals and unlit vertex colours."""
 
     positions: Floats
     normals: Floats
@@ -91,7 +91,7 @@ def circle(count: int) -> Floats:
 
 
 def heading(angle: ArrayLike) -> Floats:
-    """+X turned about Y."""
+    """Return the direction of +X turned about Y by `angle`."""
     return np.cos(angle)[..., None] * X - np.sin(angle)[..., None] * Z
 
 

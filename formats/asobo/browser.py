@@ -57,7 +57,7 @@ def _fitted(item: _Item, cell: Floats) -> Node:
 
 
 def _model_items(models: Models, file: BigFile) -> Iterator[_Item]:
-    """Whole things first. What is a level or a part of one of those is not shown again."""
+    """Yield vehicles, then each model that is not a level or a part of an earlier one."""
     library = models.library
     shown: set[int] = set()
     for stored in file.of_class("GameObj_Z"):

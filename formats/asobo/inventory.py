@@ -20,7 +20,7 @@ _HIGHEST_SAMPLE_RATE = 384_000
 
 
 def unique_names(file: BigFile, names: Names) -> dict[StoredObject, str]:
-    """Short names repeat, so the class or else the id tells such objects apart."""
+    """Name each object uniquely: a short name that repeats gets its class, or else its id."""
     labels = {stored: stored.label(names) for stored in file.objects.values()}
     anywhere = Counter(label.casefold() for label in labels.values())
     in_class = Counter((label.casefold(), stored.kind) for stored, label in labels.items())

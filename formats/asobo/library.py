@@ -71,7 +71,7 @@ class Library:
     def make(
         self, build: Callable[..., Made], stored: StoredObject | None, *more: Any
     ) -> Made | None:
-        """`build(library, stored, *more)`, worked out once. None if it is absent or damaged."""
+        """Return `build(library, stored, *more)`, cached. None if it is absent or damaged."""
         if stored is None:
             return None
         key = (build, stored, *more)
@@ -88,7 +88,7 @@ class Library:
         return [(key[1], result) for key, result in self._made.items() if key[0] == build]
 
     def fields(self, stored: StoredObject | None) -> Fields | None:
-        """The link header and body of a small object that is asked for again and again."""
+        """Decode an object's link header and body, cached. Meant for small objects."""
         return self.make(_fields, stored)
 
     def spend(self, limit: Limit, amount: int) -> None:
@@ -102,7 +102,7 @@ class Library:
         self._damage.append(DAMAGED_ASSET(f"{entry}: {cause}; it is left out"))
 
     def note(self, code: Code, what: str, subject: str) -> None:
-        """All subjects of one remark make one finding."""
+        """Record a remark about a subject. Equal remarks are merged into one finding."""
         self._notes.setdefault((code, what), {})[subject] = None
 
     def findings(self) -> list[Finding]:
@@ -122,7 +122,7 @@ def _fields(library: Library, stored: StoredObject) -> Fields:
 
 
 def sane(values: Any, what: str, dtype: type[np.floating[Any]] = np.float64) -> Floats:
-    """A copy of numbers from the file that is safe to compute with."""
+    """Copy numbers from the file, refusing any that are not finite or are out of range."""
     with np.errstate(invalid="ignore"):  # a signalling NaN
         numbers = np.array(values, dtype)
     if not (np.abs(numbers) <= _LARGEST).all():
@@ -131,7 +131,7 @@ def sane(values: Any, what: str, dtype: type[np.floating[Any]] = np.float64) -> 
 
 
 def affine(stored: Array, what: str) -> Floats:
-    """Stored matrices, (…, 4, 4), for column vectors."""
+    """Convert stored row-vector matrices, (…, 4, 4), to act on column vectors."""
     matrices = np.zeros(stored.shape)
     matrices[..., :3, :] = sane(stored[..., :3], what).swapaxes(-1, -2)
     matrices[..., 3, 3] = 1

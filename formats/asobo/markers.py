@@ -30,7 +30,7 @@ _CUBE_EDGES = np.array(
 
 
 def _polylines(points: Floats) -> Floats:
-    """(…, points, 3) to (lines, 2, 3)."""
+    """Convert polylines, (…, points, 3), to line segments, (lines, 2, 3)."""
     return np.stack([points[..., :-1, :], points[..., 1:, :]], axis=-2).reshape(-1, 2, 3)
 
 
@@ -46,7 +46,7 @@ def _spline(fields: Fields) -> Floats:
 
 
 def _omni(fields: Fields) -> Floats:
-    """A star, with rings or a cone where the light ends."""
+    """Return the lines that mark a light: a star, with rings or a cone where its reach ends."""
     reach, angle = sane([fields["falloff_end"], fields["outer_angle"]], "falloff")
     if not fields["object_flags"] & _SPOT:
         rings = np.stack([np.roll(_circle(reach), axis, axis=1) for axis in range(3)])
@@ -89,7 +89,7 @@ def _lines(library: Library, stored: StoredObject) -> Floats:
 
 
 def viewpoint(library: Library, stored: StoredObject, world: Floats) -> Viewpoint | None:
-    """The camera looks at its target node, or without one along its own −Z."""
+    """Read a camera. It looks at its target node, or without one along its own −Z."""
     camera = library.fields(stored)
     if camera is None:
         return None

@@ -31,7 +31,7 @@ class NodeTree:
                 self._tops.append(node)
 
     def everything(self) -> list[StoredObject]:
-        """Where to start so as to reach all nodes, even those whose parents form a ring."""
+        """Return starting nodes that reach every node, even those whose parents form a ring."""
         return [*self._tops, *self.unreadable, *self.nodes]
 
     def below(self, tops: Iterable[StoredObject], seen: set[int]) -> Iterator[StoredObject]:

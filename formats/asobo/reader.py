@@ -90,7 +90,7 @@ def _open_entry(source: Source, entry: str, names: Names, findings: list[Finding
 
 
 def _add_name_file(source: Source, big_file: str, names: Names, findings: list[Finding]) -> None:
-    """X.DPC has its names in X.NPC."""
+    """Add the names from the file beside a BigFile: X.NPC for X.DPC."""
     stem, _, extension = big_file.rpartition(".")
     spellings = (f"{stem}.N{extension[1:].upper()}", f"{stem}.n{extension[1:].lower()}")
     if entry := next((name for name in spellings if name in source.files), None):
@@ -110,7 +110,7 @@ def _neighbours(
 
 
 def _recover_names(file: BigFile, names: Names) -> None:
-    """FUEL comes with no name files, but its scripts and groups spell out many short names."""
+    """Recover names from the file's scripts and groups, since FUEL ships no name files."""
     words = dict.fromkeys(_KNOWN_NAMES)
     for stored in file.of_class("GameObj_Z"):
         with suppress(FormatError):  # reported if the object is needed

@@ -47,7 +47,7 @@ class _Added(NamedTuple):
 
 
 class WorldBuilder:
-    """A node's matrix is final, so each is drawn once however many things lead to it."""
+    """Adds a world's nodes to the scene, each once however many things lead to it."""
 
     def __init__(self, models: Models) -> None:
         self._models, self._library, self._scene = models, models.library, models.scene

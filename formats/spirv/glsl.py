@@ -42,7 +42,7 @@ def _interface(code: Pruned, outputs: frozenset[Varying]) -> Iterator[str]:
 
 
 class _Writer:
-    """GLSL's `break` leaves one loop. To leave several, a flag is set and tested after each."""
+    """Writes statements as GLSL. A jump out of several loops sets a flag that each one tests."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []

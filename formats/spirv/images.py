@@ -18,7 +18,7 @@ OPCODES = {
 
 
 class Extra(IntFlag):
-    """Which further operands follow, in this order."""
+    """The mask of an image instruction's optional operands, which follow in this order."""
 
     BIAS = 1
     LOD = 2
@@ -55,7 +55,7 @@ def read(opcode: int, image: Opaque, argument: Term, mask: int, extras: Sequence
 
 
 def _fetch(texture: str, at: str, level: str) -> str:
-    """Zero outside the texture, where drivers differ. Some cooks play a VAT track past the end."""
+    """Write a texelFetch that gives zero out of range, where drivers differ and some VATs read."""
     size = f"textureSize({texture}, 0)"
     has_level = f"uint({level}) < 16u && ({size}.x | {size}.y) >> {level} > 0"
     inside = f"all(lessThan(uvec2({at}), uvec2(max({size} >> {level}, 1))))"
@@ -70,6 +70,6 @@ def _in_texels(texture: str, at: str, flat: bool) -> str:
 
 
 def _level_of_detail(texels: str) -> str:
-    """GLSL 330 has no textureQueryLod, so this is the formula that it stands for."""
+    """Write the formula for textureQueryLod, which GLSL 330 lacks."""
     level = f"log2(max(length(dFdx({texels})), length(dFdy({texels}))))"
     return f"vec2(max({level}, 0.0), {level})"

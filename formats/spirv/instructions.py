@@ -52,7 +52,7 @@ class Frame:
         return as_term(self.value(number))
 
     def variable(self, type_number: int, key: int) -> Value:
-        """The same variable each time, as a case that others fall into is lowered once for each."""
+        """Return the variable for `key`. A case that others fall into asks once for each."""
         if key not in self._variables:
             self._variables[key] = self._builder.declare(self._module.type(type_number))
         return self._variables[key]
@@ -67,7 +67,7 @@ class Frame:
             self.values[words[1]] = self._evaluate(opcode, words)
 
     def copied(self, words: Words, source: Value) -> Value:
-        """The variable of the instruction's result, given the value that `source` has now."""
+        """Copy `source` into the variable of the instruction's result, and return that."""
         result = self.variable(words[0], words[1])
         self._builder.copy(result, source)
         return result

@@ -70,7 +70,7 @@ class StageInterface:
         return value
 
     def write_outputs(self, varyings: frozenset[Varying]) -> None:
-        """`varyings` are those that the next stage reads. One that is never written is zero."""
+        """Write the stage's outputs. Of the `varyings` read next, one never written is zero."""
         if self._module.model is ExecutionModel.FRAGMENT:
             self._write("shaderColour", "vec4", "0, 0, 0, 1", self._outputs_at(0))
             if any(port.built_in is not None for port in self._outputs):
@@ -92,7 +92,7 @@ class StageInterface:
             self._builder.output(f"{name}.{axes} = {glsl}({padded}).{AXES[: len(axes)]}")
 
     def _ports(self, value: Value, type_: Type, decorations: Decorations) -> Iterator[Port]:
-        """The parts take one location after another, unless they name their own."""
+        """Yield a value's numeric parts, at successive locations unless they name their own."""
         self._location = decorations.get(Decoration.LOCATION, self._location)
         inherited = {key: decorations[key] for key in decorations if key != Decoration.LOCATION}
         self._builder.spend(1 + len(decorations))

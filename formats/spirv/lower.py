@@ -158,5 +158,5 @@ class Lowering:
         return label
 
     def _arriving(self, phi: Words) -> Value:
-        """A second variable for each phi, since those of one block may swap their values."""
+        """Return a phi's incoming variable, kept apart since a block's phis may swap values."""
         return self._frame.variable(phi[0], -phi[1])

@@ -70,7 +70,7 @@ class SpirvModule:
             raise FormatError(f"it has no {model.name.lower()} entry point")
 
     def type(self, number: int, depth: int = 0) -> Type:
-        """A pointer type gives the type that it points to."""
+        """Return the type with this id. For a pointer, that is the type that it points to."""
         if number not in self._types:
             if number not in self._declared_types:
                 raise FormatError(f"%{number} is not a type that is supported")

@@ -8,7 +8,7 @@ from typing import Final
 
 
 class Op:
-    """Plain integers, as they are compared once for each instruction and enums are slow."""
+    """SPIR-V opcodes, as plain integers: each instruction is compared, and enums are slow."""
 
     NOP: Final = 0
     UNDEF: Final = 1

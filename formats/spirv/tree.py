@@ -109,7 +109,7 @@ def prune(body: list[Statement], variables: Mapping[str, Type]) -> Pruned:
 
 
 def _live_variables(body: list[Statement]) -> set[str]:
-    """Those that an output or a condition depends on."""
+    """Return the variables that an output or a condition depends on."""
     texts: defaultdict[str | None, list[str]] = defaultdict(list)
     for statement in walk(body):
         if isinstance(statement, Assign):
@@ -134,7 +134,7 @@ class _Simplifier:
         self._left_early: set[Scope] = set()
 
     def body(self, body: list[Statement], ending: frozenset[Scope]) -> list[Statement]:
-        """`ending` holds the scopes that end where this body does."""
+        """Simplify a list of statements. `ending` holds the scopes that end where it does."""
         kept: list[Statement] = []
         for statement in body:
             if isinstance(statement, Assign):

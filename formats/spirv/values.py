@@ -104,7 +104,7 @@ class Builder:
         self.body = outer
 
     def declare(self, type_: Type) -> Value:
-        """New variables that together hold one value of the type."""
+        """Declare the variables that together hold one value of the type."""
         self.spend(1)
         if type_.kind == "array":
             limits.ARRAY_LENGTH.check(type_.count)

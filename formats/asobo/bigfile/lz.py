@@ -47,7 +47,7 @@ def unpack(packed: Buffer) -> bytes:
 
 
 def _batches(stream: memoryview) -> Iterator[Ints]:
-    """The items of some whole groups at a time, each as an index into `_spellings`."""
+    """Yield the stream's items in batches of whole groups, as indices into `_spellings`."""
     while stream:
         window = bytes(stream[: _BATCH_BYTES + _LONGEST_GROUP]) + bytes(_LONGEST_GROUP + 1)
         words, position, end = [], 0, min(len(stream), _BATCH_BYTES)
@@ -114,5 +114,5 @@ def _ranged_codes(*, first: int, width: int, symbols: int, per_extra_bit: int) -
 
 
 def _mirrored(code: int, width: int) -> int:
-    """Huffman codes go into the stream most significant bit first; all else the other way."""
+    """Reverse a code's bits: DEFLATE stores Huffman codes most significant bit first."""
     return int(f"{code:0{width}b}"[::-1], 2)

@@ -20,7 +20,7 @@ _TABLE = [_table_entry(byte) for byte in range(256)]
 
 
 def name_hash(text: str) -> int:
-    """Not a true CRC: the table is built for shifting left, yet the hash shifts right."""
+    """Hash a name. It is no true CRC: the table is for shifting left, yet it shifts right."""
     value = 0
     for byte in text.encode("cp1252", "replace").lower():
         value = value >> 8 ^ _TABLE[(value ^ byte) & 0xFF]

@@ -31,7 +31,7 @@ class StoredObject:
         return struct.unpack_from("<I", self.link_header)[0] if len(self.link_header) >= 4 else 0
 
     def label(self, names: Names) -> str:
-        """What people know it by: its short name, else its asset path, else its id."""
+        """Return the object's short name, else its asset path, else its id."""
         short = names.get(self.link_name) if self.link_name else None
         return short or names.get(self.id) or f"{self.id:08X}"
 

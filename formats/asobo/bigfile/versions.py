@@ -45,13 +45,13 @@ _OTHERS = {
 
 
 def version_of(data: Buffer) -> str | None:
-    """None if these bytes are not a BigFile of any game."""
+    """Return the version in a BigFile's signature, or None if the bytes are no BigFile."""
     found = _SIGNATURE.match(bytes(data[:64]))
     return (found[1] or found[2]).decode().strip() if found else None
 
 
 def classes_of(version: str) -> Mapping[str, Class]:
-    """The classes that can be decoded in a version of FUEL for PC. Any other is refused."""
+    """Return the class layouts of a version of FUEL for PC. Refuse any other version."""
     if version in _FUEL_FOR_PC:
         return _FUEL_FOR_PC[version]
     games = (game for pattern, game in _OTHERS.items() if re.fullmatch(pattern, version))

@@ -1,32 +1,32 @@
 """The layout of every class in FUEL for PC."""
 
 from hslview.formats.asobo.bigfile.names import name_hash
-from hslview.formats.asobo.classes import geometry, looks, motion, world
+from hslview.formats.asobo.classes import geometry, materials, motion, world
 from hslview.formats.asobo.classes.shared import Class
 
 CLASSES: dict[str, Class] = {
     "Animation_Z": motion.ANIMATION,
     "Binary_Z": world.BINARY,
-    "Bitmap_Z": looks.BITMAP,
+    "Bitmap_Z": materials.BITMAP,
     "Camera_Z": world.CAMERA,
     "CollisionVol_Z": world.COLLISION_VOL,
-    "Fonts_Z": looks.FONTS,
+    "Fonts_Z": materials.FONTS,
     "GameObj_Z": world.GAME_OBJ,
     "GenWorld_Z": world.GEN_WORLD,
     "GwRoad_Z": world.GW_ROAD,
-    "LightData_Z": looks.LIGHT_DATA,
-    "Light_Z": looks.LIGHT,
+    "LightData_Z": materials.LIGHT_DATA,
+    "Light_Z": materials.LIGHT,
     "LodData_Z": geometry.LOD_DATA,
     "Lod_Z": geometry.LOD,
-    "MaterialAnim_Z": looks.MATERIAL_ANIM,
-    "MaterialObj_Z": looks.MATERIAL_OBJ,
-    "Material_Z": looks.MATERIAL,
+    "MaterialAnim_Z": materials.MATERIAL_ANIM,
+    "MaterialObj_Z": materials.MATERIAL_OBJ,
+    "Material_Z": materials.MATERIAL,
     "MeshData_Z": geometry.MESH_DATA,
     "Mesh_Z": geometry.MESH,
     "Node_Z": world.NODE,
-    "Omni_Z": looks.OMNI,
-    "ParticlesData_Z": looks.PARTICLES_DATA,
-    "Particles_Z": looks.PARTICLES,
+    "Omni_Z": materials.OMNI,
+    "ParticlesData_Z": materials.PARTICLES_DATA,
+    "Particles_Z": materials.PARTICLES,
     "RotShapeData_Z": geometry.ROT_SHAPE_DATA,
     "RotShape_Z": geometry.ROT_SHAPE,
     "Rtc_Z": motion.RTC,

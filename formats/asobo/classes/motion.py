@@ -70,7 +70,7 @@ SKIN = placeable(
 
 
 def _tracks(*channels: str) -> ArrayOf:
-    """Each channel is a first key and a key count, in the clip's array of that name."""
+    """The layout of a track list: each channel is a first key and a count in the clip's array."""
     return ArrayOf(Record(target=NAME, index=U16, flags=U16, **dict.fromkeys(channels, U16 * 2)))
 
 

@@ -28,7 +28,7 @@ _PLAIN = {
 
 
 def read_texture(stored: StoredObject, name: str) -> Texture:
-    """A cube comes as one column of its six faces, since nothing here samples by direction."""
+    """Read a Bitmap_Z. A cube becomes a column of six faces, since nothing samples it."""
     bitmap = stored.fields()
     if bitmap["format"] not in _COMPRESSED | _PLAIN:
         raise FormatError(f"texel format {bitmap['format']} is not known")

@@ -50,7 +50,7 @@ class Models:
         self._two_sided: dict[Material, Material] = {}
 
     def parts(self, stored: StoredObject | None, vehicle: int = 0) -> list[UnplacedInstance]:
-        """What an object draws. `vehicle` is the name under which its liveries are listed."""
+        """Return the instances that an object draws, in the livery listed for `vehicle`."""
         return self.library.make(self._parts, stored, vehicle, ()) or []
 
     def place(
@@ -69,7 +69,7 @@ class Models:
 
     @property
     def _index(self) -> materials.MaterialIndex:
-        """Of the files that are open now: following an id can open another."""
+        """Return the material index of the files that are open now; following an id opens more."""
         fresh = materials.MaterialIndex(self.library)
         return self._indices.setdefault(len(self.library.files), fresh)
 
@@ -168,15 +168,15 @@ class Models:
     def _instance(
         self, piece: MeshPiece, source: StoredObject | None, vehicle: int
     ) -> Instance | None:
-        """None if the material says that it is not drawn."""
+        """Make an instance of a mesh piece, or None if its material is hidden."""
         library, mesh = self.library, piece.mesh
-        look = library.make(self._look, source, vehicle) or self._plain
-        if look.hidden:
+        animated = library.make(self._animated_material, source, vehicle) or self._plain
+        if animated.hidden:
             return None
-        if look.frames and mesh.uv is not None:
-            span = material_animation.v_range(look, mesh.uv)
-            look = library.make(material_animation.flipped, source, look, *span) or look
-        material = look.material
+        if animated.frames and mesh.uv is not None:
+            span = material_animation.v_range(animated, mesh.uv)
+            animated = library.make(material_animation.flipped, source, animated, *span) or animated
+        material = animated.material
         if piece.two_sided and material.state.cull:
             both = replace(material, state=replace(material.state, cull=False))
             material = self._two_sided.setdefault(material, both)
@@ -184,11 +184,11 @@ class Models:
             name=mesh.name,
             mesh=mesh,
             material=material,
-            uv_track=look.uv_track,
-            tint_track=look.tint_track,
+            uv_track=animated.uv_track,
+            tint_track=animated.tint_track,
         )
 
-    def _look(
+    def _animated_material(
         self, library: Library, stored: StoredObject, vehicle: int
     ) -> AnimatedMaterial | None:
         if stored.kind == "MaterialAnim_Z":

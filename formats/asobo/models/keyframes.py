@@ -19,7 +19,7 @@ _INSTANT = 1e-9  # seconds
 
 
 def track(keys: Array, loop: float, mode: int = 0) -> Track:
-    """Keys with tangents make a cubic curve, and others a linear one, unless the mode holds."""
+    """Convert keys to a track: stepped if the mode holds, cubic with tangents, else linear."""
     times, values = _times(keys), _numbers(keys["value"])
     if mode & _HOLD:
         return Track(times=times, values=values, loop=loop, interpolation=Interpolation.STEP)
@@ -36,7 +36,7 @@ def track(keys: Array, loop: float, mode: int = 0) -> Track:
 
 
 def held(keys: Array, values: Floats, loop: float) -> Track:
-    """Each of `values` from the time of its key until the next."""
+    """Make a stepped track that holds each of `values` from its key until the next."""
     return Track(times=_times(keys), values=values, loop=loop, interpolation=Interpolation.STEP)
 
 
@@ -50,13 +50,13 @@ def rotation_track(keys: Array, loop: float) -> Track:
 
 
 def euler_track(keys: Array, loop: float) -> Track:
-    """The angles are what is interpolated, so the quaternions have to be sampled."""
+    """Convert Euler keys to quaternions, sampled because the game interpolates the angles."""
     sampled = combined([track(keys, loop)], loop, _from_euler, curved=True)
     return replace(sampled, interpolation=Interpolation.SLERP)
 
 
 def _from_euler(angles: Floats) -> Floats:
-    """qz · qy · qx."""
+    """Convert Euler angles to the quaternions qz · qy · qx."""
     (cx, cy, cz), (sx, sy, sz) = np.cos(angles.T / 2), np.sin(angles.T / 2)
     x = sx * cy * cz - cx * sy * sz
     y = cx * sy * cz + sx * cy * sz

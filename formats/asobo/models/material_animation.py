@@ -43,10 +43,10 @@ class AnimatedMaterial:
 def animate(
     library: Library, stored: StoredObject, still: Material, source: StoredObject
 ) -> AnimatedMaterial:
-    """`still` was read from `source`. A track with keys takes the place of that field."""
+    """Apply a MaterialAnim_Z to `still`, read from `source`. Keyed fields replace its own."""
     animation, fields = stored.fields(), source.fields()
     loop = keyframes.duration(animation["duration"])
-    look = AnimatedMaterial(replace(still))
+    animated = AnimatedMaterial(replace(still))
 
     def keyed(names: tuple[str, ...]) -> bool:
         return any(len(animation[name]["keys"]) for name in names)
@@ -54,21 +54,21 @@ def animate(
     def tracks(names: tuple[str, ...]) -> list[Track]:
         return [_track(animation[name], fields[name], loop) for name in names]
 
-    _read_flip_book(library, look, animation["flip_book"], loop)
-    if keyed(_UV_FIELDS) or look.frames:
+    _read_flip_book(library, animated, animation["flip_book"], loop)
+    if keyed(_UV_FIELDS) or animated.frames:
         parts = tracks(_UV_FIELDS)
         matrices = partial(_uv_rows, fields["render_flags"])
-        look.uv_track = keyframes.combined(parts, loop, matrices, curved=parts[2].moves)
-        look.material.uv_transform = np.eye(2, 3)
+        animated.uv_track = keyframes.combined(parts, loop, matrices, curved=parts[2].moves)
+        animated.material.uv_transform = np.eye(2, 3)
     if keyed(_TINT_FIELDS):
-        look.tint_track = keyframes.combined(tracks(_TINT_FIELDS), loop, _rgba)
-        look.material.colour = np.ones(4)
-        if look.tint_track.values[:, 3].min() < 1 and not still.state.blend:
-            look.material.state = blended(ALPHA_BLEND)
+        animated.tint_track = keyframes.combined(tracks(_TINT_FIELDS), loop, _rgba)
+        animated.material.colour = np.ones(4)
+        if animated.tint_track.values[:, 3].min() < 1 and not still.state.blend:
+            animated.material.state = blended(ALPHA_BLEND)
     if keyed(("emissive", "specular", "parameters")) or len(animation["render_flags"]):
         what = "of a material's animation only bitmaps, UVs, diffuse colour and opacity play"
         library.note(NOT_SHOWN, what, library.label(stored))
-    return look
+    return animated
 
 
 def _track(keyframer: Fields, fallback: Array, loop: float) -> Track:
@@ -85,46 +85,48 @@ def _rgba(diffuse: Floats, opacity: Floats) -> Floats:
     return np.maximum(np.hstack([diffuse, opacity]), 0)
 
 
-def _read_flip_book(library: Library, look: AnimatedMaterial, keys: Array, loop: float) -> None:
-    """A frame that is missing or damaged is passed over."""
+def _read_flip_book(library: Library, animated: AnimatedMaterial, keys: Array, loop: float) -> None:
+    """Add a flipbook's frames and their track, passing over missing or damaged frames."""
     ids = keys["value"].tolist()
     textures = {each: library.make(texture_of, library.find(each, "Bitmap_Z")) for each in ids}
     frames = {each: texture for each, texture in textures.items() if texture}
     if frames:
-        look.material.texture = next(iter(frames.values()))
+        animated.material.texture = next(iter(frames.values()))
     if len(frames) > 1:
         numbers = {each: number for number, each in enumerate(frames)}
         shown = np.array([[numbers[each]] for each in ids if each in numbers], float)
-        look.frames = tuple(frames.values())
-        look.frame_track = keyframes.held(keys[np.isin(ids, list(frames))], shown, loop)
+        animated.frames = tuple(frames.values())
+        animated.frame_track = keyframes.held(keys[np.isin(ids, list(frames))], shown, loop)
 
 
-def v_range(look: AnimatedMaterial, uv: Floats) -> tuple[int, int]:
+def v_range(animated: AnimatedMaterial, uv: Floats) -> tuple[int, int]:
     """The whole repeats of the texture between which a mesh's v stays as the UV track plays."""
-    assert look.uv_track
+    assert animated.uv_track
     (left, top), (right, bottom) = uv.min(axis=0), uv.max(axis=0)
     corners = np.array([(left, top, 1), (left, bottom, 1), (right, top, 1), (right, bottom, 1)])
-    reached = look.uv_track.values[:, 3:] @ corners.T
+    reached = animated.uv_track.values[:, 3:] @ corners.T
     low = math.floor(reached.min() + 1e-4)
     return low, max(math.ceil(reached.max() - 1e-4), low + 1)
 
 
 def flipped(
-    library: Library, stored: StoredObject, look: AnimatedMaterial, low: int, high: int
+    library: Library, stored: StoredObject, animated: AnimatedMaterial, low: int, high: int
 ) -> AnimatedMaterial:
-    """The look with its frames in one texture. Each is wrapped by hand from v = low to high."""
-    assert look.uv_track and look.frame_track
-    width = max(frame.width for frame in look.frames)
-    height = max(frame.height for frame in look.frames)
+    """Stack a flipbook's frames in one texture, each repeated from v = `low` to `high`."""
+    assert animated.uv_track and animated.frame_track
+    width = max(frame.width for frame in animated.frames)
+    height = max(frame.height for frame in animated.frames)
     cell = (high - low) * height + 2 * _MARGIN
-    total = cell * len(look.frames)
+    total = cell * len(animated.frames)
     if total > _TALLEST_COLUMN:
         what = "the flip-book is too large for one texture, so it shows its first frame"
         library.note(APPROXIMATED, what, library.label(stored))
-        return look
+        return animated
     library.spend(limits.ARCHIVE_BYTES, 4 * width * total)
     v = low + (np.arange(cell) - _MARGIN + 0.5) / height
-    cells = [_resampled(frame, v, width, look.material.sampler.wrap_v) for frame in look.frames]
+    cells = [
+        _resampled(frame, v, width, animated.material.sampler.wrap_v) for frame in animated.frames
+    ]
 
     def into_column(rows: Floats, frame: Floats) -> Floats:
         rows[:, 3:] *= height / total
@@ -132,9 +134,11 @@ def flipped(
         return rows
 
     texture = images.from_pixels(library.label(stored), np.concatenate(cells))
-    material = replace(look.material, texture=texture)
-    track = keyframes.combined([look.uv_track, look.frame_track], look.uv_track.loop, into_column)
-    return AnimatedMaterial(material, track, look.tint_track)
+    material = replace(animated.material, texture=texture)
+    track = keyframes.combined(
+        [animated.uv_track, animated.frame_track], animated.uv_track.loop, into_column
+    )
+    return AnimatedMaterial(material, track, animated.tint_track)
 
 
 def _resampled(frame: Texture, v: Floats, width: int, wrap: Wrap) -> Array:

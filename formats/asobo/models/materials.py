@@ -41,7 +41,7 @@ _LIVERY_PARTS = (*(f"LOD{level}" for level in range(1, 6)), "BODY")
 
 
 class MaterialIndex:
-    """Nothing refers to a material's animation, and skins know a material only by link name."""
+    """Looks up what no id leads to: a material's animation, and materials by link name."""
 
     def __init__(self, library: Library) -> None:
         self._library = library
@@ -52,12 +52,12 @@ class MaterialIndex:
 
     @cached_property
     def animations(self) -> dict[int, StoredObject]:
-        """By the id of their material."""
+        """Each MaterialAnim_Z, by the id of its material."""
         found = reversed(self._library.of_class("MaterialAnim_Z"))
         return {f["material"]: each for each in found if (f := self._library.fields(each))}
 
     def livery(self, placeholder: StoredObject, vehicle: int) -> StoredObject | None:
-        """The first livery's material, for the white one named LIVERY_XX_<part>."""
+        """Return the first livery's material for a placeholder named LIVERY_XX_<part>."""
         wanted = self._livery_names.get(placeholder.link_name)
         if wanted is None:
             return None
@@ -139,7 +139,7 @@ def blended(blend: Blend) -> RenderState:
 
 
 def uv_matrices(flags: int, offset: Floats, scale: Floats, angle: Floats) -> Floats:
-    """(…, 2, 3): turn and scale about the middle of the texture, then move."""
+    """Return (…, 2, 3) matrices that turn and scale about the texture's middle, then move."""
     cosine, sine = np.cos(angle), np.sin(angle)
     turn = np.stack([cosine, sine, -sine, cosine], axis=-1).reshape(*np.shape(angle), 2, 2)
     linear = scale[..., None] * turn

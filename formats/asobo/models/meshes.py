@@ -79,7 +79,7 @@ def _vertex_buffer(fields: Fields, group: Fields) -> Fields:
 
 
 def _triangles(fields: Fields, group: Fields, vertex_count: int) -> Ints:
-    """Counter-clockwise, where the file's front faces are clockwise."""
+    """Read a group's triangles, turning the file's clockwise faces counter-clockwise."""
     if group["primitive"] not in (_LIST, _STRIP):
         raise FormatError(f"primitive type {group['primitive']} is not known")
     count = group["triangle_count"]

@@ -66,13 +66,13 @@ def read_surface(library: Library, stored: StoredObject) -> DecodedMesh:
 
 
 def bezier_weights(steps: int) -> Floats:
-    """(steps + 1, 4): the share of each control point along a cubic curve."""
+    """Return the (steps + 1, 4) weights of a cubic curve's control points."""
     t = np.linspace(0, 1, steps + 1)
     return np.stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3], axis=1)
 
 
 def _control_nets(surface: Fields) -> Floats:
-    """(patches, 16, 3), row by row."""
+    """Return each Bézier patch's control points, (patches, 16, 3), row by row."""
     patches, points = surface["patches"], sane(surface["points"], "points")
     nets = np.empty((len(patches), 16, 3))
     for side, cells in enumerate(_EDGE_CELLS):

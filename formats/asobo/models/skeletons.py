@@ -78,7 +78,7 @@ def palettes(records: list[Fields]) -> Iterator[list[int]]:
 
 
 def bound(piece: MeshPiece, palette: list[int], skeleton: Skeleton) -> tuple[Mesh, bool]:
-    """The mesh with joints of the skeleton, and whether every bone that it names was found."""
+    """Bind a piece to the skeleton. Return the mesh, and whether all its bones were found."""
     assert piece.slots is not None and piece.weights is not None
     still = len(skeleton.nodes)
     bone_of_slot = np.array([*(skeleton.by_name.get(name, still) for name in palette), still])

@@ -37,7 +37,7 @@ class _VehiclePart:
 
 @dataclass(eq=False)
 class _Order:
-    """One part to place: at a bone, or else at the point `on` another part."""
+    """A script's instruction to place one part: at a bone, or at the point `on` another part."""
 
     part: str
     bone: int
@@ -47,7 +47,7 @@ class _Order:
 
 
 def assemble(library: Library, stored: StoredObject) -> Vehicle | None:
-    """None for a GameObj_Z that is no vehicle."""
+    """Place the parts of a GameObj_Z as a vehicle, or return None if it is no vehicle."""
     groups = stored.fields()["groups"]
     members = [
         member
@@ -122,7 +122,7 @@ class _Assembly:
         self.placed: list[tuple[StoredObject, Floats]] = [(body.model, np.eye(4))]
 
     def follow(self, orders: list[_Order]) -> None:
-        """A part that hangs on another waits for it. One that waits for ever is not drawn."""
+        """Place each part after the part that it hangs on, leaving out any that lacks one."""
         while orders:
             self._library.spend(limits.VEHICLE_COMMANDS, len(orders))
             waiting = [order for order in orders if not self._place(order)]
@@ -151,7 +151,7 @@ class _Assembly:
         return True
 
     def _point(self, reference: str) -> Floats | None:
-        """Where "PART+POINT" is, once that part has its place."""
+        """Return the position of "PART+POINT", if that part has been placed."""
         name, _, point = reference.partition("+")
         matrix = self._matrices.get(name_hash(name))
         if matrix is None:
