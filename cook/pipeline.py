@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from hslview.cook import apk, haven, losses
-from hslview.cook.check import check
 from hslview.cook.donor import Borrowed, Stock, read_donor
 from hslview.cook.motion.planner import Planner
 from hslview.cook.motion.shape import Shape
@@ -15,6 +14,7 @@ from hslview.cook.options import Cooked, CookedMesh, CookOptions
 from hslview.cook.prepare.distance import zooms
 from hslview.cook.prepare.floor import Floor, build_floor
 from hslview.cook.prepare.screening import cookable, without_odd_loops
+from hslview.cook.rules import check_v205
 from hslview.cook.write.materials import MaterialWriter
 from hslview.cook.write.meshes import MeshWriter, WrittenShape, zoomed
 from hslview.cook.write.sound import playable
@@ -26,6 +26,7 @@ from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Finding, skipping_damage
 from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import Material
+from hslview.formats.reading.archive import open_source
 from hslview.formats.scene import Instance, Mesh, Scene
 from hslview.formats.support.output import refuse_overwriting, write_atomically
 from hslview.formats.support.progress import Progress
@@ -58,7 +59,9 @@ def run(
     data = apk.package(scene_zip, package=package, label=title, key=key, version_code=version)
     if options.check:
         progress("check", 0, 1)
-        findings += check(data, name=scene.name).findings
+        checked = check_v205(open_source(data, name=scene.name))
+        assert checked
+        findings += checked[1]
     if output is not None:
         write_atomically(Path(output), data)
     return Cooked(apk=data, package=package, meshes=meshes, findings=list(dict.fromkeys(findings)))

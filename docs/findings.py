@@ -10,7 +10,7 @@ PAGE = Path(__file__).with_suffix(".md")
 DECLARATION = re.compile(r'= (?:Code|Rule|_fault)\(\s*"([a-z0-9-]+)"')
 SECTIONS = {
     "formats": "Opening and exporting",
-    "cook/check": "Checking",
+    "cook/rules": "Checking",
     "cook": "Cooking",
     "viewer/comparison": "Comparing",
     "viewer": "Viewing",

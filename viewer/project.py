@@ -96,7 +96,7 @@ class Project:
     def check(self, progress: Progress = unwatched) -> "CheckResult":
         """Apply the headset's rules to the preview if one was made, else to the last home."""
         from hslview.cook.check import check
-        from hslview.cook.check.packaging import SIGNATURE
+        from hslview.cook.rules.packaging import SIGNATURE
 
         if self._preview:
             result = check(self._preview[0].apk, name=self._preview[1].name)

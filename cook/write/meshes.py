@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hslview.cook.cache import content_key
-from hslview.cook.check.meshes import MOST_SKINNED_VERTICES, MOST_VERTICES
 from hslview.cook.motion.factor import quaternions
 from hslview.cook.motion.joints import Joints
 from hslview.cook.motion.shape import Shape
@@ -19,6 +18,7 @@ from hslview.cook.write.materials import DATA_LABEL, LIGHTMAP_UNIT, MaterialPlan
 from hslview.cook.write.splitting import Quota, runs
 from hslview.cook.write.store import Store
 from hslview.cook.write.textures import data_texture
+from hslview.formats.headset import MOST_SKINNED_VERTICES, MOST_VERTICES
 from hslview.formats.scene import Instance
 from hslview.formats.support.arrays import Array, Floats, Ints, halves
 from hslview.formats.tolerance import uv_tolerance

@@ -22,7 +22,7 @@ _MOST_BYTES = 3 << 30
 _MOST_CPU_SECONDS = 20
 _LONGEST_INPUT = 1 << 19
 # Drawing and cooking gain little from coverage, and are several times slower with it.
-_GUIDED = ("hslview.formats", "hslview.cook.apk", "hslview.cook.check")
+_GUIDED = ("hslview.formats", "hslview.cook.apk", "hslview.cook.rules")
 
 
 class Hang(BaseException):

@@ -1,37 +1,29 @@
-"""Will a headset take this home, and what does it cost? Needs no GL.
+"""The rules by which a headset takes or refuses a V205 home. They never import the cook's stages.
 
-packaging   APK, scene.zip, manifest        meshes, animation, surfaces   the assets in use
+packaging   APK, scene.zip, manifest        meshes, animation, materials  the assets in use
 templates   JSON and entities               extents, spawn                the posed scene
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from hslview.cook.check import animation, extents, meshes, packaging, spawn, surfaces, templates
-from hslview.cook.check.budget import budget
-from hslview.cook.check.home import Home
-from hslview.cook.check.other import check_other
-from hslview.cook.check.rule import Effect, Evidence
-from hslview.formats import load
+from hslview.cook.rules import animation, extents, materials, meshes, packaging, spawn, templates
+from hslview.cook.rules.home import CheckedHome
+from hslview.cook.rules.rule import Effect, Evidence
 from hslview.formats.findings import (
     DAMAGED_ASSET,
     MISSING_ASSET,
     Finding,
     Severity,
-    has_errors,
     skipping_damage,
 )
 from hslview.formats.reading import limits
 from hslview.formats.reading.archive import Source, naming, open_source
 from hslview.formats.reading.archive_files import ZipArchive
 from hslview.formats.scene import Scene
-from hslview.formats.support.progress import Progress
 from hslview.formats.v205.package import find_manifest, open_package
 from hslview.formats.v205.reader import instances, rigs, textures, vat_faults
 from hslview.formats.v205.scene_zip import CONTENT
-
-__all__ = ["CheckResult", "check"]
 
 # What the scene reader finds by itself, and what a headset would make of it.
 _EFFECTS = {
@@ -54,56 +46,31 @@ _SUPERSEDED = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class CheckResult:
-    format: str
-    findings: list[Finding]  # the gravest first
-    budget: dict[str, int]
-
-    @property
-    def ok(self) -> bool:
-        return not has_errors(self.findings)
-
-    def to_json(self) -> dict[str, object]:
-        findings = [finding.to_json() for finding in self.findings]
-        return {"ok": self.ok, "format": self.format, "budget": self.budget, "findings": findings}
-
-
-def check(
-    home: str | Path | bytes,
-    *,
-    name: str = "",
-    companions: Sequence[str | Path] = (),
-    choose: str | None = None,
-    progress: Progress | None = None,
-) -> CheckResult:
-    """The arguments are those of `load`. HslviewError if the file cannot be opened at all.
-
-    A V79 home is cooked in memory to learn what it would lose, and `progress` follows that cook.
-    """
-    source = open_source(home, name=name, choose=choose)
+def check_v205(
+    source: Source, companions: Sequence[str | Path] = ()
+) -> tuple[Scene, list[Finding]] | None:
+    """Read a V205 home or an APK and apply every rule. Return None for any other file."""
     apk = packaging.apk_of(source)
     if source.data is None and find_manifest(source.files):
         source.companions = [open_source(path) for path in companions]
         with naming(source.name):
-            opened = Home(open_package(source))
-            findings = _check_home(opened, source, apk)
-        return _result(opened.scene, findings)
+            home = CheckedHome(open_package(source))
+            return home.scene, ranked(home.scene, _check_home(home, source, apk))
     if apk is source.files:
+        scene = Scene(format="apk")
         with naming(source.name):
-            return _result(Scene(format="apk"), list(packaging.check_apk(apk)))
-    scene = load(home, name=name, companions=companions, choose=choose)
-    return _result(scene, check_other(source, scene, progress))
+            return scene, ranked(scene, packaging.check_apk(apk))
+    return None
 
 
-def _result(scene: Scene, findings: Iterable[Finding]) -> CheckResult:
+def ranked(scene: Scene, findings: Iterable[Finding]) -> list[Finding]:
+    """Sort the findings, gravest first, and drop repeats."""
     order = list(Severity)
-    findings = dict.fromkeys(scene.attributed(findings))
-    ranked = sorted(findings, key=lambda finding: order.index(finding.severity))
-    return CheckResult(format=scene.format, findings=ranked, budget=budget(scene))
+    unique = dict.fromkeys(scene.attributed(findings))
+    return sorted(unique, key=lambda finding: order.index(finding.severity))
 
 
-def _check_home(home: Home, source: Source, apk: ZipArchive | None) -> list[Finding]:
+def _check_home(home: CheckedHome, source: Source, apk: ZipArchive | None) -> list[Finding]:
     scene = home.scene
     limits.SCENE_VERTICES.check(sum(len(each.mesh.positions) for each in scene.instances))
     posed = extents.Extents(scene)
@@ -116,7 +83,7 @@ def _check_home(home: Home, source: Source, apk: ZipArchive | None) -> list[Find
         "an entity": templates.check_entities(home),
         "a mesh": (each for mesh in home.meshes.values() for each in meshes.check_mesh(mesh)),
         "an animation": animation.check_animation(home),
-        "a material": surfaces.check_surfaces(home),
+        "a material": materials.check_materials(home),
         "the spawn": spawn.check_spawn(home, posed),
         "the far plane": extents.check_far_plane(scene, posed),
         "a mesh's bounds": extents.check_bounds(home, posed),

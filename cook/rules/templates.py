@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from hslview.cook import haven
-from hslview.cook.check.home import Home, refs_of
-from hslview.cook.check.rule import FALLS_BACK, Rule
+from hslview.cook.rules.home import CheckedHome, refs_of
+from hslview.cook.rules.rule import FALLS_BACK, Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
 from hslview.formats.support.arrays import Buffer
@@ -71,7 +71,7 @@ _CHAIR_ICON = "ChairIcon"
 _LARGEST_FLOAT = 3.4028235e38
 
 
-def check_start(home: Home, package_name: object) -> Iterator[Finding]:
+def check_start(home: CheckedHome, package_name: object) -> Iterator[Finding]:
     try:
         first = home.package.contents[0].first_world()
         if not home.find(first):
@@ -87,7 +87,7 @@ def check_start(home: Home, package_name: object) -> Iterator[Finding]:
             )
 
 
-def check_templates(home: Home) -> Iterator[Finding]:
+def check_templates(home: CheckedHome) -> Iterator[Finding]:
     """All of them, since a vista may place one that the home itself does not."""
     for asset in home.package.of_type(AssetType.TEMPLATE):
         try:
@@ -170,7 +170,7 @@ class _Spelling:
         return {} if "id" in fields else fields  # a finished entity need not be kept
 
 
-def check_entities(home: Home) -> Iterator[Finding]:
+def check_entities(home: CheckedHome) -> Iterator[Finding]:
     with_icon = {
         each.parent for each in home.entities if each.name == _CHAIR_ICON and each.get("Mesh")
     }

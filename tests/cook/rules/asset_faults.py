@@ -7,8 +7,7 @@ import numpy as np
 
 from hslview.formats.v205.assets import layouts
 from hslview.formats.v205.assets.template import component, vector
-from tests.cook.check.planting import change, fault
-from tests.cook.check.sound_home import (
+from tests.cook.rules.faultless_home import (
     BOUNDS,
     WALL,
     ref,
@@ -16,6 +15,7 @@ from tests.cook.check.sound_home import (
     static_mesh,
     vat_material,
 )
+from tests.cook.rules.planting import change, fault
 from tests.formats.v205.builders import (
     CORNERS,
     bytes_of,

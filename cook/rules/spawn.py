@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hslview.cook.check.extents import Extents
-from hslview.cook.check.home import Home
-from hslview.cook.check.rule import Evidence, Rule
+from hslview.cook.rules.extents import Extents
+from hslview.cook.rules.home import CheckedHome
+from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.findings import Finding, Severity
 from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.scene import Collider, Place, Scene
@@ -37,7 +37,7 @@ _DOME_ROUNDNESS = 0.4  # shortest side over longest; half a sphere has 0.5
 _DOWN = np.array([0.0, -1.0, 0.0])
 
 
-def check_spawn(home: Home, extents: Extents) -> Iterator[Finding]:
+def check_spawn(home: CheckedHome, extents: Extents) -> Iterator[Finding]:
     scene = home.scene
     points = filter(None, (entity.get("SpawnPoint") for entity in home.entities))
     if scene.spawn is None or not any(point.raw.get("allowStart") is True for point in points):

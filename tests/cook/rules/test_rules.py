@@ -7,16 +7,15 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from hslview.cook import CookOptions, apk, cook
-from hslview.cook import check as rules
+from hslview.cook import CookOptions, apk, cook, rules
 from hslview.cook.check import check
-from hslview.cook.check.rule import Evidence, Rule
+from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.errors import HslviewError
 from hslview.formats.v205.assets.template import component, vector
-from tests.cook.check import package_faults  # noqa: F401 (it adds to FAULTS)
-from tests.cook.check.asset_faults import move
-from tests.cook.check.planting import FAULTS
-from tests.cook.check.sound_home import SoundHome
+from tests.cook.rules import package_faults  # noqa: F401 (it adds to FAULTS)
+from tests.cook.rules.asset_faults import move
+from tests.cook.rules.faultless_home import FaultlessHome
+from tests.cook.rules.planting import FAULTS
 from tests.formats.v205.builders import bytes_of, files_of, transform, zipped
 
 # The shaders of the test home hold no modules. The others follow from a fault and name no rule.
@@ -32,8 +31,8 @@ def blamed(result):
     return {(each.code, each.mesh) for each in result.findings if each.code not in ASIDE}
 
 
-def test_a_sound_home_passes_and_has_a_budget(key):
-    result = check(SoundHome().apk(key))
+def test_a_faultless_home_passes_and_has_a_budget(key):
+    result = check(FaultlessHome().apk(key))
     assert result.ok
     assert blamed(result) == set()
     assert json.loads(json.dumps(result.to_json()))["budget"] == {
@@ -49,7 +48,7 @@ def test_a_sound_home_passes_and_has_a_budget(key):
 
 @pytest.mark.parametrize(("code", "mesh", "plant"), FAULTS, ids=[f[2].__name__ for f in FAULTS])
 def test_a_planted_fault_is_caught_and_nothing_else_is_blamed(key, code, mesh, plant):
-    home = SoundHome()
+    home = FaultlessHome()
     plant(home)
     result = check(home.apk(key))
     assert blamed(result) == {(code, mesh)}
@@ -71,13 +70,13 @@ def test_every_rule_has_a_planted_fault():
 
 
 def test_an_asset_that_nothing_uses_breaks_no_rule(key):
-    home = SoundHome()
+    home = FaultlessHome()
     home.assets["spare_mesh"] = bytes_of(home.assets["rock_mesh"])[:50]
     assert check(home.apk(key)).ok
 
 
 def test_a_bare_or_unpacked_scene_skips_the_apk_rules(tmp_path):
-    data = SoundHome().scene_zip()
+    data = FaultlessHome().scene_zip()
     for name, content in files_of(data).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content)
@@ -87,13 +86,13 @@ def test_a_bare_or_unpacked_scene_skips_the_apk_rules(tmp_path):
 
 
 def test_an_apk_inside_a_download_is_checked():
-    download = zipped({"readme.txt": b"", "home.apk": SoundHome().apk(None)})
+    download = zipped({"readme.txt": b"", "home.apk": FaultlessHome().apk(None)})
     assert blamed(check(download)) == {("apk-signature-invalid", None)}
 
 
 def test_a_companion_supplies_what_the_home_lacks(key, tmp_path):
-    (tmp_path / "other.apk").write_bytes(SoundHome().apk(key))
-    home = SoundHome()
+    (tmp_path / "other.apk").write_bytes(FaultlessHome().apk(key))
+    home = FaultlessHome()
     del home.assets["rock_mesh"]
     assert not check(home.apk(key)).ok
     assert check(home.apk(key), companions=[tmp_path / "other.apk"]).ok
@@ -101,7 +100,7 @@ def test_a_companion_supplies_what_the_home_lacks(key, tmp_path):
 
 @pytest.mark.parametrize(("x", "ok"), [(0, True), (3.4, True), (3.7, False)])
 def test_a_tilted_collider_holds_the_spawn_only_where_it_lies(key, x, ok):
-    home = SoundHome()
+    home = FaultlessHome()
     home.entities["ground"].components[0] = transform((0, -5, 0), (0, 0, np.pi / 4))
     home.component("ground", "ColliderBox").fields["halfExtents"] = vector((5, 0.01, 5))
     move(home, "spawn", (x, 0, 0))
@@ -110,7 +109,7 @@ def test_a_tilted_collider_holds_the_spawn_only_where_it_lies(key, x, ok):
 
 @pytest.mark.parametrize(("direction", "ok"), [("PositiveY", True), ("PositiveX", False)])
 def test_a_boundary_plane_is_a_floor_if_it_faces_up(key, direction, ok):
-    home = SoundHome()
+    home = FaultlessHome()
     home.entities["ground"].components[1] = component("ColliderBoundaryPlane", direction=direction)
     assert check(home.apk(key)).ok == ok
 
@@ -132,16 +131,16 @@ def test_our_own_cook_breaks_no_rule(samples, replace):
 
 
 def test_a_damaged_home_is_judged_or_refused():
-    sound = files_of(SoundHome().scene_zip())
+    faultless = files_of(FaultlessHome().scene_zip())
     chance = random.Random(5)
     verdicts = set()
     for _ in range(80):
-        name = chance.choice(sorted(sound))
-        data = bytearray(sound[name])
+        name = chance.choice(sorted(faultless))
+        data = bytearray(faultless[name])
         for _ in range(chance.randint(1, 3)):
             data[chance.randrange(len(data))] = chance.choice([0, 1, 48, 127, 128, 255])
         with suppress(HslviewError):
-            verdicts.add(check(zipped(sound | {name: bytes(data)})).ok)
+            verdicts.add(check(zipped(faultless | {name: bytes(data)})).ok)
     assert verdicts == {True, False}
 
 
@@ -178,6 +177,6 @@ def test_the_files_of_official_homes_break_no_rule(samples):
 
 
 def test_a_lone_asset_is_held_to_its_own_rules():
-    mesh = SoundHome().assets["rock_mesh"]
+    mesh = FaultlessHome().assets["rock_mesh"]
     mesh.lods[0].threshold = None
     assert blamed(check(bytes_of(mesh))) == {("lone-asset", None), ("mesh-no-lod-threshold", None)}

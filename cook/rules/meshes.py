@@ -4,15 +4,13 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from hslview.cook.check.home import Used
-from hslview.cook.check.rule import Evidence, Rule
+from hslview.cook.rules.home import Used
+from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
+from hslview.formats.headset import MOST_SKINNED_VERTICES, MOST_VERTICES
 from hslview.formats.support.arrays import Array
 from hslview.formats.v205.assets.mesh import Lod, MeshAsset, Part
-
-MOST_VERTICES = 60_000
-MOST_SKINNED_VERTICES = 16_000
 
 _GARBLES = "draws it garbled or not at all"
 PARTS = Rule(

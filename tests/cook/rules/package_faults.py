@@ -9,12 +9,12 @@ from hslview.cook import apk
 from hslview.cook.apk import android_manifest, container, signature
 from hslview.formats.v205.assets.template import Entity, Template
 from hslview.formats.v205.refs import AssetType
-from tests.cook.check.planting import change, fault
-from tests.cook.check.sound_home import (
+from tests.cook.rules.faultless_home import (
     BOUNDS,
     path,
     ref,
 )
+from tests.cook.rules.planting import change, fault
 from tests.formats.v205.builders import (
     bytes_of,
     files_of,

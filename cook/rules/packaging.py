@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from hslview.cook.apk import MANIFEST_ENTRY, SCENE_ENTRY, android_manifest, container, signature
-from hslview.cook.check.home import verified
-from hslview.cook.check.rule import FALLS_BACK, Evidence, Rule
+from hslview.cook.rules.home import verified
+from hslview.cook.rules.rule import FALLS_BACK, Evidence, Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.reading.archive import Source
@@ -20,6 +20,11 @@ from hslview.formats.v205.hashes import h32
 from hslview.formats.v205.package import Asset, Content, find_manifest
 from hslview.formats.v205.refs import TARGET_NAMES, AssetType
 
+NEEDS_PORTING = Rule(
+    "needs-porting",
+    "The file is not a V205 home; `hslview cook` makes one of it.",
+    "with system 203 or later does not load it",
+)
 NOT_PACKAGED = Code(
     "not-packaged",
     Severity.INFO,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hslview.cook.check.home import Drawn, Home, Used
-from hslview.cook.check.rule import Evidence, Rule
+from hslview.cook.rules.home import CheckedHome, Drawn, Used
+from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.findings import Finding, Severity
 from hslview.formats.scene import Instance, Vat
 from hslview.formats.v205.assets.shader import ShaderAsset
@@ -55,7 +55,7 @@ def check_texture(used: Used[TextureAsset]) -> Iterator[Finding]:
         yield TEXTURE_PAYLOAD(fault, used.user)
 
 
-def check_surfaces(home: Home) -> Iterator[Finding]:
+def check_materials(home: CheckedHome) -> Iterator[Finding]:
     for texture in home.textures.values():
         yield from check_texture(texture)
     for drawn in home.drawn:

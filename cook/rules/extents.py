@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from hslview.cook.check.home import Drawn, Home
-from hslview.cook.check.rule import Evidence, Rule
+from hslview.cook.rules.home import CheckedHome, Drawn
+from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.findings import Finding, Severity
 from hslview.formats.geometry import pose
 from hslview.formats.geometry.meshes import with_vertices
@@ -112,7 +112,7 @@ def check_far_plane(scene: Scene, extents: Extents) -> Iterator[Finding]:
             yield PAST_FAR_PLANE(fault, instance)
 
 
-def check_bounds(home: Home, extents: Extents) -> Iterator[Finding]:
+def check_bounds(home: CheckedHome, extents: Extents) -> Iterator[Finding]:
     pairs = [(index, box) for index, drawn in _pair(home) if (box := _stored_box(home, drawn))]
     indices = [index for index, _ in pairs]
     stored = np.clip(np.nan_to_num(np.reshape([box for _, box in pairs], (-1, 2, 3))), -1e30, 1e30)
@@ -129,7 +129,7 @@ def check_bounds(home: Home, extents: Extents) -> Iterator[Finding]:
         yield LEAVES_BOUNDS(fault, instance, time)
 
 
-def _pair(home: Home) -> Iterator[tuple[int, Drawn]]:
+def _pair(home: CheckedHome) -> Iterator[tuple[int, Drawn]]:
     """Each instance's index with the part that it was read from. Both are in entity order."""
     instances = ((n, each) for n, each in enumerate(home.scene.instances) if not each.sky)
     waiting = next(instances, None)
@@ -145,7 +145,7 @@ def _pair(home: Home) -> Iterator[tuple[int, Drawn]]:
             waiting = next(instances, None)
 
 
-def _stored_box(home: Home, drawn: Drawn) -> tuple[float, ...] | None:
+def _stored_box(home: CheckedHome, drawn: Drawn) -> tuple[float, ...] | None:
     override = home.entities[drawn.entity].get(_BOUNDS_OVERRIDE)
     if override is None or override.whole("partIndex", 0) != drawn.number:
         return drawn.part.bounds

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from hslview.cook.check.rule import Rule
+from hslview.cook.rules.rule import Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Finding
 from hslview.formats.support.arrays import Buffer
@@ -92,7 +92,7 @@ def verified(
     return None
 
 
-class Home:
+class CheckedHome:
     def __init__(self, package: Package) -> None:
         self.package = package
         self.expanded = Expander(package).home()

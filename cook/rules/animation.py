@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hslview.cook.check.home import Home, Used, refs_of
-from hslview.cook.check.rule import Evidence, Rule
+from hslview.cook.rules.home import CheckedHome, Used, refs_of
+from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.codecs import acl
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
@@ -61,7 +61,7 @@ def check_clip(used: Used[ClipAsset]) -> Iterator[Finding]:
         yield CLIP_NAME(f"{used.path} is named {clip.name!r}, not {hzan.LOOPING_NAME!r}", used.user)
 
 
-def check_animation(home: Home) -> Iterator[Finding]:
+def check_animation(home: CheckedHome) -> Iterator[Finding]:
     by_content: dict[bytes, Used[ClipAsset]] = {}
     for clip in home.clips.values():
         yield from check_clip(clip)
@@ -76,7 +76,7 @@ def check_animation(home: Home) -> Iterator[Finding]:
     yield from _check_pairs(home)
 
 
-def _check_pairs(home: Home) -> Iterator[Finding]:
+def _check_pairs(home: CheckedHome) -> Iterator[Finding]:
     hashes = {ref: set(map(h32, used.stored.names)) for ref, used in home.skeletons.items()}
     played: dict[AssetRef, set[AssetRef]] = {ref: set() for ref in home.skeletons}
     skeleton_of: dict[int, AssetRef | None] = {}  # of each entity, or its nearest ancestor's

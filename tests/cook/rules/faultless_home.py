@@ -156,7 +156,7 @@ def _entities():
     }
 
 
-class SoundHome:
+class FaultlessHome:
     """`assets` and `entities` are by name. The hooks edit what packing makes of them."""
 
     def __init__(self):
