@@ -8,7 +8,7 @@ import numpy as np
 
 from hslview.cook.motion.carrier import Carrier, find_carrier
 from hslview.cook.motion.shape import Shape, measure_shape
-from hslview.cook.motion.skin import MOST_BONES, Matrices, fit_skin
+from hslview.cook.motion.skin import Matrices, fit_skin
 from hslview.cook.motion.source import (
     SourceMotion,
     deforms,
@@ -23,6 +23,7 @@ from hslview.cook.write.attributes import split_colours
 from hslview.formats.geometry.meshes import with_triangles
 from hslview.formats.geometry.pose import Poser, deformed
 from hslview.formats.geometry.transforms import transform_points
+from hslview.formats.headset import MOST_BONES
 from hslview.formats.scene import Instance, Mesh
 from hslview.formats.support.arrays import Floats, Ints
 from hslview.formats.tolerance import spawn_eye

@@ -11,9 +11,9 @@ from hslview.cook.motion.factor import stretch_axes
 from hslview.cook.motion.joints import Bind, Joints, from_matrices
 from hslview.cook.motion.source import blend
 from hslview.cook.motion.timing import LoopTimes, Timing
+from hslview.formats.headset import MOST_BONES
 from hslview.formats.support.arrays import Floats, Ints
 
-MOST_BONES = 256  # a slot is one byte
 _CHEAP_SAMPLES, _MOST_SAMPLES = 60_000, 1_200_000  # frames × bones
 _CHEAP_FRAMES, _MOST_FRAMES = 4096, 131_072
 _MOST_CHECKS = 200_000  # times × bones

@@ -10,11 +10,10 @@ from hslview.cook.motion.accuracy import Budget, Error, Sampler, batches, fit_fr
 from hslview.cook.motion.timing import LoopTimes, Timing
 from hslview.formats.geometry.pose import vat_offsets
 from hslview.formats.geometry.transforms import transform_points
+from hslview.formats.headset import MOST_TEXTURE_ROWS
 from hslview.formats.scene import Vat
 from hslview.formats.support.arrays import Floats, Ints, halves
 
-MOST_COLUMNS = 2048  # f16 counts no further
-MOST_ROWS = 16_384
 _CHEAP_TEXELS, _MOST_TEXELS = 500_000, 6_000_000
 _MOST_CHECKS = 2_000_000  # times × columns
 
@@ -59,7 +58,7 @@ def fit_vat(
 ) -> BakedVat:
     """`motion` is for each column. To judge it, it is added to `anchors` and then placed."""
     count = len(anchors)
-    most = min(max(_MOST_TEXELS // count, 64), MOST_ROWS)
+    most = min(max(_MOST_TEXELS // count, 64), MOST_TEXTURE_ROWS)
     budget = Budget(min(max(_CHEAP_TEXELS // count, 16), 2048), most)
     timing = Timing(beats, budget.longest_period)
 

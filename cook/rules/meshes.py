@@ -8,7 +8,7 @@ from hslview.cook.rules.home import Used
 from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
-from hslview.formats.headset import MOST_SKINNED_VERTICES, MOST_VERTICES
+from hslview.formats.headset import MOST_BONES, MOST_SKINNED_VERTICES, MOST_VERTICES
 from hslview.formats.support.arrays import Array
 from hslview.formats.v205.assets.mesh import Lod, MeshAsset, Part
 
@@ -80,7 +80,7 @@ def _faults(mesh: MeshAsset) -> Iterator[tuple[Rule, str]]:
             yield SKINNED_PARTS if skinned else PARTS, f"has {len(lod.parts)} parts"
         if not lod.threshold:
             yield NO_THRESHOLD, "has no LOD threshold; write 0.2"
-        slots = np.zeros(256, bool)  # those that some vertex names
+        slots = np.zeros(MOST_BONES, bool)  # those that some vertex names
         for part in lod.parts:
             yield from _size_faults(part, skinned)
             try:

@@ -9,8 +9,6 @@ from hslview.cook.cache import content_key
 from hslview.cook.motion.factor import quaternions
 from hslview.cook.motion.joints import Joints
 from hslview.cook.motion.shape import Shape
-from hslview.cook.motion.skin import MOST_BONES
-from hslview.cook.motion.vat import MOST_COLUMNS
 from hslview.cook.shaders import Feature
 from hslview.cook.shaders.container import layout
 from hslview.cook.write.attributes import colour_bytes, map_uvs, split_colours
@@ -18,7 +16,12 @@ from hslview.cook.write.materials import DATA_LABEL, LIGHTMAP_UNIT, MaterialPlan
 from hslview.cook.write.splitting import Quota, runs
 from hslview.cook.write.store import Store
 from hslview.cook.write.textures import data_texture
-from hslview.formats.headset import MOST_SKINNED_VERTICES, MOST_VERTICES
+from hslview.formats.headset import (
+    MOST_BONES,
+    MOST_SKINNED_VERTICES,
+    MOST_VAT_COLUMNS,
+    MOST_VERTICES,
+)
 from hslview.formats.scene import Instance
 from hslview.formats.support.arrays import Array, Floats, Ints, halves
 from hslview.formats.tolerance import uv_tolerance
@@ -74,7 +77,7 @@ class MeshWriter:
         if shape.skin:
             quotas.append(Quota(shape.skin.bones[origin], MOST_BONES))
         if shape.baked:
-            quotas.append(Quota(shape.baked.columns[origin, None], MOST_COLUMNS))
+            quotas.append(Quota(shape.baked.columns[origin, None], MOST_VAT_COLUMNS))
 
         shared, lightmap_loss = _surface_arrays(instance, shape, look)
         parts = []

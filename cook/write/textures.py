@@ -12,11 +12,12 @@ from hslview.cook.cache import Cache, content_key
 from hslview.cook.write import mips
 from hslview.formats.codecs import astc, images
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
+from hslview.formats.headset import PROVEN_FOOTPRINTS
 from hslview.formats.scene import Instance
 from hslview.formats.support.arrays import Array, Buffer, Floats, halves
 from hslview.formats.support.colour import LINEAR_OF_BYTE
 from hslview.formats.texture import Encoding, Texture
-from hslview.formats.v205.assets.texture import PROVEN_FOOTPRINTS, build_texture, write_texture
+from hslview.formats.v205.assets.texture import build_texture, write_texture
 
 REENCODED = Code(
     "texture-reencoded",

@@ -7,9 +7,9 @@ import numpy as np
 from hslview.cook.motion.timing import INSTANT, LoopTimes, Timing
 from hslview.formats import tolerance
 from hslview.formats.animation import Track
+from hslview.formats.headset import MOST_TEXTURE_ROWS
 from hslview.formats.support.arrays import Floats, halves
 
-_MOST_SPANS = 16_384
 _STILL_UV = np.array([1.0, 0, 0, 0, 1, 0])
 
 
@@ -45,12 +45,12 @@ def _spans(track: Track, allowed: Floats) -> Spans:
     if not track.moves:
         return Spans(np.tile(track.values[0].astype(float), (1, 2, 1)), 1)
     timing = Timing([LoopTimes.of_track(track)], track.loop)
-    count = min(timing.grid, _MOST_SPANS)
+    count = min(timing.grid, MOST_TEXTURE_ROWS)
     if timing.grid == 1 and len(timing.jumps):
-        count = timing.aligned(240 * track.loop, _MOST_SPANS)
+        count = timing.aligned(240 * track.loop, MOST_TEXTURE_ROWS)
     while True:
         spans = _sampled(track, timing, count, allowed)
-        more = timing.aligned(2 * count, _MOST_SPANS)
+        more = timing.aligned(2 * count, MOST_TEXTURE_ROWS)
         if spans.loss <= 0.25 or more <= count:
             return spans
         count = more

@@ -31,7 +31,6 @@ FORMATS = {
     },
 }
 _CODES = {texels: code for code, texels in FORMATS.items()}
-PROVEN_FOOTPRINTS = ((6, 6), (8, 8), (12, 12))  # the ones that headsets are known to take
 
 
 @dataclass(eq=False, kw_only=True)
