@@ -1,4 +1,4 @@
-"""What a comparison can blame a mesh for."""
+"""The finding codes of a comparison: one for each cause of a difference."""
 
 from hslview.formats.findings import Code, Severity
 

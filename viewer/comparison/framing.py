@@ -19,21 +19,22 @@ _DIRECTIONS /= np.linalg.norm(_DIRECTIONS, axis=1, keepdims=True)
 _CLOSE_UP_ANGLE = 30
 
 
+def bounding_sphere(points: Floats, least_radius: float = 0) -> tuple[Floats, float]:
+    low, high = points.min(axis=0), points.max(axis=0)
+    return (low + high) / 2, max(float(np.linalg.norm(high - low)) / 2, least_radius)
+
+
 def close_ups(
     corners: Floats, eye: Floats, *, two_sided: bool, least_radius: float = 0
 ) -> Iterator[Camera]:
-    """Two cameras that between them see the most of these (n, 3, 3) triangles."""
+    """Yield the two cameras that together see the most of these (n, 3, 3) triangles."""
     corners = corners[:: math.ceil(len(corners) / 2000)].astype(float)
     points = corners.reshape(-1, 3)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     if np.linalg.norm(points - eye, axis=1).max() > SKY_DISTANCE:
         yield from _from_the_spawn(corners.mean(axis=1) - eye, eye)
         return
-    low, high = points.min(axis=0), points.max(axis=0)
-    centre, radius = (
-        (low + high) / 2,
-        max(float(np.linalg.norm(high - low)) / 2, least_radius, 1e-4),
-    )
+    centre, radius = bounding_sphere(points, max(least_radius, 1e-4))
     facing = normals @ _DIRECTIONS.T
     shown = np.abs(facing) if two_sided else np.maximum(facing, 0)
     for _ in range(2):
@@ -45,7 +46,7 @@ def close_ups(
 
 
 def _from_the_spawn(rays: Floats, eye: Floats) -> Iterator[Camera]:
-    """A sky is only meant to look right from there."""
+    """Yield two cameras at the spawn, the only place from which a sky must look right."""
     rays = rays / np.maximum(np.linalg.norm(rays, axis=1, keepdims=True), 1e-9)
     mean = rays.mean(axis=0)
     if np.linalg.norm(mean) > 0.7:
@@ -58,6 +59,6 @@ def _from_the_spawn(rays: Floats, eye: Floats) -> Iterator[Camera]:
 
 
 def all_round(eye: Floats) -> Iterator[Camera]:
-    """The six faces of a cube about the eye."""
+    """Yield six cameras at the eye, one for each face of a cube map."""
     for ahead in _DIRECTIONS[8:]:
         yield Camera(point(eye), point(eye + 4 * ahead), 95)

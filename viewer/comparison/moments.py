@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hslview.formats.support.arrays import Array, Floats
+from hslview.formats.support.arrays import Array
 from hslview.formats.tolerance import spawn_eye
 from hslview.viewer.camera import Camera, point
 from hslview.viewer.comparison import framing
@@ -46,31 +46,26 @@ def worst_moment(source: Renderer, cooked: Renderer, index: int, mesh: MeshResul
 
 
 def _cameras(source: Renderer, cooked: Renderer, index: int, mesh: MeshResult) -> Iterator[Camera]:
-    """Each takes in the mesh, and its partner too unless that has gone far away."""
+    """Yield cameras that frame the mesh, and its cooked partner unless that is far away."""
     instance, eye = source.scene.instances[index], spawn_eye(source.scene)
-    ours = np.nan_to_num(probe.positions(source, mesh.worst_time, [index])[0]).astype(float)
-    theirs = probe.positions(cooked, mesh.worst_time, mesh.cooked)
-    centre, radius = _sphere(ours)
-    both_centre, both_radius = _sphere(np.concatenate([ours, *theirs]))
+    points = np.nan_to_num(probe.positions(source, mesh.worst_time, [index])[0]).astype(float)
+    cooked_points = probe.positions(cooked, mesh.worst_time, mesh.cooked)
+    centre, radius = framing.bounding_sphere(points, 0.01)
+    both_centre, both_radius = framing.bounding_sphere(np.vstack([points, *cooked_points]), 0.01)
     if both_radius < 12 * radius:
         centre, radius = both_centre, both_radius
     distance = float(np.linalg.norm(centre - eye))
     angle = math.degrees(2 * math.atan2(1.3 * radius, distance))
     target = centre if distance > 0.1 * radius else eye + np.array([0, 0, -1])
     yield _rounded(Camera(point(eye), point(target), min(max(angle, 0.5), 80)))
-    corners = ours[np.searchsorted(instance.mesh.used, instance.mesh.triangles)]
+    corners = points[np.searchsorted(instance.mesh.used, instance.mesh.triangles)]
     corners = corners[:, ::-1] if instance.mirrored else corners
     for close in framing.close_ups(corners, eye, two_sided=not instance.material.state.cull):
         yield _rounded(close.framing(centre - 0.7 * radius, centre + 0.7 * radius))
 
 
-def _sphere(points: Floats) -> tuple[Floats, float]:
-    low, high = points.min(axis=0), points.max(axis=0)
-    return (low + high) / 2, max(float(np.linalg.norm(high - low)) / 2, 0.01)
-
-
 def _rounded(camera: Camera) -> Camera:
-    """To what the report's command line will say."""
+    """Round a camera to the digits that the report's command line prints."""
     # Adding 0 turns −0 into 0.
     position, target = (point(np.round(p, 3) + 0) for p in (camera.position, camera.focal_point))
     return Camera(position, target, round(camera.view_angle, 1))

@@ -44,11 +44,11 @@ def _compare(source: Side, cooked: Side, progress: Progress) -> Comparison:
             blame[match].append(finding)
 
     def faultless() -> list[Match]:
-        """A mesh that is already at fault would only look wrong for the same reason."""
+        """Return the matches with no fault so far; the others would only be blamed twice."""
         return [m for m in matches if not blame[m] and m.source not in matching.missing]
 
     record(attributes.winding_faults(source, cooked, matches))
-    record(attributes.surface_faults(source, cooked, matches))
+    record(attributes.attribute_faults(source, cooked, matches))
     record(close_up_faults(source, cooked, faultless(), progress))
     record(panorama_faults(source, cooked, matches, set(faultless())))
 
@@ -104,7 +104,7 @@ def _unmatched(source: Side, cooked: Side, matching: Matching) -> Iterator[Findi
 
 
 def _about_the_source(source: Scene, cooked: Renderer, matches: list[Match]) -> Iterator[Finding]:
-    """Yield the findings of loading the cook, each turned to the source's mesh."""
+    """Yield the findings of loading the cook, each pointed at the matching source mesh."""
     origins = {
         cooked.scene.instances[index].id: source.instances[match.source]
         for match in reversed(matches)

@@ -35,10 +35,10 @@ def report_page(comparison: Comparison, project: Project, progress: Progress) ->
     numbers = {mesh: number for number, mesh in enumerate(comparison.meshes)}
     sections: list[str] = []
     gpu = headless_gpu()
-    with Renderer(gpu, source, shaders) as ours, Renderer(gpu, cooked, shaders) as theirs:
+    with Renderer(gpu, source, shaders) as of_source, Renderer(gpu, cooked, shaders) as of_cook:
         for mesh in pictured:
             progress("drawing the report", len(sections), len(pictured))
-            moment = worst_moment(ours, theirs, numbers[mesh], mesh)
+            moment = worst_moment(of_source, of_cook, numbers[mesh], mesh)
             about = [f for f in comparison.findings if f.instance == mesh.id]
             sections.append(_section(numbers[mesh], mesh, moment, about, command))
     covered = {mesh.id for mesh in pictured}
@@ -115,7 +115,7 @@ def _image(pixels: Array, what: str) -> str:
 
 
 def _plot(mesh: MeshResult, width: int, height: int, *, axes: bool) -> str:
-    """Error over time, with the tolerance as a dashed line."""
+    """Return an SVG plot of error over time, with the tolerance as a dashed line."""
     if len(mesh.times) < 2 or mesh.max_error_mm is None or mesh.tolerance_mm is None:
         return ""
     left, bottom = (84, height - 22) if axes else (1, height - 1)

@@ -1,4 +1,4 @@
-"""What a comparison gives. It is plain data, so it can cross between processes."""
+"""The result of a comparison, as plain data that can be sent between processes."""
 
 import math
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from hslview.formats.support.arrays import Floats
 
 @dataclass(eq=False, kw_only=True)
 class MeshResult:
-    """One mesh of the source."""
+    """The measured error and the faults of one mesh of the source."""
 
     name: str
     id: str = ""  # of the source's instance
@@ -40,7 +40,7 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """In one sentence."""
+        """The outcome in one sentence."""
         faulty, total = sum(bool(mesh.causes) for mesh in self.meshes), len(self.meshes)
         if faulty:
             return f"The cook differs from its source in {faulty:,} of {total:,} meshes."
@@ -49,7 +49,7 @@ class Comparison:
         return f"The cook matches its source: {total:,} of {total:,} meshes are within tolerance."
 
     def worst_first(self) -> list[MeshResult]:
-        """Those at fault, then the rest; each by its error against its tolerance."""
+        """Return the meshes with faulty ones first, each group by error relative to tolerance."""
 
         def badness(mesh: MeshResult) -> tuple[bool, float]:
             if mesh.max_error_mm is None or mesh.tolerance_mm is None:

@@ -1,4 +1,4 @@
-"""One side of a comparison: a scene's drawn vertices and triangles, each in one numbering."""
+"""The source or the cook in a comparison, with all its vertices and triangles in flat arrays."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from hslview.formats.support.arrays import Floats, Ints
 from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.scene import Renderer
 
-# Moments at which meshes are recognised. The later two are unlikely to fall on a key or a seam.
+# Times at which meshes are matched. The later two are unlikely to fall on a key or a seam.
 KEY_TIMES = (0.0, 0.413, 1.871)
 
 # Beyond this many metres from the spawn a surface is sky: a cook may pull it nearer to keep it
@@ -35,7 +35,7 @@ class Side:
 
         everything = range(len(instances))
         self._positions = np.empty((self.starts[-1], 3), np.float32)
-        self._surfaces = np.empty((self.starts[-1], 6), np.float32)
+        self._attributes = np.empty((self.starts[-1], 6), np.float32)
         self.stored = np.empty_like(self._positions)  # as in the file, before any transform
         for index, each in enumerate(instances):
             self.stored[self.rows(index)] = each.mesh.positions[each.mesh.used]
@@ -43,25 +43,25 @@ class Side:
         for number, time in enumerate(KEY_TIMES):
             changed = np.flatnonzero(self.moves).tolist() if number else everything
             self.key_poses[:, number] = self.positions(time, changed)
-        self.first_surfaces = self.surfaces(0, everything).copy()
+        self.starting_attributes = self.attributes(0, everything).copy()
         self.starting_boxes = self._starting_boxes()
         # For a mesh that starts folded away, the later key poses are both of when it is open.
         self.unfolding = dict(self._unfolding())
         for index, time in self.unfolding.items():
             rows = self.rows(index)
             self.key_poses[rows, 1:] = self.positions(time, [index])[rows, None]
-        self.marks = np.zeros(len(instances), np.float32)  # above 0 for twins: see twins.py
+        self.tags = np.zeros(len(instances), np.float32)  # above 0 if coincident: see coincident.py
 
         triangles = [self._front_faces(index) for index in everything]
         self.triangles = np.concatenate([np.empty((0, 3), np.int32), *triangles])
         self.owners = np.repeat(np.arange(len(instances)), [len(each) for each in triangles])
 
     def rows(self, index: int) -> slice:
-        """The vertices of an instance."""
+        """Return the range of an instance's vertices in the flat arrays."""
         return slice(self.starts[index], self.starts[index + 1])
 
     def positions(self, time: float, indices: Sequence[int]) -> Floats:
-        """World positions by vertex, good for these instances and until the next call."""
+        """Return (vertices, 3) world positions, valid for `indices` until the next call."""
         posed = probe.positions(self.renderer, time, indices, self.eye)
         for index, points in zip(indices, posed, strict=True):
             if not np.isfinite(points).all():
@@ -72,28 +72,28 @@ class Side:
             self._positions[self.rows(index)] = points.clip(-_FARTHEST, _FARTHEST)
         return self._positions
 
-    def surfaces(self, time: float, indices: Sequence[int]) -> Floats:
-        """Likewise the sampled UV and then the RGBA that multiplies the texture, (vertices, 6)."""
+    def attributes(self, time: float, indices: Sequence[int]) -> Floats:
+        """Return (vertices, 6) shaded UV and RGBA, valid for `indices` until the next call."""
         probed = probe.surfaces(self.renderer, time, indices)
-        for index, surface in zip(indices, probed, strict=True):
-            values = np.nan_to_num(np.hstack(surface))
-            self._surfaces[self.rows(index)] = values.clip(-_FARTHEST, _FARTHEST)
-        return self._surfaces
+        for index, uv_and_colour in zip(indices, probed, strict=True):
+            values = np.nan_to_num(np.hstack(uv_and_colour))
+            self._attributes[self.rows(index)] = values.clip(-_FARTHEST, _FARTHEST)
+        return self._attributes
 
     def witnesses(self, index: int, vertices: Ints) -> Instance:
-        """An instance with only these vertices, cheap to pose on the CPU at many times."""
+        """Return a copy of an instance with only these vertices, cheap to pose on the CPU."""
         instance = self.instances[index]
         rows = instance.mesh.used[vertices - self.starts[index]]
         return replace(instance, mesh=with_vertices(instance.mesh, rows, np.zeros((1, 3), int)))
 
     def _starting_boxes(self) -> Floats:
-        """(instances, 6): the lowest corner and then the highest."""
+        """Return (instances, 6) bounding boxes at time 0: minimum corner, then maximum."""
         points = np.vstack([self.key_poses[:, 0], np.zeros((1, 3), np.float32)])  # for the end
         ends = (np.minimum, np.maximum)
         return np.hstack([end.reduceat(points, self.starts)[:-1] for end in ends])
 
     def _unfolding(self) -> Iterator[tuple[int, float]]:
-        """The middle of each folded mesh's first spell at full size, in seconds."""
+        """Yield each mesh that starts scaled to nothing, with a time at which it is full size."""
         starting = (self.starting_boxes[:, 3:] - self.starting_boxes[:, :3]).max(axis=1)
         phases = (np.arange(_UNFOLDING_SAMPLES) + 0.5) / _UNFOLDING_SAMPLES
         for index in np.flatnonzero(self.moves & (starting < _FOLDED)).tolist():
@@ -114,7 +114,7 @@ class Side:
         return bool(instance.vat or morphs or self.poser.node_tracks(instance))
 
     def _front_faces(self, index: int) -> Ints:
-        """An instance's triangles, counter-clockwise, without those that never have an area."""
+        """Return an instance's triangles, counter-clockwise, without degenerate ones."""
         instance = self.instances[index]
         mesh = instance.mesh
         corners = mesh.triangles[:, [0, 2, 1]] if instance.mirrored else mesh.triangles
@@ -127,15 +127,15 @@ class Side:
         return corners[whole] if whole.any() else corners
 
 
-def toward_the_sky_sphere(points: Floats, eye: Floats) -> Floats:
-    """Points beyond SKY_DISTANCE, brought in to it along their line of sight."""
+def clamp_to_sky_sphere(points: Floats, eye: Floats) -> Floats:
+    """Pull points beyond SKY_DISTANCE in to that distance, along their line of sight."""
     away = points - eye.astype(points.dtype)
     distance = np.linalg.norm(away, axis=-1, keepdims=True)
     return points - away * (1 - SKY_DISTANCE / np.maximum(distance, SKY_DISTANCE))
 
 
 def as_judged(source: Floats, cooked: Floats, eye: Floats) -> Floats:
-    """Cooked points, those in the sky moved out to their partners' distance to leave direction."""
+    """Move cooked sky points to their source points' distance, so that only direction counts."""
     source_distance = np.linalg.norm(source - eye, axis=-1, keepdims=True)
     if not len(source) or source_distance.max() < SKY_DISTANCE:
         return cooked

@@ -1,4 +1,4 @@
-"""Faults that show at the vertices but are not positions: winding, UVs, tint, vertex colours."""
+"""Comparing winding, UVs, tint and vertex colours at the vertices."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -31,10 +31,8 @@ def winding_faults(
         if not instance.material.state.cull:
             if min(fronts, backs) < 1 - _SLIVERS:
                 advice = "turn culling off in its shader, or add its triangles again in reverse"
-                yield (
-                    match,
-                    causes.LOST_BACK_FACES(f"{name} vanishes from behind: {advice}.", instance),
-                )
+                message = f"{name} vanishes from behind: {advice}."
+                yield match, causes.LOST_BACK_FACES(message, instance)
         elif fronts < 1 - _SLIVERS:
             advice = "reverse their corners, as a mirrored node needs"
             message = f"{name} is inside out in {1 - fronts:.0%} of its triangles: {advice}."
@@ -49,41 +47,40 @@ def winding_faults(
 
 
 def _sides_drawn(cooked: Side, match: Match) -> tuple[float, float]:
-    """The shares of a mesh's triangles that the cook shows from the front and from behind."""
+    """Return the shares of a mesh's triangles that the cook draws from the front and behind."""
     pairs = match.pairs
     culled = np.array([cooked.instances[index].material.state.cull for index in match.cooked])
     two_sided = ~culled[np.searchsorted(match.cooked, cooked.owners[pairs.cooked])]
-    fronts, backs = (
-        pairs.source[two_sided | (pairs.order < 3)],
-        pairs.source[two_sided | (pairs.order >= 3)],
-    )
+    fronts = pairs.source[two_sided | (pairs.order < 3)]
+    backs = pairs.source[two_sided | (pairs.order >= 3)]
     triangles = len(np.unique(pairs.source))
     return len(np.unique(fronts)) / triangles, len(np.unique(backs)) / triangles
 
 
-def surface_faults(
+def attribute_faults(
     source: Side, cooked: Side, matches: Sequence[Match]
 ) -> Iterator[tuple[Match, Finding]]:
+    def instances(match: Match) -> list[Instance]:
+        return [source.instances[match.source], *(cooked.instances[i] for i in match.cooked)]
+
     animated = []
     for match in matches:
-        involved = [source.instances[match.source], *(cooked.instances[i] for i in match.cooked)]
-        ours = source.first_surfaces[None, match.source_vertices]
-        theirs = cooked.first_surfaces[None, match.cooked_vertices]
-        if lost := _lost_vertex_colours(involved[0], ours[0, :, 2:], theirs[0, :, 2:]):
+        involved = instances(match)
+        expected = source.starting_attributes[None, match.source_vertices]
+        actual = cooked.starting_attributes[None, match.cooked_vertices]
+        if lost := _lost_vertex_colours(involved[0], expected[0, :, 2:], actual[0, :, 2:]):
             yield match, lost
         if any(map(_may_change, involved)):
             animated.append(timing_of(match, source, cooked, of_surface=True))
-        elif _same_layout(involved) and (fault := _uv_fault(involved, np.zeros(1), ours, theirs)):
+        elif _same_texture_size(involved) and (
+            fault := _uv_fault(involved, np.zeros(1), expected, actual)
+        ):
             yield match, fault
     for group, times in schedules(animated, _MOST_SAMPLES):
-        followed = _follow(source, cooked, [timing.match for timing in group], times)
-        for timing, (ours, theirs) in zip(group, followed, strict=True):
+        followed = _sample_attributes(source, cooked, [timing.match for timing in group], times)
+        for timing, (expected, actual) in zip(group, followed, strict=True):
             match, judged = timing.match, ~timing.exempt(times)
-            involved = [
-                source.instances[match.source],
-                *(cooked.instances[i] for i in match.cooked),
-            ]
-            evidence = involved, times[judged], ours[judged], theirs[judged]
+            evidence = instances(match), times[judged], expected[judged], actual[judged]
             yield from ((match, f) for f in (_uv_fault(*evidence), _tint_fault(*evidence)) if f)
 
 
@@ -93,32 +90,33 @@ def _may_change(instance: Instance) -> bool:
     return tracked or bool(shader and shader.program.reads_time)
 
 
-def _same_layout(involved: Sequence[Instance]) -> bool:
-    """A cook that packs textures into an atlas moves UVs on purpose; the pictures judge that."""
+def _same_texture_size(involved: Sequence[Instance]) -> bool:
+    """Whether UVs are comparable. An atlas moves them on purpose; the close-ups judge that."""
     textures = [each.material.texture for each in involved]
     return len({texture and (texture.width, texture.height) for texture in textures}) == 1
 
 
-def _follow(
+def _sample_attributes(
     source: Side, cooked: Side, matches: Sequence[Match], times: Floats
 ) -> Iterator[tuple[Floats, Floats]]:
-    """For each match, both sides' surfaces as (times, vertices, 6)."""
+    """Return, for each match, the source's and the cook's UV and RGBA as (times, vertices, 6)."""
     every = [math.ceil(len(match.source_vertices) / _MOST_VERTICES) for match in matches]
-    ours = [match.source_vertices[::n] for match, n in zip(matches, every, strict=True)]
-    theirs = [match.cooked_vertices[::n] for match, n in zip(matches, every, strict=True)]
-    our_meshes = [match.source for match in matches]
-    their_meshes = sorted({index for match in matches for index in match.cooked})
-    edges = np.cumsum([len(rows) for rows in ours])[:-1]
+    source_rows = [match.source_vertices[::n] for match, n in zip(matches, every, strict=True)]
+    cooked_rows = [match.cooked_vertices[::n] for match, n in zip(matches, every, strict=True)]
+    edges = np.cumsum([len(rows) for rows in source_rows])[:-1]
     tables = []
-    for side, meshes, rows in ((source, our_meshes, ours), (cooked, their_meshes, theirs)):
+    for side, rows, meshes in (
+        (source, source_rows, [match.source for match in matches]),
+        (cooked, cooked_rows, sorted({index for match in matches for index in match.cooked})),
+    ):
         vertices = np.concatenate(rows)
-        table = np.array([side.surfaces(time, meshes)[vertices] for time in times.tolist()])
+        table = np.array([side.attributes(time, meshes)[vertices] for time in times.tolist()])
         tables.append(np.split(table, edges, axis=1))
     return zip(*tables, strict=True)
 
 
 def _wrapped(uv: Floats, material: Material) -> Floats:
-    """As the sampler takes them. A home's own shader has already done what it does."""
+    """Apply the sampler's wrap mode to UVs, unless the home's own shader has applied it."""
     uv = uv.copy()
     for axis, wrap in enumerate((material.sampler.wrap_u, material.sampler.wrap_v)):
         if wrap is Wrap.CLAMP and not material.shader:
@@ -129,22 +127,24 @@ def _wrapped(uv: Floats, material: Material) -> Floats:
 
 
 def _uv_fault(
-    involved: Sequence[Instance], times: Floats, ours: Floats, theirs: Floats
+    involved: Sequence[Instance], times: Floats, source: Floats, cooked: Floats
 ) -> Finding | None:
     instance, partner = involved[:2]
     texture = instance.material.texture
-    if not texture or not ours[..., :2].any() or not theirs[..., :2].any():
+    if not texture or not source[..., :2].any() or not cooked[..., :2].any():
         return None  # nothing samples a colour texture, or not in a way that can be watched
-    drift = _wrapped(theirs[..., :2], partner.material) - _wrapped(ours[..., :2], instance.material)
+    drift = _wrapped(cooked[..., :2], partner.material) - _wrapped(
+        source[..., :2], instance.material
+    )
     drift = np.abs(drift - drift.round())
     excess = (drift / tolerance.uv_tolerance(texture.width, texture.height)).max(axis=(1, 2))
     if excess.max() <= 1:
         return None
     worst = int(excess.argmax())
     texels = (drift[worst] * (texture.width, texture.height)).max()
-    if len(times) == 1 or not np.ptp(ours[..., :2], axis=0).any():
+    if len(times) == 1 or not np.ptp(source[..., :2], axis=0).any():
         trouble = "is textured in the wrong place: check its UV set, transform and wrap mode"
-    elif not np.ptp(theirs[..., :2], axis=0).any():
+    elif not np.ptp(cooked[..., :2], axis=0).any():
         trouble = "has a texture that stands still: its UV animation was dropped"
     else:
         trouble = "has a texture that moves another way: check its UV animation's rate and keys"
@@ -153,34 +153,30 @@ def _uv_fault(
 
 
 def _tint_fault(
-    involved: Sequence[Instance], times: Floats, ours: Floats, theirs: Floats
+    involved: Sequence[Instance], times: Floats, source: Floats, cooked: Floats
 ) -> Finding | None:
     instance = involved[0]
     channels = slice(2, 6 if all(each.material.state.blend for each in involved) else 5)
-    ours, theirs = ours[..., channels].astype(float), theirs[..., channels].astype(float)
+    source, cooked = source[..., channels].astype(float), cooked[..., channels].astype(float)
     # A cook may move a constant factor into the texture, so only the change is compared.
-    gain = (ours * theirs).sum(axis=0) / np.maximum((theirs * theirs).sum(axis=0), 1e-12)
-    lit = np.maximum(np.abs(ours), 1)  # with a lightmap's gain, values run far above 1
-    errors = np.where(theirs.any(axis=0), np.abs(theirs * gain - ours) / lit, 0).max(axis=(1, 2))
+    gain = (source * cooked).sum(axis=0) / np.maximum((cooked * cooked).sum(axis=0), 1e-12)
+    lit = np.maximum(np.abs(source), 1)  # with a lightmap's gain, values run far above 1
+    errors = np.where(cooked.any(axis=0), np.abs(cooked * gain - source) / lit, 0).max(axis=(1, 2))
     if errors.max() <= tolerance.TINT:
         return None
-    stands = np.ptp(theirs, axis=0).max() < tolerance.TINT
+    stands = np.ptp(cooked, axis=0).max() < tolerance.TINT
     trouble = "keeps one colour: its tint was dropped" if stands else "is tinted another way"
     message = f"{instance.name} {trouble}. It is up to {errors.max() * 255:.0f}/255 off."
     return causes.WRONG_TINT(message, instance, float(times[errors.argmax()]))
 
 
-def _lost_vertex_colours(instance: Instance, ours: Floats, theirs: Floats) -> Finding | None:
-    """Colours that vary over a mesh cannot have gone into a shared texture or a constant."""
-    drawn = ours.any(axis=1) & theirs.any(axis=1)
+def _lost_vertex_colours(instance: Instance, source: Floats, cooked: Floats) -> Finding | None:
+    """Report colours that vary over the source mesh and are uniform in the cook."""
+    drawn = source.any(axis=1) & cooked.any(axis=1)
     if instance.mesh.colours is None or not drawn.any():
         return None
-    if (
-        np.ptp(ours[drawn, :3], axis=0).max() > 0.05
-        and np.ptp(theirs[drawn, :3], axis=0).max() < 1e-3
-    ):
-        return lost_vertex_colours(instance)
-    return None
+    spread, cooked_spread = (np.ptp(each[drawn, :3], axis=0).max() for each in (source, cooked))
+    return lost_vertex_colours(instance) if spread > 0.05 and cooked_spread < 1e-3 else None
 
 
 def lost_vertex_colours(instance: Instance) -> Finding:

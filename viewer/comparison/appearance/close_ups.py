@@ -26,21 +26,25 @@ from hslview.viewer.settings import DrawOptions
 _SHEET = 1024  # pixels along a sheet of close-ups
 _CLOSE_UP_BUDGET = 6_000_000  # pixels for all close-ups of one side
 
-_Take = tuple[Camera, float]  # and a time
+_Shot = tuple[Camera, float]  # a camera and an animation time
 
 
 def close_up_faults(
     source: Side, cooked: Side, matches: Sequence[Match], progress: Progress
 ) -> Iterator[tuple[Match, Finding]]:
-    """Alone, a mesh cannot be hidden by another or blamed for another's pixels."""
+    """Compare each mesh drawn alone, so that no other can hide it or get it blamed."""
     renderer, originals = source.renderer, [match.source for match in matches]
     faults = dict(_close_ups(source, cooked, matches, (originals, renderer), progress))
     # What looks right once it is given the cook's texture has suffered compression and no more.
-    if lent := _with_cooked_textures(source, cooked, faults):
-        scene = replace(renderer.scene, instances=list(lent.values()))
+    if retextured := _with_cooked_textures(source, cooked, faults):
+        scene = replace(renderer.scene, instances=list(retextured.values()))
         with Renderer(renderer.gpu, scene, renderer.shaders) as again:
-            left = dict(_close_ups(source, cooked, list(lent), (range(len(lent)), again), progress))
-        for match, instance in lent.items():
+            left = dict(
+                _close_ups(
+                    source, cooked, list(retextured), (range(len(retextured)), again), progress
+                )
+            )
+        for match, instance in retextured.items():
             message = f"{instance.name} has a texture too busy for its ASTC blocks, and it shows."
             faults[match] = left.get(match) or causes.COMPRESSION_SHOWS(message, instance)
     yield from faults.items()
@@ -49,16 +53,16 @@ def close_up_faults(
 def _with_cooked_textures(
     source: Side, cooked: Side, matches: Iterable[Match]
 ) -> dict[Match, Instance]:
-    """Those source meshes whose texture was merely compressed, each with the cook's instead."""
-    merely_compressed, lent = cache(only_compressed), {}
+    """Give the cook's texture to each source mesh whose texture was merely compressed."""
+    merely_compressed, retextured = cache(only_compressed), {}
     for match in matches:
-        instance, theirs = source.instances[match.source], cooked.instances[match.cooked[0]]
-        material, texture = instance.material, theirs.material.texture
+        instance, partner = source.instances[match.source], cooked.instances[match.cooked[0]]
+        material, texture = instance.material, partner.material.texture
         if not texture or not material.texture or material.shader:
             continue
         if merely_compressed(material.texture, texture, with_alpha=material.alpha_mode != "opaque"):
-            lent[match] = replace(instance, material=replace(material, texture=texture))
-    return lent
+            retextured[match] = replace(instance, material=replace(material, texture=texture))
+    return retextured
 
 
 def _close_ups(
@@ -68,7 +72,7 @@ def _close_ups(
     originals: tuple[Sequence[int], Renderer],
     progress: Progress,
 ) -> Iterator[tuple[Match, Finding]]:
-    """`originals` is what to draw for the source of each match, and with what."""
+    """Draw and judge each match. `originals` gives the source's instances and their renderer."""
     drawn = dict(zip(matches, originals[0], strict=True))
     fitting = int((_CLOSE_UP_BUDGET / max(2 * len(matches), 1)) ** 0.5)
     size = min(max(fitting // 16 * 16, 32), 192)
@@ -80,19 +84,19 @@ def _close_ups(
         while batch := list(islice(pending, (_SHEET // size) ** 2 // 2)):
             done += len(batch)
             progress("comparing pictures", done, len(matches))
-            takes = list(zip(*(_takes(source, cooked, m, size) for m, _ in batch), strict=True))
-            ours = _tiles(originals[1], sheet, size, takes[0], [[drawn[m]] for m, _ in batch])
-            theirs = _tiles(renderer, sheet, size, takes[1], [indices for _, indices in batch])
-            for (match, _), before, after in zip(batch, ours, theirs, strict=True):
+            shots = list(zip(*(_shots(source, cooked, m, size) for m, _ in batch), strict=True))
+            expected = _tiles(originals[1], sheet, size, shots[0], [[drawn[m]] for m, _ in batch])
+            actual = _tiles(renderer, sheet, size, shots[1], [indices for _, indices in batch])
+            for (match, _), *pictures in zip(batch, expected, actual, strict=True):
                 involved = source.instances[match.source], cooked.instances[match.cooked[0]]
-                if finding := judge(*involved, before, after):
+                if finding := judge(*involved, pictures):
                     yield match, finding
 
 
 def _partners(
     cooked: Side, matches: Sequence[Match], scratch: Owner
 ) -> tuple[list[list[int]], Renderer]:
-    """What to draw for each match, and with what. Merged meshes are cut apart again for this."""
+    """Return each match's cooked instances and their renderer, with merged meshes split again."""
     totals = np.bincount(cooked.owners, minlength=len(cooked.instances))
     owned = [np.unique(match.pairs.cooked) for match in matches]
     if all(len(own) == totals[m.cooked].sum() for m, own in zip(matches, owned, strict=True)):
@@ -110,18 +114,18 @@ def _partners(
     return partners, scratch.own(Renderer(cooked.renderer.gpu, scene, cooked.renderer.shaders))
 
 
-def _takes(source: Side, cooked: Side, match: Match, size: int) -> tuple[list[_Take], list[_Take]]:
-    """For each side. At the start, unless the mesh is then folded away to nothing."""
+def _shots(source: Side, cooked: Side, match: Match, size: int) -> tuple[list[_Shot], list[_Shot]]:
+    """Choose the source's and the cook's shots: at time 0, unless the mesh is then too small."""
     sizes = np.ptp(source.key_poses[source.rows(match.source)], axis=0).max(axis=1)
     moment = int(np.argmax(sizes >= 0.2 * sizes.max()))
     # A close-up magnifies errors that are within tolerance. So the cook's camera follows their
     # mean, and neither comes so near that the rest would move a pixel.
-    ours = source.key_poses[match.source_vertices, moment]
-    time, theirs = KEY_TIMES[moment], cooked.key_poses[match.cooked_vertices, moment]
+    expected = source.key_poses[match.source_vertices, moment]
+    time, actual = KEY_TIMES[moment], cooked.key_poses[match.cooked_vertices, moment]
     if moment and match.source in source.unfolding:
         time = source.unfolding[match.source]
-        theirs = cooked.positions(time, match.cooked)[match.cooked_vertices]
-    errors = as_judged(ours, theirs, source.eye) - ours
+        actual = cooked.positions(time, match.cooked)[match.cooked_vertices]
+    errors = as_judged(expected, actual, source.eye) - expected
     shift = errors.mean(axis=0)
     cameras = framing.close_ups(
         source.key_poses[source.triangles[match.pairs.source], moment],
@@ -129,8 +133,8 @@ def _takes(source: Side, cooked: Side, match: Match, size: int) -> tuple[list[_T
         two_sided=not source.instances[match.source].material.state.cull,
         least_radius=float(np.abs(errors - shift).max()) * size,
     )
-    takes = [(camera, time) for camera in cameras]
-    return takes, [(_shifted(camera, shift, source.eye), time) for camera, time in takes]
+    shots = [(camera, time) for camera in cameras]
+    return shots, [(_shifted(camera, shift, source.eye), time) for camera, time in shots]
 
 
 def _shifted(camera: Camera, shift: Floats, eye: Floats) -> Camera:
@@ -144,18 +148,18 @@ def _tiles(
     renderer: Renderer,
     sheet: Target,
     size: int,
-    takes: Sequence[Sequence[_Take]],
+    shots: Sequence[Sequence[_Shot]],
     meshes: Sequence[Sequence[int]],
 ) -> Array:
-    """(matches, 2, size, size, 3) sRGB bytes, drawn side by side and read back at once."""
+    """Draw the shots side by side, and return (matches, 2, size, size, 3) sRGB bytes."""
     across = _SHEET // size
     sheet.clear()
-    for number, (own_takes, only) in enumerate(zip(takes, meshes, strict=True)):
-        for view, (camera, time) in enumerate(own_takes):
+    for number, (own_shots, only) in enumerate(zip(shots, meshes, strict=True)):
+        for view, (camera, time) in enumerate(own_shots):
             row, column = divmod(2 * number + view, across)
             sheet.clear((column * size, _SHEET - (row + 1) * size, size, size), BACKDROPS[view])
             # Without mips: how they keep a cut-out's coverage is the cook's own business.
             renderer.draw(camera, time, (size, size), DrawOptions(mips=False), only=only)
     pixels = sheet.read()[: across * size, : across * size, :3]
     tiles = pixels.reshape(across, size, across, size, 3).swapaxes(1, 2).reshape(-1, size, size, 3)
-    return tiles[: 2 * len(takes)].reshape(-1, 2, size, size, 3)
+    return tiles[: 2 * len(shots)].reshape(-1, 2, size, size, 3)

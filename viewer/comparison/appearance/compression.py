@@ -8,31 +8,31 @@ from hslview.formats.errors import FormatError
 from hslview.formats.support.arrays import Array, Floats
 from hslview.formats.texture import Encoding, Texture
 
-_LEEWAY = 1.25  # times the loss of a hasty encode
+_LEEWAY = 1.25  # times the loss of a quick encode
 _ROUNDING = 2  # of 255
 
 
 def only_compressed(original: Texture, cooked: Texture, *, with_alpha: bool) -> bool:
-    """Whether `cooked` is as near as a hasty encode at its footprint, by texel and by block."""
+    """Whether `cooked` loses no more than the fastest ASTC encode at its block size would."""
     size = original.width, original.height
     alike = size == (cooked.width, cooked.height) and original.srgb == cooked.srgb
     if not alike or cooked.encoding is not Encoding.ASTC or original.is_float or cooked.faces > 1:
         return False
     try:
-        ours, theirs = decode(original), decode(cooked)
+        texels, cooked_texels = decode(original), decode(cooked)
     except FormatError:
         return False
-    blocks = astc.encode(ours, cooked.block, quality=0)
-    hasty = astc.decode(blocks, cooked.block, *size, hdr=False, srgb=True)
-    wanted = _as_shown(ours, with_alpha)
+    blocks = astc.encode(texels, cooked.block, quality=0)
+    quick = astc.decode(blocks, cooked.block, *size, hdr=False, srgb=True)
+    wanted = _as_shown(texels, with_alpha)
     lost, usual = (
-        _loss(_as_shown(each, with_alpha) - wanted, cooked.block) for each in (theirs, hasty)
+        _loss(_as_shown(each, with_alpha) - wanted, cooked.block) for each in (cooked_texels, quick)
     )
     return bool((lost <= _LEEWAY * usual + _ROUNDING).all())
 
 
 def _as_shown(texels: Array, with_alpha: bool) -> Floats:
-    """A cook is free to change the colour of texels that are clear."""
+    """Premultiply by alpha, or drop it: a cook may change the colour of clear texels."""
     values = texels.astype(np.float32)
     if with_alpha:
         values[..., :3] *= values[..., 3:] / 255
@@ -40,7 +40,7 @@ def _as_shown(texels: Array, with_alpha: bool) -> Floats:
 
 
 def _loss(errors: Floats, block: tuple[int, int]) -> Floats:
-    """The mean size of the errors, and of their sums over blocks, in which noise cancels out."""
+    """Return the mean absolute error per texel, and per block, where noise cancels out."""
     sums = errors
     for axis, step in enumerate(block[::-1]):
         sums = np.add.reduceat(sums, np.arange(0, sums.shape[axis], step), axis)

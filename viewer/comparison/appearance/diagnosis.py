@@ -18,36 +18,40 @@ _FAINT, _FAINT_SHARE = 0.16, 0.6  # a wrong colour has a lower FLIP, and covers 
 _FEWEST_PIXELS = 8
 
 
-def judge(instance: Instance, partner: Instance, before: Array, after: Array) -> Finding | None:
-    """`before` and `after` are (2, size, size, 3) sRGB bytes: a view on each backdrop."""
-    if np.abs(before.astype(np.int16) - after).max() <= 255 * UNSEEN:
+def judge(instance: Instance, partner: Instance, pictures: list[Array]) -> Finding | None:
+    """Return why the source's and the cook's close-ups differ, or None if they agree.
+
+    Each of the two `pictures` is (2, size, size, 3) sRGB bytes: a view on each backdrop.
+    """
+    if np.abs(pictures[0].astype(np.int16) - pictures[1]).max() <= 255 * UNSEEN:
         return None
-    ours, theirs = softened(np.hstack(list(before))), softened(np.hstack(list(after)))
-    backdrop = np.repeat(np.array(BACKDROPS), len(ours), axis=0)
-    ours_drawn, theirs_drawn = (np.abs(p - backdrop).max(axis=2) > 0.01 for p in (ours, theirs))
-    drawn = ours_drawn | theirs_drawn
-    gaps = np.abs(ours - theirs).max(axis=2)[drawn]
+    source, cooked = (softened(np.hstack(list(views))) for views in pictures)
+    backdrop = np.repeat(np.array(BACKDROPS), len(source), axis=0)
+    in_source, in_cook = (np.abs(p - backdrop).max(axis=2) > 0.01 for p in (source, cooked))
+    drawn = in_source | in_cook
+    difference = np.abs(source - cooked).max(axis=2)
+    gaps = difference[drawn]
     same_mode = _alpha_mode(instance) == _alpha_mode(partner)
-    holes = (ours_drawn ^ theirs_drawn) & (np.abs(ours - theirs).max(axis=2) > 6 * UNSEEN)
+    holes = (in_source ^ in_cook) & (difference > 6 * UNSEEN)
     if not same_mode and (holes & ~_near_outline(holes)).any():
-        return _name_the_cause(instance, partner, ours[holes], theirs[holes])
+        return _name_the_cause(instance, partner, source[holes], cooked[holes])
     if (gaps > UNSEEN).sum() <= max(_GLARING_SHARE / 2 * len(gaps), _FEWEST_PIXELS):
         return None
     # Compression cannot change an alpha mode, so there any difference that shows is a fault.
     if same_mode or np.mean(gaps > 3 * UNSEEN) < 0.1:
-        errors = flip(ours, theirs)
+        errors = flip(source, cooked)
         if instance.material.alpha_cutoff and not _cutoffs_differ(instance, partner):
-            errors[_near_outline(ours_drawn) & _near_outline(theirs_drawn)] = 0
+            errors[_near_outline(in_source) & _near_outline(in_cook)] = 0
         if not _too_different(errors[drawn]):
             return None
-    solid = ours_drawn & theirs_drawn
+    solid = in_source & in_cook
     inner = solid & ~_near_outline(solid)
     shown = inner if inner.any() else drawn
-    return _name_the_cause(instance, partner, ours[shown], theirs[shown])
+    return _name_the_cause(instance, partner, source[shown], cooked[shown])
 
 
 def _near_outline(drawn: Bools) -> Bools:
-    """Where the backdrop mixes in, and where compressed alpha moves a cut-out's edge."""
+    """Mask the pixels within 2 of an edge, where the backdrop mixes in and cut-outs shift."""
     return np.any([np.roll(drawn, n, axis) != drawn for n in (-2, -1, 1, 2) for axis in (0, 1)], 0)
 
 
@@ -65,35 +69,37 @@ def _alpha_mode(instance: Instance) -> str:
 
 
 def _cutoffs_differ(instance: Instance, partner: Instance) -> bool:
-    """Not known, and so not, for a cutoff that is built into a shader."""
-    ours, theirs = instance.material.alpha_cutoff, partner.material.alpha_cutoff
-    return ours is not None and theirs is not None and abs(ours - theirs) > 0.01
+    """Whether both alpha cutoffs are known and differ. One built into a shader is not known."""
+    source, cooked = instance.material.alpha_cutoff, partner.material.alpha_cutoff
+    return source is not None and cooked is not None and abs(source - cooked) > 0.01
 
 
-def _name_the_cause(instance: Instance, partner: Instance, ours: Floats, theirs: Floats) -> Finding:
-    """Given the (n, 3) sRGB pixels of a mesh that is known to look wrong."""
+def _name_the_cause(
+    instance: Instance, partner: Instance, source: Floats, cooked: Floats
+) -> Finding:
+    """Choose the finding for a mesh that looks wrong, from its (n, 3) sRGB pixels."""
     name, material = instance.name, instance.material
     mode, cooked_mode = _alpha_mode(instance), _alpha_mode(partner)
     if mode != cooked_mode:
         message = f"{name} is {cooked_mode} where it should be {mode}: change its shader."
         return causes.WRONG_ALPHA_MODE(message, instance)
     if _cutoffs_differ(instance, partner):
-        ours_at, theirs_at = material.alpha_cutoff, partner.material.alpha_cutoff
-        message = f"{name} is cut out at {theirs_at:.2g} where it should be at {ours_at:.2g}."
+        cutoff, cooked_cutoff = material.alpha_cutoff, partner.material.alpha_cutoff
+        message = f"{name} is cut out at {cooked_cutoff:.2g} where it should be at {cutoff:.2g}."
         return causes.WRONG_ALPHA_MODE(message, instance)
     if _is_coloured(instance) and not _is_coloured(partner):
         return lost_vertex_colours(instance)
     texture = partner.material.texture
-    paler = np.abs(to_srgb(ours) - theirs).mean() < 0.4 * np.abs(ours - theirs).mean()
+    paler = np.abs(to_srgb(source) - cooked).mean() < 0.4 * np.abs(source - cooked).mean()
     if paler or (texture and material.texture and material.texture.srgb and not texture.srgb):
         advice = "mark its texture as sRGB (version 2), and keep colour factors linear"
         return causes.WASHED_OUT(f"{name} is washed out: {advice}.", instance)
-    flat = theirs.std(axis=0).max() < 0.1 * ours.std(axis=0).max()
+    flat = cooked.std(axis=0).max() < 0.1 * source.std(axis=0).max()
     if material.texture and (texture is None or flat or max(texture.width, texture.height) == 1):
         advice = f"check that {material.texture.name} was cooked and is bound"
         return causes.LOST_TEXTURE(f"{name} has lost its texture: {advice}.", instance)
     colours = (
-        ", ".join(f"{255 * c:.0f}" for c in pixels.mean(axis=0)) for pixels in (theirs, ours)
+        ", ".join(f"{255 * c:.0f}" for c in pixels.mean(axis=0)) for pixels in (cooked, source)
     )
     return causes.LOOKS_DIFFERENT(
         "{} looks different, ({}) on average against ({}): check its texture, colour factor and "

@@ -17,14 +17,14 @@ _GLARING_FROM_AFAR, _FEWEST_FROM_AFAR = 0.4, 300  # a share, of at least this ma
 
 
 def panorama_faults(
-    source: Side, cooked: Side, matches: Sequence[Match], sound: Collection[Match]
+    source: Side, cooked: Side, matches: Sequence[Match], faultless: Collection[Match]
 ) -> Iterator[tuple[Match, Finding]]:
-    """What shows only among other meshes or from afar: drawing order, depth state, bad mips.
+    """Find faults that show only among other meshes or from afar: order, depth state, bad mips.
 
-    Only `sound` meshes are drawn, and each pixel is blamed on the mesh that the source shows there.
+    Only `faultless` meshes are drawn, and each pixel is blamed on the source's mesh there.
     """
-    spoiled = {index for match in matches if match not in sound for index in match.cooked}
-    shown = [match for match in matches if match in sound and spoiled.isdisjoint(match.cooked)]
+    spoiled = {index for match in matches if match not in faultless for index in match.cooked}
+    shown = [match for match in matches if match in faultless and spoiled.isdisjoint(match.cooked)]
     shares = _wrong_shares(source, cooked, shown)
     for match in shown:
         instance, share = source.instances[match.source], shares[match.source]
@@ -38,17 +38,17 @@ def panorama_faults(
 
 
 def _wrong_shares(source: Side, cooked: Side, shown: Sequence[Match]) -> Floats:
-    """For each source instance, the share of its pixels round the spawn that differ glaringly."""
-    ours, theirs = [m.source for m in shown], sorted({i for m in shown for i in m.cooked})
+    """Return each source instance's share of glaringly different pixels round the spawn."""
+    originals, partners = [m.source for m in shown], sorted({i for m in shown for i in m.cooked})
     seen, wrong = np.zeros((2, len(source.instances) + 1))
     size, doubled = (_PANORAMA, _PANORAMA), (2 * _PANORAMA, 2 * _PANORAMA)
     with Target(source.renderer.gpu, doubled) as target:
         for camera in framing.all_round(source.eye):
-            ids = source.renderer.ids(camera, 0, size, only=ours).ravel() + 1
+            ids = source.renderer.ids(camera, 0, size, only=originals).ravel() + 1
             if not ids.any():
                 continue
             pictures = []
-            for side, only in ((source, ours), (cooked, theirs)):
+            for side, only in ((source, originals), (cooked, partners)):
                 target.clear()
                 side.renderer.draw(camera, 0, doubled, only=only)
                 pictures.append(softened(target.read()[..., :3]))

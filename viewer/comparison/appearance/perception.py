@@ -1,4 +1,4 @@
-"""How different two pictures look in a headset."""
+"""Measuring how different two pictures look in a headset, with NVIDIA's FLIP."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ UNSEEN = 4 / 255  # FLIP is slow, and is not asked about differences of sRGB bel
 
 
 def flip(source: Array, cooked: Array) -> Floats:
-    """The FLIP error of each pixel of two sRGB pictures, whose values run from 0 to 1."""
+    """Return the FLIP error of each pixel of two sRGB pictures, whose values run from 0 to 1."""
     import flip_evaluator
 
     pictures = (np.ascontiguousarray(each, np.float32) for each in (source, cooked))
@@ -23,6 +23,6 @@ def flip(source: Array, cooked: Array) -> Floats:
 
 
 def softened(picture: Array) -> Floats:
-    """At half size, averaged in linear light as mips would be."""
+    """Halve a picture of sRGB bytes, averaging in linear light as a mip does."""
     light = LINEAR_OF_BYTE[picture]
     return to_srgb((light[::2, ::2] + light[1::2, ::2] + light[::2, 1::2] + light[1::2, 1::2]) / 4)

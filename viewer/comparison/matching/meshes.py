@@ -1,7 +1,7 @@
-"""Finding what each mesh of the source became, by geometry, with names only as a hint.
+"""Matching each mesh of the source with meshes of the cook, by geometry; names are only a hint.
 
-Meshes that coincide in the world are paired first. What is left is at fault, or missing, or
-extra, and is tried with ever less demanded of it.
+Meshes that coincide in the world are paired first. The rest are faulty, missing or extra, and are
+tried with ever looser tests.
 """
 
 from collections.abc import Iterator
@@ -12,22 +12,23 @@ from scipy.spatial import KDTree
 
 from hslview.formats.support.arrays import Bools, Floats, Ints
 from hslview.formats.tolerance import position_tolerance
+from hslview.viewer.comparison.framing import bounding_sphere
 from hslview.viewer.comparison.matching import pairing
+from hslview.viewer.comparison.matching.coincident import tag_coincident
 from hslview.viewer.comparison.matching.pairing import CORNER_ORDERS, Pairs, Space
-from hslview.viewer.comparison.matching.twins import mark_twins
 from hslview.viewer.comparison.side import Side
 
 _CANDIDATES = 6  # the nearest leftovers that are tried for a mesh with no namesake
 _SLIVER = 0.01  # a triangle's width, as a share of the tolerance and of its own length
 _SHAPE_SPACES = (
     (pairing.stored_shape, pairing.stored_shape),
-    (pairing.starting_shape, pairing.stored_shape),
+    (pairing.first_shape, pairing.stored_shape),
 )
 
 
 @dataclass(eq=False)
 class Match:
-    """A mesh of the source and its partners. Vertices are in each side's numbering."""
+    """A source mesh, its cooked partners, and their paired triangles and vertices."""
 
     source: int
     cooked: list[int]
@@ -44,21 +45,21 @@ class Matching:
 
 
 def match_meshes(source: Side, cooked: Side) -> Matching:
-    mark_twins(source, cooked)
+    tag_coincident(source, cooked)
     search = _Search(source, cooked)
-    for space in (pairing.along_paths, pairing.at_the_start):
-        for ours, theirs in search.namesakes():
-            search.attempt(ours, theirs, space, space)
+    for space in (pairing.key_poses, pairing.first_pose):
+        for triangles in search.namesakes():
+            search.attempt(*triangles, space, space)
         search.attempt(*search.leftovers(), space, space)
-    for ours, theirs in search.namesakes():
-        search.attempt_displaced(ours, theirs)
+    for triangles in search.namesakes():
+        search.attempt_displaced(*triangles)
     search.attempt_neighbours()
     search.attempt_displaced(*search.leftovers(), one_to_one=False)
-    search.attempt(*search.leftovers(), pairing.at_the_start, pairing.at_the_start, share=0.5)
+    search.attempt(*search.leftovers(), pairing.first_pose, pairing.first_pose, share=0.5)
     search.claim_back_faces()
     search.forgive_slivers()
-    for ours, theirs in search.namesakes():
-        search.force(ours, theirs)
+    for triangles in search.namesakes():
+        search.force(*triangles)
     return search.result()
 
 
@@ -96,14 +97,12 @@ class _Unmatched:
         thin = (doubled_area <= unseen * longest).all(axis=1) & longest.any(axis=1)
         self.free[numbers[thin]] = False
 
-    def box(self, numbers: Ints) -> tuple[Floats, float]:
-        """The centre and the diagonal at the start."""
-        corners = self.side.key_poses[self.side.triangles[numbers].ravel(), 0].astype(float)
-        low, high = corners.min(axis=0), corners.max(axis=0)
-        return (low + high) / 2, float(np.linalg.norm(high - low))
+    def sphere(self, numbers: Ints) -> tuple[Floats, float]:
+        corners = self.side.key_poses[self.side.triangles[numbers].ravel(), 0]
+        return bounding_sphere(corners.astype(float))
 
     def covered(self, offered: Ints, paired: Ints, share: float) -> Bools:
-        """For each of `paired`, whether that share of its mesh's offered triangles is paired."""
+        """Mask the `paired` triangles whose mesh has `share` of its `offered` triangles paired."""
         owners = self.side.owners
         lowest = owners[offered].min()
         totals = np.bincount(owners[offered] - lowest)
@@ -121,83 +120,83 @@ class _Search:
         return np.flatnonzero(self._source.free), np.flatnonzero(self._cooked.free)
 
     def namesakes(self) -> Iterator[tuple[Ints, Ints]]:
-        theirs = self._cooked.by_name()
-        for name, ours in self._source.by_name().items():
-            if name in theirs:
+        cooked = self._cooked.by_name()
+        for name, source in self._source.by_name().items():
+            if name in cooked:
                 yield (
-                    np.concatenate([self._source.of(index) for index in ours]),
-                    np.concatenate([self._cooked.of(index) for index in theirs[name]]),
+                    np.concatenate([self._source.of(index) for index in source]),
+                    np.concatenate([self._cooked.of(index) for index in cooked[name]]),
                 )
 
     def attempt(
-        self, ours: Ints, theirs: Ints, our_space: Space, their_space: Space, share: float = 1
+        self, source: Ints, cooked: Ints, source_space: Space, cooked_space: Space, share: float = 1
     ) -> bool:
-        """Keep the pairs that account for a whole mesh of either side.
+        """Pair coinciding triangles, and keep the pairs that cover a whole mesh of either side.
 
         In a dense mesh that is out of place, many triangles land on others by chance; all never do.
         """
-        if not len(ours) or not len(theirs):
+        if not len(source) or not len(cooked):
             return False
         pairs = pairing.coinciding(
-            our_space(self._source.side, ours), their_space(self._cooked.side, theirs)
+            source_space(self._source.side, source), cooked_space(self._cooked.side, cooked)
         )
-        whole = self._source.covered(ours, pairs.source, share)
-        return self._keep(pairs.where(whole | self._cooked.covered(theirs, pairs.cooked, share)))
+        whole = self._source.covered(source, pairs.source, share)
+        return self._keep(pairs.where(whole | self._cooked.covered(cooked, pairs.cooked, share)))
 
-    def attempt_displaced(self, ours: Ints, theirs: Ints, *, one_to_one: bool = True) -> bool:
-        """For triangles that may be anywhere, at any size and in any pose."""
+    def attempt_displaced(self, source: Ints, cooked: Ints, *, one_to_one: bool = True) -> bool:
+        """Pair triangles by shape or file order, whatever their place, size and pose."""
         if not one_to_one and self._names_hold():
             return False
-        if self.attempt(ours, theirs, pairing.starting_shape, pairing.starting_shape):
+        if self.attempt(source, cooked, pairing.first_shape, pairing.first_shape):
             return True
-        if len(ours) and len(theirs):
-            ordered = pairing.in_file_order(self._source.side, ours, self._cooked.side, theirs)
+        if len(source) and len(cooked):
+            ordered = pairing.in_file_order(self._source.side, source, self._cooked.side, cooked)
             if ordered is not None:
                 return self._keep(ordered)
-        return any(self.attempt(ours, theirs, *spaces) for spaces in _SHAPE_SPACES)
+        return any(self.attempt(source, cooked, *spaces) for spaces in _SHAPE_SPACES)
 
     def attempt_neighbours(self) -> None:
         """Try each leftover mesh against the nearest leftovers of the cook, nearest pairs first."""
-        ours, theirs = list(self._source.counts()), list(self._cooked.counts())
-        if not ours or not theirs:
+        source, cooked = list(self._source.counts()), list(self._cooked.counts())
+        if not source or not cooked:
             return
-        boxes = [self._source.box(self._source.of(index)) for index in ours]
-        tree = KDTree([self._cooked.box(self._cooked.of(index))[0] for index in theirs])
-        ranks = list(range(1, min(_CANDIDATES, len(theirs)) + 1))
-        distances, near = tree.query([centre for centre, _ in boxes], ranks)
+        spheres = [self._source.sphere(self._source.of(index)) for index in source]
+        tree = KDTree([self._cooked.sphere(self._cooked.of(index))[0] for index in cooked])
+        ranks = list(range(1, min(_CANDIDATES, len(cooked)) + 1))
+        distances, near = tree.query([centre for centre, _ in spheres], ranks)
         names_hold = self._names_hold()
         for place in np.argsort(distances, axis=None, kind="stable"):
             row, rank = divmod(int(place), len(ranks))
-            index, other = ours[row], theirs[near[row, rank]]
+            index, other = source[row], cooked[near[row, rank]]
             named = self._source.side.instances[index].name
             # Where a cook keeps names, a like shape far away under another name is another mesh.
             stranger = named not in self._cooked.side.instances[other].name
-            if not (names_hold and stranger and distances[row, rank] > boxes[row][1]):
+            if not (names_hold and stranger and distances[row, rank] > 2 * spheres[row][1]):
                 self.attempt_displaced(self._source.of(index), self._cooked.of(other))
 
     def claim_back_faces(self) -> None:
-        """A cook may keep the back faces of a mesh as a mesh of their own."""
-        source, cooked, theirs = self._source.side, self._cooked.side, self.leftovers()[1]
-        if len(theirs) and len(taken := np.flatnonzero(~self._source.free)):
-            shapes = pairing.at_the_start(cooked, theirs)
+        """Pair reversed copies of matched triangles, which a cook may keep in a separate mesh."""
+        source, cooked, leftovers = self._source.side, self._cooked.side, self.leftovers()[1]
+        if len(leftovers) and len(taken := np.flatnonzero(~self._source.free)):
+            shapes = pairing.first_pose(cooked, leftovers)
             low, high = shapes.corners[..., :3].min((0, 1)), shapes.corners[..., :3].max((0, 1))
             first = source.key_poses[source.triangles[taken, 0], 0]
             slack = shapes.reach.max()
             if len(taken := taken[((first > low - slack) & (first < high + slack)).all(axis=1)]):
-                pairs = pairing.coinciding(pairing.at_the_start(source, taken), shapes)
+                pairs = pairing.coinciding(pairing.first_pose(source, taken), shapes)
                 pairs = pairs.where(pairs.order >= 3)
-                self._keep(pairs.where(self._cooked.covered(theirs, pairs.cooked, 1)))
+                self._keep(pairs.where(self._cooked.covered(leftovers, pairs.cooked, 1)))
 
     def forgive_slivers(self) -> None:
         self._source.forgive_slivers()
         self._cooked.forgive_slivers()
 
-    def force(self, ours: Ints, theirs: Ints) -> None:
-        """Namesakes of different shapes: nearest triangles give at least the size of the error."""
-        (centre, size), (other_centre, _) = self._source.box(ours), self._cooked.box(theirs)
-        overlap = np.linalg.norm(centre - other_centre) < size / 2
-        space = pairing.at_the_start if overlap else pairing.starting_shape
-        shapes = space(self._source.side, ours), space(self._cooked.side, theirs)
+    def force(self, source: Ints, cooked: Ints) -> None:
+        """Pair nearest triangles of meshes that share only a name, so the error is measured."""
+        centre, radius = self._source.sphere(source)
+        overlap = np.linalg.norm(centre - self._cooked.sphere(cooked)[0]) < radius
+        space = pairing.first_pose if overlap else pairing.first_shape
+        shapes = space(self._source.side, source), space(self._cooked.side, cooked)
         self._keep(pairing.coinciding(*shapes, within_reach=False))
 
     def _keep(self, pairs: Pairs) -> bool:
@@ -231,15 +230,15 @@ class _Search:
 
 
 def _match(source: Side, cooked: Side, index: int, pairs: Pairs) -> Match:
-    """Paired triangles link their corners. Each link is packed in 64 bits, to be kept once."""
-    theirs = np.take_along_axis(cooked.triangles[pairs.cooked], CORNER_ORDERS[pairs.order], 1)
-    links = np.unique(source.triangles[pairs.source].astype(np.int64) << 32 | theirs)
+    """Build a match from paired triangles. Vertex pairs are packed in 64 bits to drop repeats."""
+    corners = np.take_along_axis(cooked.triangles[pairs.cooked], CORNER_ORDERS[pairs.order], 1)
+    links = np.unique(source.triangles[pairs.source].astype(np.int64) << 32 | corners)
     partners = np.unique(cooked.owners[pairs.cooked]).tolist()
     return Match(index, partners, pairs, links >> 32, links & 0xFFFFFFFF)
 
 
 def _padding(side: Side, source: Side) -> Bools:
-    """Triangles too small to see, far outside the source: cooks add them to widen bounds."""
+    """Mask tiny triangles far outside the source, which cooks add to widen bounds."""
     found = np.zeros(len(side.triangles), bool)
     if side is source or not len(source.key_poses):
         return found

@@ -12,15 +12,15 @@ from scipy.spatial import KDTree
 
 from hslview.formats.support.arrays import Bools, Floats, Ints
 from hslview.formats.tolerance import position_tolerance
-from hslview.viewer.comparison.side import Side, toward_the_sky_sphere
+from hslview.viewer.comparison.side import Side, clamp_to_sky_sphere
 
 # Each way to lay one triangle's corners on another's; the first three keep the winding.
 CORNER_ORDERS = np.array(sorted(permutations(range(3)), key=lambda o: (o[1] - o[0]) % 3))
 
 _NEIGHBOURS = 4  # front and back faces, and crossing cards, share a centroid
 _CHUNK = 20_000
-_TIE_BREAK = 0.05  # the weight of UVs, marks and winding, as a share of the reach
-_SAME_MARKS = 0.003
+_TIE_BREAK = 0.05  # the weight of UVs, tags and winding, as a share of the reach
+_SAME_TAG = 0.003
 _SHAPE_REACH = 0.005  # as a share of a mesh's diagonal
 
 
@@ -44,30 +44,30 @@ class Shapes(NamedTuple):
     numbers: Ints
     corners: Floats  # (n, 3, dimensions)
     reach: Floats  # (n,): how far a partner's corners may be
-    marks: Floats = np.empty(0)  # (n,): as in Side
+    tags: Floats = np.empty(0)  # (n,): as in Side
 
 
 Space = Callable[[Side, Ints], Shapes]
 
 
-def along_paths(side: Side, numbers: Ints) -> Shapes:
-    """World positions at several moments, which tells apart meshes that only start together."""
-    poses = toward_the_sky_sphere(side.key_poses[side.triangles[numbers]], side.eye)
+def key_poses(side: Side, numbers: Ints) -> Shapes:
+    """Describe triangles by world positions at KEY_TIMES, to separate meshes that move apart."""
+    poses = clamp_to_sky_sphere(side.key_poses[side.triangles[numbers]], side.eye)
     return _in_world(side, numbers, poses)
 
 
-def at_the_start(side: Side, numbers: Ints) -> Shapes:
-    poses = toward_the_sky_sphere(side.key_poses[side.triangles[numbers], :1], side.eye)
+def first_pose(side: Side, numbers: Ints) -> Shapes:
+    poses = clamp_to_sky_sphere(side.key_poses[side.triangles[numbers], :1], side.eye)
     return _in_world(side, numbers, poses)
 
 
-def starting_shape(side: Side, numbers: Ints) -> Shapes:
-    """The first pose, with its place and size taken out."""
+def first_shape(side: Side, numbers: Ints) -> Shapes:
+    """Describe triangles by the first pose, with its position and size normalised away."""
     return _normalised(side, numbers, side.key_poses[side.triangles[numbers], 0])
 
 
 def stored_shape(side: Side, numbers: Ints) -> Shapes:
-    """Likewise the vertices in the file, which bad animation does not touch."""
+    """Describe triangles by their normalised stored vertices, which animation cannot spoil."""
     return _normalised(side, numbers, side.stored[side.triangles[numbers]])
 
 
@@ -86,50 +86,50 @@ def _normalised(side: Side, numbers: Ints, corners: Floats) -> Shapes:
 
 
 def _with_tie_breaks(side: Side, shapes: Shapes, least_reach: float) -> Shapes:
-    """Adds UVs and marks, which tell apart triangles that coincide."""
+    """Append UVs and tags as further dimensions, to separate triangles that coincide."""
     weight = np.float32(_TIE_BREAK * least_reach)
     codes = _uv_codes(side, side.triangles[shapes.numbers]) * weight
-    marks = side.marks[side.owners[shapes.numbers]]
-    columns = [shapes.corners, codes, np.repeat(marks[:, None, None] * weight, 3, axis=1)]
-    return shapes._replace(corners=np.concatenate(columns, axis=2), marks=marks)
+    tags = side.tags[side.owners[shapes.numbers]]
+    columns = [shapes.corners, codes, np.repeat(tags[:, None, None] * weight, 3, axis=1)]
+    return shapes._replace(corners=np.concatenate(columns, axis=2), tags=tags)
 
 
 def _uv_codes(side: Side, vertices: Ints) -> Floats:
-    """UVs as points on circles, so that a shift by whole repeats changes nothing."""
-    angles = side.first_surfaces[vertices, :2] * np.float32(2 * np.pi)
+    """Map UVs to points on circles, so that a shift by whole repeats changes nothing."""
+    angles = side.starting_attributes[vertices, :2] * np.float32(2 * np.pi)
     return np.concatenate([np.sin(angles), np.cos(angles)], axis=-1)
 
 
 def coinciding(source: Shapes, cooked: Shapes, *, within_reach: bool = True) -> Pairs:
-    """Each triangle of either side with its best partner on the other."""
-    marked_alike = not np.ptp(source.marks) and not np.ptp(cooked.marks)
-    if len(source.numbers) == len(cooked.numbers) and marked_alike:
+    """Pair each triangle of either side with its nearest on the other."""
+    tagged_alike = not np.ptp(source.tags) and not np.ptp(cooked.tags)
+    if len(source.numbers) == len(cooked.numbers) and tagged_alike:
         gaps = np.linalg.norm(source.corners - cooked.corners, axis=2).max(axis=1)
         if (gaps < source.reach).all():
             return Pairs(source.numbers, cooked.numbers, np.zeros(len(gaps), np.intp))
     forth = _nearest(source, cooked), _nearest(cooked, source)
-    ours = np.concatenate([np.arange(len(source.numbers)), forth[1][0]])
-    theirs = np.concatenate([forth[0][0], np.arange(len(cooked.numbers))])
+    source_rows = np.concatenate([np.arange(len(source.numbers)), forth[1][0]])
+    cooked_rows = np.concatenate([forth[0][0], np.arange(len(cooked.numbers))])
     # Seen from the other side, a corner order is its inverse: only the two rotations differ.
     orders = np.concatenate([forth[0][1], np.array([0, 2, 1, 3, 4, 5])[forth[1][1]]])
     gaps = np.concatenate([forth[0][2], forth[1][2]])
-    pairs = Pairs(source.numbers[ours], cooked.numbers[theirs], orders)
+    pairs = Pairs(source.numbers[source_rows], cooked.numbers[cooked_rows], orders)
     if not within_reach:
         return pairs
     taken = _taken(source, cooked, forth[0][0], forth[1][0])
     taken = np.concatenate([taken, _taken(cooked, source, forth[1][0], forth[0][0])])
-    return pairs.where((gaps < source.reach[ours]) & ~taken)
+    return pairs.where((gaps < source.reach[source_rows]) & ~taken)
 
 
-def _taken(seekers: Shapes, others: Shapes, choices: Ints, their_choices: Ints) -> Bools:
-    """Whether each seeker's choice is a twin that prefers a seeker with other marks."""
-    rivals = seekers.marks[their_choices[choices]]
-    all_marked = (seekers.marks > 0) & (rivals > 0) & (others.marks[choices] > 0)
-    return all_marked & (np.abs(rivals - seekers.marks) > _SAME_MARKS)
+def _taken(seekers: Shapes, others: Shapes, choices: Ints, other_choices: Ints) -> Bools:
+    """Mask the seekers whose choice is a coincident mesh that prefers one with another tag."""
+    rivals = seekers.tags[other_choices[choices]]
+    all_tagged = (seekers.tags > 0) & (rivals > 0) & (others.tags[choices] > 0)
+    return all_tagged & (np.abs(rivals - seekers.tags) > _SAME_TAG)
 
 
 def _nearest(seekers: Shapes, others: Shapes) -> tuple[Ints, Ints, Floats]:
-    """For each seeker: the best of the others, the corner order, and the widest corner gap."""
+    """Return each seeker's nearest other triangle, its corner order and the widest corner gap."""
     tree = KDTree(others.corners.mean(axis=1), balanced_tree=False, compact_nodes=False)
     ranks = list(range(1, min(_NEIGHBOURS, len(others.numbers)) + 1))
     found = []
@@ -137,13 +137,13 @@ def _nearest(seekers: Shapes, others: Shapes) -> tuple[Ints, Ints, Floats]:
         corners = seekers.corners[first : first + _CHUNK]
         reach = seekers.reach[first : first + _CHUNK, None, None]
         near = tree.query(corners.mean(axis=1), ranks)[1]
-        # (seeker, neighbour, our corner, their corner)
+        # (seeker, neighbour, seeker's corner, neighbour's corner)
         steps = corners[:, None, :, None] - others.corners[near][:, :, None]
         distances = np.sqrt(np.einsum("...d,...d->...", steps, steps))
         gaps = distances[:, :, np.arange(3), CORNER_ORDERS].max(axis=3)
-        # Its own partner turned inside out is a better match than a twin that faces its way.
-        unlike = np.abs(others.marks[near] - seekers.marks[first : first + _CHUNK, None])
-        demerits = (np.arange(6) >= 3) + 2 * (unlike[..., None] > _SAME_MARKS)
+        # Prefer the true partner, even inside out, to a coincident mesh with the right winding.
+        unlike = np.abs(others.tags[near] - seekers.tags[first : first + _CHUNK, None])
+        demerits = (np.arange(6) >= 3) + 2 * (unlike[..., None] > _SAME_TAG)
         costs = gaps + _TIE_BREAK * reach * demerits
         neighbour, order = np.divmod(costs.reshape(len(corners), -1).argmin(axis=1), 6)
         rows = np.arange(len(corners))
@@ -152,36 +152,33 @@ def _nearest(seekers: Shapes, others: Shapes) -> tuple[Ints, Ints, Floats]:
     return partners, orders, gaps
 
 
-def in_file_order(source: Side, ours: Ints, cooked: Side, theirs: Ints) -> Pairs | None:
-    """Triangle for triangle, if both lists join their corners alike and agree on UVs.
-
-    This holds whatever has become of the positions.
-    """
-    vertices = source.triangles[ours].ravel()
+def in_file_order(source: Side, numbers: Ints, cooked: Side, candidates: Ints) -> Pairs | None:
+    """Pair triangles in file order, ignoring positions, if their connectivity and UVs agree."""
+    vertices = source.triangles[numbers].ravel()
     codes = _uv_codes(source, vertices)
     _, first_use, uses = np.unique(vertices, return_index=True, return_inverse=True)
-    for fronts, backs in _front_and_back(theirs, len(ours)):
+    for fronts, backs in _front_and_back(candidates, len(numbers)):
         for order in (0, 3, 4, 5):
             partners = cooked.triangles[fronts][:, CORNER_ORDERS[order]].ravel()
             places = cooked.stored[partners]
             if (places == places[first_use[uses]]).all() and np.allclose(
                 codes, _uv_codes(cooked, partners), atol=0.1
             ):
-                pairs = Pairs(ours, fronts, np.full(len(ours), order))
-                return Pairs.joined([pairs, _twins(cooked, pairs, backs)])
+                pairs = Pairs(numbers, fronts, np.full(len(numbers), order))
+                return Pairs.joined([pairs, _back_faces(cooked, pairs, backs)])
     return None
 
 
 def _front_and_back(numbers: Ints, count: int) -> Iterator[tuple[Ints, Ints]]:
-    """A cook may add back faces after all the triangles or after each."""
+    """Yield each split into front and back faces; a cook may append or interleave the backs."""
     if len(numbers) in (count, 2 * count):
         yield numbers[:count], numbers[count:]
     if len(numbers) == 2 * count:
         yield numbers[::2], numbers[1::2]
 
 
-def _twins(cooked: Side, fronts: Pairs, backs: Ints) -> Pairs:
-    """Back faces, paired with the source triangles of their front faces."""
+def _back_faces(cooked: Side, fronts: Pairs, backs: Ints) -> Pairs:
+    """Pair back faces with the source triangles of their front faces."""
     if not len(backs):
         return Pairs.joined([])
     laid = np.take_along_axis(cooked.triangles[fronts.cooked], CORNER_ORDERS[fronts.order], axis=1)

@@ -17,10 +17,10 @@ _COINCIDENT = 0.002  # metres between two meshes' bounds
 _SHADE_WEIGHTS = np.array([4, 2, 1]) / 7  # unequal, so that red, green and blue all differ
 
 
-def mark_twins(source: Side, cooked: Side) -> None:
-    """Fill in `marks` wherever more meshes start in one place than a mesh and its partner.
+def tag_coincident(source: Side, cooked: Side) -> None:
+    """Set `tags` on meshes that start in the same place as two or more others.
 
-    A mark is 1 + a mesh's shade or, if it starts folded away, 2 + how late it unfolds.
+    A tag is 1 + the mesh's shade or, if it starts scaled to nothing, 2 + how late it appears.
     """
     meshes = [(side, index) for side in (source, cooked) for index in range(len(side.instances))]
     if len(meshes) < 3:
@@ -32,14 +32,14 @@ def mark_twins(source: Side, cooked: Side) -> None:
     for number in np.flatnonzero(third_nearest < _COINCIDENT):
         side, index = meshes[number]
         if index in side.unfolding:
-            side.marks[index] = 2 + min(side.unfolding[index] / latest, 2)
-        elif len(colours := side.first_surfaces[side.rows(index), 2:5]):
+            side.tags[index] = 2 + min(side.unfolding[index] / latest, 2)
+        elif len(colours := side.starting_attributes[side.rows(index), 2:5]):
             colour = colours.mean(axis=0) * mean_texel(side.instances[index].material.texture)
-            side.marks[index] = 1 + to_srgb(colour.clip(0, 1)) @ _SHADE_WEIGHTS
+            side.tags[index] = 1 + to_srgb(colour.clip(0, 1)) @ _SHADE_WEIGHTS
 
 
 def _mean_texel(texture: Texture | None) -> Floats:
-    """Roughly, as linear RGB."""
+    """Return a texture's rough average colour, as linear RGB."""
     if texture and not texture.is_float:
         with suppress(FormatError):  # the renderer reports it
             return to_linear(decode(texture)[..., :3].mean(axis=(0, 1)) / 255)
