@@ -11,6 +11,10 @@ from hypothesis import settings
 REPOSITORY = Path(__file__).resolve().parent.parent
 SAMPLES = Path(os.environ.get("HSLVIEW_SAMPLES", REPOSITORY.parent / "shared" / "samples"))
 
+# The tests run a process to a core, so each library's threads would only spin and take turns.
+for library in ("OPENBLAS", "OMP"):
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -1,6 +1,10 @@
-"""Each cause, planted in one mesh, is found, named and blamed on that mesh alone."""
+"""Each cause, planted in one mesh, is found, named and blamed on that mesh alone.
+
+A comparison takes a second or two, so faults in different meshes share a garden.
+"""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -147,18 +151,34 @@ def errors(comparison):
     return [f for f in comparison.findings if f.severity is Severity.ERROR]
 
 
-@pytest.mark.parametrize("form", ["cooked", "disguised"])
-@pytest.mark.parametrize(
-    ("code", "name", "plant", "words"), FAULTS, ids=[f"{fault[0]}-{fault[1]}" for fault in FAULTS]
-)
-def test_fault_is_named_and_blamed(code, name, plant, words, form):
+# Dealt out in order of mesh, so that no garden has two faults in one mesh.
+GARDENS = 8
+DEALT = [sorted(FAULTS, key=lambda fault: fault[1] or "")[n::GARDENS] for n in range(GARDENS)]
+
+
+@cache
+def errors_in_garden(number, form):
     spoiled = garden()
-    plant(spoiled, name)
-    found = errors(
-        compare(garden(), preview_cook(spoiled) if form == "cooked" else disguise(spoiled))
-    )
-    assert [(finding.code, finding.mesh) for finding in found] == [(code, name)]
-    assert words in found[0].message
+    for _, name, plant, _ in DEALT[number]:
+        plant(spoiled, name)
+    return errors(compare(garden(), form(spoiled)))
+
+
+@pytest.mark.parametrize("form", [preview_cook, disguise], ids=["cooked", "disguised"])
+@pytest.mark.parametrize(
+    ("number", "code", "name", "words"),
+    [
+        pytest.param(number, code, name, words, id=f"{code}-{name}")
+        for number, faults in enumerate(DEALT)
+        for code, name, _, words in faults
+    ],
+)
+def test_fault_is_named_and_blamed(number, code, name, words, form):
+    found = errors_in_garden(number, form)
+    own = [finding for finding in found if finding.mesh == name]
+    assert [finding.code for finding in own] == [code]
+    assert words in own[0].message
+    assert {finding.mesh for finding in found} <= {fault[1] for fault in DEALT[number]}
 
 
 @pytest.mark.parametrize("form", [preview_cook, disguise, lambda s: preview_cook(disguise(s))])
