@@ -67,9 +67,7 @@ def _times(poser: Poser, instance: Instance, samples: int) -> Floats:
     seam = loop + np.array([-0.02, -1e-3, 0, 1e-3, 0.02])
     times = np.concatenate([2.5 * loop * shares, 600 + loop * shares[::4], seam])
     for track in tracks:
-        first, last = track.values[[0, -1]]
-        closed = np.allclose(first, last) or (len(first) == 4 and np.allclose(first, -last))
-        jumps = np.append(track.jumps(), [] if closed else [0, track.loop])
+        jumps = np.append(track.loop_jumps, track.loop_jumps - track.loop)
         gaps = np.abs(times[:, None] % track.loop - jumps).min(axis=1, initial=np.inf)
         times = times[gaps > _SMEAR]
     return np.append(0, times)

@@ -48,6 +48,17 @@ class Track:
             changes &= self.times[1:] == self.times[:-1]
         return self.times[1:][changes]
 
+    @cached_property
+    def loop_jumps(self) -> Floats:
+        """The times in (0, loop] at which playback jumps: `loop` too, if it starts over there."""
+        jumps = np.asarray(self.jumps(), np.float64)
+        jumps = jumps[(jumps > 0) & (jumps < self.loop)]
+        first, last = self.sample(np.array([0, np.nextafter(float(self.loop), 0)]))
+        gap = np.abs(last - first).max()
+        if len(first) == 4 and self.interpolation not in (Interpolation.STEP, Interpolation.LINEAR):
+            gap = min(gap, np.abs(last + first).max())  # q and −q are one rotation
+        return np.append(jumps, self.loop) if gap > 1e-5 * max(1, np.abs(first).max()) else jumps
+
 
 @dataclass(eq=False)
 class Channel:

@@ -6,6 +6,8 @@ from hslview.formats.scene import Place, Scene
 from hslview.formats.support.arrays import Floats
 
 TINT = 2 / 255
+NEAR_POSITION = 0.002  # metres, close to the eye
+FRAME = 1 / 30  # seconds; a cook may blend across a jump for this long
 _F16_ROUNDING_BELOW_ONE = 2.0**-12
 
 
@@ -15,7 +17,7 @@ def spawn_eye(scene: Scene) -> Floats:
 
 def position_tolerance(points: Floats, eye: Floats) -> Floats:
     """In metres: 2 mm, or 1 mm for each metre from the eye, which is about one headset pixel."""
-    return np.maximum(0.002, 0.001 * np.linalg.norm(points - eye, axis=-1))
+    return np.maximum(NEAR_POSITION, 0.001 * np.linalg.norm(points - eye, axis=-1))
 
 
 def uv_tolerance(width: int, height: int) -> Floats:

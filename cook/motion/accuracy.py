@@ -9,9 +9,9 @@ import numpy as np
 
 from hslview.cook.motion.timing import Timing
 from hslview.formats.support.arrays import Floats
-from hslview.formats.tolerance import position_tolerance
+from hslview.formats.tolerance import NEAR_POSITION, position_tolerance
 
-AIM = 0.001  # metres: half of the tolerance close to the eye
+AIM = NEAR_POSITION / 2  # metres
 LATER = 600  # seconds in, where rounded rates and loops that never meet have had time to show
 _POINTS_AT_ONCE = 250_000
 _HIGHEST_RATE = 50_000

@@ -22,20 +22,6 @@ class Factors(NamedTuple):
     scale: Floats
 
 
-def quaternions(rotations: Floats) -> Floats:
-    """(…, 3, 3) proper rotations as x, y, z, w, from the largest row of 4·q·qᵀ."""
-    trace = np.trace(rotations, axis1=-2, axis2=-1)
-    outer = np.empty((*trace.shape, 4, 4))
-    outer[..., :3, :3] = rotations + rotations.swapaxes(-1, -2)
-    outer[..., (0, 1, 2), (0, 1, 2)] += 1 - trace[..., None]
-    twist = rotations[..., (2, 0, 1), (1, 2, 0)] - rotations[..., (1, 2, 0), (2, 0, 1)]
-    outer[..., 3, :3] = outer[..., :3, 3] = twist
-    outer[..., 3, 3] = 1 + trace
-    largest = np.diagonal(outer, axis1=-2, axis2=-1).argmax(axis=-1)
-    row = np.take_along_axis(outer, largest[..., None, None], axis=-2)[..., 0, :]
-    return row / np.linalg.norm(row, axis=-1, keepdims=True)
-
-
 def stretch_axes(linear: Floats) -> Floats:
     """For each bone, the fixed axes that it is scaled along, if it has any: (bones, 3, 3).
 

@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from hslview.cook.motion.factor import HELPERS, Factors, factorise, quaternions, sheared_chain
+from hslview.cook.motion.factor import HELPERS, Factors, factorise, sheared_chain
 from hslview.cook.motion.timing import Timing
 from hslview.formats.animation import TrackSet
 from hslview.formats.codecs import acl, acl_encoder
-from hslview.formats.geometry.transforms import compose, rotation_matrices
+from hslview.formats.geometry.transforms import compose, rotation_matrices, to_quaternions
 from hslview.formats.support.arrays import Floats, Ints
 
 _NEGLIGIBLE = 2e-5  # metres that one rounded or dropped number may move a vertex
@@ -176,7 +176,7 @@ def from_matrices(matrices: Floats, bind: Bind, timing: Timing) -> Joints:
         for joints, (rotation, scale) in zip(
             rounds, [(factors.rotation, factors.scale), *helpers], strict=True
         ):
-            joints.append((quaternions(rotation), scale))
+            joints.append((to_quaternions(rotation), scale))
         sheared.append(start + needy)
     rotation, scale = (
         np.concatenate([pair[which] for joints in rounds for pair in joints], axis=1)

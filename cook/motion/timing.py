@@ -10,9 +10,9 @@ import numpy as np
 from hslview.formats.animation import Track
 from hslview.formats.scene import Vat
 from hslview.formats.support.arrays import Bools, Floats
+from hslview.formats.tolerance import FRAME
 
 INSTANT = 1e-7  # seconds; enough to stand on one side of a jump
-LONGEST_SMEAR = 1 / 30  # a jump that takes longer than this is an error
 _F32_SLACK = 2.5e-7  # two times that were one before they were stored as f32 differ by this share
 _KEY_SLACK = 5e-5  # seconds; some exporters print times with six digits
 _LONGEST_GUESS = 600  # seconds, for loops that never meet
@@ -31,26 +31,12 @@ class LoopTimes:
     @classmethod
     def of_track(cls, track: Track) -> "LoopTimes":
         times = np.asarray(track.times, np.float64)
-        jumps = np.asarray(track.jumps(), np.float64)
-        jumps = jumps[(jumps > 0) & (jumps < track.loop)]
-        if _starts_over(track):
-            jumps = np.append(jumps, track.loop)
-        return cls(track.loop, times[(times >= 0) & (times <= track.loop)], jumps)
+        return cls(track.loop, times[(times >= 0) & (times <= track.loop)], track.loop_jumps)
 
     @classmethod
     def of_vat(cls, vat: Vat) -> "LoopTimes":
         keys = (np.arange(vat.frames) / vat.frames_per_second - vat.time_offset) % vat.loop
         return cls(vat.loop, keys, np.empty(0))
-
-
-def _starts_over(track: Track) -> bool:
-    first, last = track.values[0], track.values[-1]
-    if track.times[0] < 0 or track.times[-1] > track.loop or track.interpolation == "step":
-        first, last = track.sample(np.array([0, track.loop - INSTANT]))
-    gap = np.abs(last - first).max()
-    if track.interpolation in ("slerp", "nlerp"):
-        gap = min(gap, np.abs(last + first).max())
-    return bool(gap > 1e-5 * max(1, np.abs(first).max()))
 
 
 def common_period(loops: Sequence[float], longest: float) -> tuple[float, bool]:
@@ -146,7 +132,7 @@ class Timing:
         """Which times lie in a span that blends across a jump, or with `seam` back to the start."""
         step = self.period / frames
         jumps = np.append(self.jumps, [self.period] if seam and self.starts_over else [])
-        if step > LONGEST_SMEAR * 1.001 or not len(jumps):
+        if step > FRAME * 1.001 or not len(jumps):
             return np.zeros(len(times), bool)
         spans = np.floor((jumps - self._slack) / step)
         local = times % self.period

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hslview.cook.motion.factor import quaternions
-from hslview.formats.geometry.transforms import compose
+from hslview.formats.geometry.transforms import compose, to_quaternions
 from hslview.formats.support.arrays import Floats
 
 _IDENTITY = np.eye(3)
@@ -43,7 +42,7 @@ def placements(worlds: Floats) -> list[Placement]:
     axes[mirrored] = axes[mirrored] @ _MIRROR
     square = np.abs(axes.swapaxes(1, 2) @ axes - _IDENTITY).max(axis=(1, 2)) < 2e-6
     axes[~square], scale[~square] = _IDENTITY, 1
-    rotation = quaternions(axes)
+    rotation = to_quaternions(axes)
     return [
         Placement(
             worlds[index, :3, 3],

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hslview.cook.cache import content_key
-from hslview.cook.motion.factor import quaternions
 from hslview.cook.motion.joints import Joints
 from hslview.cook.motion.shape import Shape
 from hslview.cook.shaders import Feature
@@ -16,6 +15,7 @@ from hslview.cook.write.materials import DATA_LABEL, LIGHTMAP_UNIT, MaterialPlan
 from hslview.cook.write.splitting import Quota, runs
 from hslview.cook.write.store import Store
 from hslview.cook.write.textures import data_texture
+from hslview.formats.geometry.transforms import to_quaternions
 from hslview.formats.headset import (
     MOST_BONES,
     MOST_SKINNED_VERTICES,
@@ -146,7 +146,7 @@ class MeshWriter:
         parents, leaves = joints.hierarchy()
         count, bones = len(parents), slice(1, 1 + joints.bone_count)
         translations, rotations = np.zeros((count, 3)), np.tile([0.0, 0, 0, 1], (count, 1))
-        translations[bones], rotations[bones] = joints.bind.pivots, quaternions(joints.bind.axes)
+        translations[bones], rotations[bones] = joints.bind.pivots, to_quaternions(joints.bind.axes)
         # Names must differ between skeletons, and a skeleton may serve only one clip.
         tag = content_key(joints.encoded, translations.tobytes(), rotations.tobytes())[:10]
         names = [f"j{index}_{tag}" for index in range(count)]

@@ -199,7 +199,10 @@ def deformed(instance: Instance, times: float | Floats) -> Floats:
 
 
 def vat_offsets(vat: Vat, columns: Floats, times: float | Floats) -> Floats:
-    """The headset's VAT lookup. A texel outside the texture, undefined there, counts as zero."""
+    """Look up VAT offsets as the headset does, (…, columns, 3).
+
+    Where its result is undefined, a texel outside the texture is zero and a negative time wraps.
+    """
     cursor = (np.asarray(times, np.float64)[..., None] + vat.time_offset) * vat.frames_per_second
     frame = np.floor(cursor)
     height, width = vat.offsets.shape[:2]

@@ -33,6 +33,21 @@ def rotation_matrices(quaternions: Floats) -> Floats:
     return (products @ _ROTATION_TERMS / lengths).reshape(*q.shape[:-1], 3, 3)
 
 
+def to_quaternions(rotations: Floats) -> Floats:
+    """Convert (…, 3, 3) proper rotations to unit quaternions, by the largest row of 4·q·qᵀ."""
+    form = (rotations.reshape(-1, 9) @ _ROTATION_TERMS.T).reshape(-1, 4, 4)
+    outer = (form + form.swapaxes(1, 2)) / 2 + np.eye(4)
+    rows = outer[np.arange(len(outer)), np.diagonal(outer, axis1=1, axis2=2).argmax(axis=1)]
+    return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).reshape(*rotations.shape[:-2], 4)
+
+
+def nearest_rotations(matrices: Floats) -> Floats:
+    """Return the proper rotation nearest to each (…, 3, 3) matrix, which may be singular."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return left @ right
+
+
 def unit_quaternions(quaternions: Floats) -> Floats:
     """Of length 1, in float64. A zero quaternion is no rotation."""
     lengths = np.linalg.norm(np.asarray(quaternions, np.float64), axis=-1, keepdims=True)
@@ -54,12 +69,8 @@ def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
     scale = np.linalg.norm(linear, axis=-2)
     scale[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
     axes = linear / np.where(scale == 0, 1, scale)[..., None, :]
-    # The nearest rotation maximises a quadratic form in q, so it is that form's last
-    # eigenvector. Unlike the trace formula this also survives axes scaled to nothing.
-    form = (axes.reshape(-1, 9) @ _ROTATION_TERMS.T).reshape(-1, 4, 4)
-    rotation = np.linalg.eigh(form + form.transpose(0, 2, 1))[1][..., -1]
-    rotation *= np.where(rotation[:, 3:] < 0, -1, 1)
-    return matrices[..., :3, 3].copy(), rotation.reshape(*linear.shape[:-2], 4), scale
+    rotation = to_quaternions(nearest_rotations(axes))
+    return matrices[..., :3, 3].copy(), rotation * np.where(rotation[..., 3:] < 0, -1, 1), scale
 
 
 def transform_points(matrices: Floats, points: Floats) -> Floats:

@@ -33,7 +33,9 @@ vec3 vatOffset() {
     float time = globalFloats(TIME)[TIME / 4 % 4];
     float cursor = ((time + clock.x) * clock.y) * clock.z;
     int frames = max(shape.w, 1);
-    int frame = int(max(cursor, 0.0)) % frames;
+    // A negative cursor is undefined on the headset, as is % of it here. It wraps, as in pose.py.
+    int whole = int(floor(cursor));
+    int frame = whole < 0 ? frames - 1 - (-1 - whole) % frames : whole % frames;
     int column = int(mesh_uv2.x + 0.5);
     return mix(vatTexel(shape, column, int(clock.w) + frame),
                vatTexel(shape, column, int(clock.w) + (frame + 1) % frames), fract(cursor));

@@ -11,11 +11,11 @@ import numpy as np
 
 from hslview.formats.findings import Code, Finding
 from hslview.formats.geometry.pose import used_slots
+from hslview.formats.geometry.transforms import nearest_rotations
 from hslview.formats.support.arrays import Bools, Floats
-from hslview.formats.tolerance import position_tolerance
+from hslview.formats.tolerance import FRAME, position_tolerance
 from hslview.viewer.comparison import causes
 from hslview.viewer.comparison.motion.errors import MotionErrors
-from hslview.viewer.comparison.motion.schedule import FRAME
 from hslview.viewer.comparison.side import Side
 
 _UNEXPLAINED = 0.15  # the share of the error that a confirmed model may leave
@@ -238,8 +238,7 @@ class _Case:
 
     def _rotation(self) -> Verdict | None:
         ours, theirs = _centred(self._ours), _centred(self._theirs)
-        left, _, right = np.linalg.svd(ours.reshape(-1, 3).T @ theirs.reshape(-1, 3))
-        turn = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+        turn = nearest_rotations(ours.reshape(-1, 3).T @ theirs.reshape(-1, 3))
         reshaped = _gap(theirs, ours)
         if reshaped > self._tolerance / 2 and _gap(theirs, ours @ turn) < _UNEXPLAINED * reshaped:
             angle = math.degrees(math.acos(np.clip((np.trace(turn) - 1) / 2, -1, 1)))

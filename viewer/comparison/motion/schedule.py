@@ -8,10 +8,9 @@ import numpy as np
 
 from hslview.formats.animation import Interpolation, Track
 from hslview.formats.support.arrays import Bools, Floats
+from hslview.formats.tolerance import FRAME
 from hslview.viewer.comparison.matching.meshes import Match
 from hslview.viewer.comparison.side import Side
-
-FRAME = 1 / 30  # seconds
 
 _LOOPS = 2.5
 _UNKNOWN_LOOP = 4.0  # seconds, where only a shader knows
@@ -80,13 +79,9 @@ def timing_of(match: Match, source: Side, cooked: Side, *, of_surface: bool = Fa
 def _jumps(tracks: Sequence[Track]) -> list[tuple[float, Floats]]:
     by_loop: dict[float, list[Floats]] = {}
     for track in tracks:
-        first, last = track.values[0], track.values[-1]
-        closed = np.allclose(first, last, atol=1e-4)
-        if track.interpolation.endswith("lerp") or len(first) == 4:  # q and −q are one rotation
-            closed |= np.allclose(first, -last, atol=1e-4)
-        by_loop.setdefault(track.loop, []).extend([track.jumps(), np.zeros(0 if closed else 1)])
-    merged = {loop: np.unique(np.concatenate(times) % loop) for loop, times in by_loop.items()}
-    return [(loop, times) for loop, times in merged.items() if len(times)]
+        if len(track.loop_jumps):
+            by_loop.setdefault(track.loop, []).append(track.loop_jumps % track.loop)
+    return [(loop, np.unique(np.concatenate(times))) for loop, times in by_loop.items()]
 
 
 def schedules(
