@@ -20,6 +20,8 @@ warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*pyrr")
 
 @dataclass(frozen=True)
 class Camera:
+    """A perspective camera, given by where it stands and what it looks at."""
+
     position: Point
     focal_point: Point
     view_angle: float = 60  # vertical, in degrees
@@ -33,7 +35,7 @@ class Camera:
 
     @cached_property
     def _view_from_world(self) -> Floats:
-        """Kept, since both panes and every frame of a still camera ask, and pyrr takes 0.3 ms."""
+        """The view matrix, cached: both panes ask on every frame, and pyrr takes 0.3 ms."""
         from pyrr import matrix44
 
         eye, target = np.array(self.position, float), np.array(self.focal_point, float)
@@ -42,7 +44,7 @@ class Camera:
         return matrix44.create_look_at(eye, target, np.array(up)).T  # pyrr has row vectors
 
     def clip_from_view(self, aspect: float, near: float, far: float = math.inf) -> Floats:
-        """Reversed Z: depth is 1 at `near` and falls to 0 at `far`, where floats are densest."""
+        """Return a reversed-Z projection: depth 1 at `near`, 0 at `far` where floats are dense."""
         zoom = 1 / math.tan(math.radians(self.view_angle) / 2)
         slope = near / (far - near)
         return np.array(
@@ -55,7 +57,7 @@ class Camera:
         )
 
     def framing(self, low: Floats, high: Floats, aspect: float = 1) -> "Camera":
-        """This camera, moved without turning so that a box fills its view."""
+        """Return this camera, moved without turning so that a box fills its view."""
         axes = self.view_from_world()[:3, :3]
         centre = (low + high) / 2
         corners = np.stack(np.meshgrid(*zip(low, high, strict=True)), -1).reshape(-1, 3)
@@ -70,13 +72,14 @@ def point(vector: Floats) -> Point:
 
 
 def standing_at(place: Place, view_angle: float = 60) -> Camera:
+    """Return a camera at eye height over a spawn or seat, facing the way that it faces."""
     ahead = np.array([-math.sin(place.yaw), 0, -math.cos(place.yaw)])
     # The focal point is what orbiting turns about, so it lies a room's depth away.
     return Camera(point(place.eye), point(place.eye + 4 * ahead), view_angle)
 
 
 def travel_bounds(poser: Poser, instances: Sequence[Instance]) -> tuple[Floats, Floats]:
-    """Roughly the box that some instances stay inside as they play."""
+    """Estimate the box that some instances stay inside as they play."""
     boxes = [poser.bounds(instances)]
     for each in instances:
         if loops := poser.loops(each):
@@ -99,7 +102,7 @@ def _without_backdrop(poser: Poser, instances: Sequence[Instance]) -> list[Insta
 
 
 def first_camera(scene: Scene, aspect: float = 1, view_angle: float = 60) -> Camera:
-    """A home is seen from its spawn, and a lone model is framed from the front."""
+    """Return the default camera: at a home's spawn, or framing a lone model from the front."""
     if scene.spawn:
         return standing_at(scene.spawn, view_angle)
     front = Camera((0, 0, 1), (0, 0, 0), view_angle)
@@ -115,7 +118,7 @@ def first_camera(scene: Scene, aspect: float = 1, view_angle: float = 60) -> Cam
 
 
 def camera_for(scene: Scene, shot: Shot, aspect: float) -> Camera:
-    """The camera that the flags ask for. What they leave open comes from the scene."""
+    """Return the camera that the flags ask for. What they leave open comes from the scene."""
     angle, position, target = shot.camera_view_angle, shot.camera_position, shot.camera_focal_point
     if position and target:
         camera = Camera(position, target, angle or 60)

@@ -9,7 +9,7 @@ from hslview.viewer.settings import flag_of
 
 
 def command_line(words: Sequence[str], flags: Mapping[str, object]) -> str:
-    """`flags` are fields of Shot, with values as it holds them."""
+    """Quote `words` and `flags`, which are fields of Shot, for this system's shell."""
     words = list(words)
     for name, value in flags.items():
         if isinstance(value, bool):

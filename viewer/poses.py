@@ -21,7 +21,7 @@ _UNSAFE_IN_A_PATH = re.compile(r"^/|^\w:|\.\.|[\\\x00-\x1f\ud800-\udfff]")
 
 
 def pose(home: Home, time: float = 0, *, shaders: str = Shaders.OWN) -> dict[str, Floats]:
-    """For each drawn mesh, the (n, 3) world positions of its used vertices, from the GPU.
+    """Return each drawn mesh's used vertices as (n, 3) world positions, from the GPU.
 
     A name that repeats gets "#2", "#3" and so on.
     """
@@ -34,7 +34,7 @@ def pose(home: Home, time: float = 0, *, shaders: str = Shaders.OWN) -> dict[str
 
 
 def write_poses(path: Path, poses: Mapping[str, Floats]) -> None:
-    """As `numpy.savez` would, but for any names: it takes them as keyword arguments."""
+    """Write an .npz. `numpy.savez` takes names as keyword arguments, so it refuses some."""
     names = map(UniqueNames().take, (_UNSAFE_IN_A_PATH.sub("_", name[:200]) for name in poses))
     with atomic_output(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, positions in zip(names, poses.values(), strict=True):

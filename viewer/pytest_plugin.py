@@ -27,7 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture
 def hslview_screenshot(request: pytest.FixtureRequest) -> "Screenshot":
-    """Draw a home and hold it against baselines/<test file>/<test name>.png."""
+    """Draw a home and compare it with baselines/<test file>/<test name>.png."""
     test = request.node.nodeid.partition("::")[2].replace("::", ".")
     if "@" in test and not test.endswith("]"):
         test = test.rpartition("@")[0]  # pytest-xdist appends the name of a test's group
@@ -36,6 +36,8 @@ def hslview_screenshot(request: pytest.FixtureRequest) -> "Screenshot":
 
 
 class Screenshot:
+    """The callable that the `hslview_screenshot` fixture gives to a test."""
+
     def __init__(self, folder: Path, test: str, *, update: bool) -> None:
         self._folder = folder
         self._test = test
@@ -51,7 +53,7 @@ class Screenshot:
         threshold: float | tuple[float, float] | None = None,
         **flags: Any,
     ) -> "Array":
-        """Takes what `hslview.viewer.render` takes, and gives the picture for further checks."""
+        """Draw as `hslview.viewer.render` does, check the baseline, and return the picture."""
         __tracebackhide__ = True
         from hslview.formats import HslviewError
         from hslview.viewer import render
@@ -91,7 +93,7 @@ class Screenshot:
         return self._folder / f"{_file_name(name)}.png"
 
     def _size_of(self, baseline: Path) -> tuple[int, int] | None:
-        """None if there is no baseline, or a damaged one that is about to be replaced."""
+        """Return a baseline's size, or None if it is missing, or damaged and to be replaced."""
         from hslview.formats import HslviewError
         from hslview.viewer.images.screenshots import read_reference
 
@@ -105,6 +107,6 @@ class Screenshot:
 
 
 def _file_name(name: str) -> str:
-    """Valid on any system. A checksum keeps apart the names that had to be changed."""
+    """Make a file name that is valid on any system. A checksum keeps altered names apart."""
     safe = re.sub(r"[^\w.,=+\[\] -]", "_", name)[:120]
     return name if safe == name else f"{safe}-{zlib.crc32(ascii(name).encode()):08x}"

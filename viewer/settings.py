@@ -59,7 +59,7 @@ def _option(default: Any, about: str, metavar: str | None = None) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class DrawOptions:
-    """What can change from one frame to the next without loading a scene again."""
+    """The drawing choices that can change between frames without loading a scene again."""
 
     view: View = _option(View.SHADED, "what is drawn in place of the shaded picture")
     depth: Depth = _option(Depth.FLOAT, "headset: 24 bits, near 0.066 m and far 5000 m")

@@ -16,22 +16,24 @@ _MOST_OF_ONE_CODE = 8
 
 
 def tolerate_any_text() -> None:
-    """A Windows console or a pipe may not be able to encode a name."""
+    """Escape the characters that a Windows console or a pipe cannot encode, and never raise."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
 
 
 def show(line: str = "") -> None:
+    """Print a line of the result, on standard output."""
     print(escaped(line))
 
 
 def say(line: str) -> None:
+    """Print a message, on standard error."""
     print(escaped(line), file=sys.stderr)
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Numbers are set to the right, and floats to two places."""
+    """Print aligned columns, with numbers to the right and floats to two places."""
     rows = list(rows)
     cells = [list(headings), *([_cell(value) for value in row] for row in rows)]
     for column in range(len(headings)):
@@ -52,7 +54,7 @@ def _cell(value: object) -> str:
 
 
 def list_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:
-    """Errors first. Standard error is the place for them, unless they are the result."""
+    """Print findings, errors first, on standard error unless another stream is given."""
     seen: Counter[str] = Counter()
     lines = []
     for finding in sorted(findings, key=lambda finding: list(Severity).index(finding.severity)):
@@ -70,7 +72,7 @@ def list_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """The bar shows only on a terminal, and only if slow."""
+    """Yield a Progress that draws a bar, only on a terminal and only if the work is slow."""
     if not sys.stderr.isatty():
         yield unwatched
         return
@@ -79,9 +81,9 @@ def progress_bar() -> Iterator[Progress]:
     layout = "{desc} {bar} {n_fmt}/{total_fmt} {elapsed}"
     with tqdm(total=1, delay=0.3, leave=False, miniters=0, bar_format=layout) as bar:
 
-        def advance(stage: str, done: int, total: int) -> None:
+        def advance(activity: str, done: int, total: int) -> None:
             bar.total = max(total, 1)
-            bar.set_description_str(escaped(stage), refresh=False)
+            bar.set_description_str(escaped(activity), refresh=False)
             bar.update(done - bar.n)
 
         yield advance

@@ -33,6 +33,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
     tolerate_any_text()
     words = list(sys.argv[1:] if argv is None else argv)
     try:
@@ -67,7 +68,7 @@ def _is_closed_pipe(error: OSError) -> bool:
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:
-    """`command` is one of COMMANDS, or "view" for the one that has no name."""
+    """Build the parser for one of COMMANDS, or for "view", which is typed without a name."""
     module = import_module(f"{__name__}.commands.{command}")
     listing = "\n".join(f"  {name:9}{about}" for name, about in COMMANDS.items())
     parser = _Parser(
@@ -90,7 +91,7 @@ def _run(words: list[str]) -> int:
 
 
 def _join_negative_values(words: list[str]) -> list[str]:
-    """argparse takes the value in `--camera-position -1,2,3` for a flag."""
+    """Join `--flag -1,2,3` into one word, or argparse would take the value for a flag."""
     joined: list[str] = []
     for word in words:
         if joined and re.fullmatch(r"--[a-z-]+", joined[-1]) and re.match(r"-[\d.]", word):

@@ -1,10 +1,8 @@
 """The `--output` flags of the view command: a picture, a sequence or a loop."""
 
 import argparse
-import math
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hslview.formats.support.arrays import Array
 from hslview.formats.support.output import refuse_overwriting
@@ -13,12 +11,6 @@ from hslview.viewer.cli.reporting import report
 from hslview.viewer.project import Project
 from hslview.viewer.settings import Shot
 from hslview.viewer.terminal import progress_bar, show
-
-if TYPE_CHECKING:
-    from hslview.viewer.images.offscreen import OffscreenView
-
-_LONGEST_DEFAULT_LOOP = 20  # seconds; a loop's frames are all held in memory
-_UNKNOWN_LOOP = 4  # seconds, for motion that only a home's own shader knows
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -45,11 +37,11 @@ def write_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> in
     from hslview.viewer.images import picture_files
     from hslview.viewer.images.offscreen import OffscreenView
 
-    spare_inputs(project, [args.output])
+    refuse_overwriting_inputs(project, [args.output])
     picture_files.require_picture_name(args.output)
     with progress_bar() as progress, OffscreenView(project, shot, progress) as offscreen:
         moving = picture_files.is_loop(args.output) or picture_files.is_sequence(args.output)
-        times = frame_times(args, offscreen) if moving else [shot.animation_time]
+        times = offscreen.times(args.frame_rate, args.frames if moving else 1)
 
         def picture(frame: int) -> Array:
             progress("drawing", frame, len(times))
@@ -60,7 +52,7 @@ def write_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> in
             picture_files.write_loop(args.output, map(picture, range(len(times))), args.frame_rate)
         else:
             written = [picture_files.numbered(args.output, frame) for frame in range(len(times))]
-            spare_inputs(project, written)
+            refuse_overwriting_inputs(project, written)
             for frame, path in enumerate(written):
                 picture_files.write_picture(path, picture(frame))
         findings = offscreen.findings
@@ -69,26 +61,6 @@ def write_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> in
     return 0
 
 
-def spare_inputs(project: Project, outputs: Iterable[Path]) -> None:
+def refuse_overwriting_inputs(project: Project, outputs: Iterable[Path]) -> None:
     for output in outputs:
         refuse_overwriting(output, project.inputs)
-
-
-def frame_times(args: argparse.Namespace, offscreen: "OffscreenView") -> list[float]:
-    """The moments of a sequence or loop: `--frames` of them, or the longest motion's worth."""
-    start, speed = offscreen.shot.animation_time, offscreen.shot.animation_speed_factor
-    step = speed / args.frame_rate
-    length = offscreen.longest_loop() or (_UNKNOWN_LOOP if _shaders_read_time(offscreen) else 0)
-    length = min(length, _LONGEST_DEFAULT_LOOP * speed)
-    # The margin keeps rounding from adding a last frame that would repeat the first.
-    frames = args.frames or max(math.ceil(length / step - 0.01), 1)
-    return [start + frame * step for frame in range(frames)]
-
-
-def _shaders_read_time(offscreen: "OffscreenView") -> bool:
-    return any(
-        instance.material.shader.program.reads_time
-        for renderer in offscreen.renderers
-        for instance in renderer.scene.instances
-        if instance.material.shader
-    )

@@ -41,7 +41,7 @@ def project_of(args: argparse.Namespace, *homes: str | None) -> Project:
 
 
 def add_view_flags(parser: argparse.ArgumentParser, *only: str) -> None:
-    """One flag for each field of Shot, or for those named."""
+    """Add a flag for each field of Shot, or only for those named."""
     group = parser.add_argument_group("view")
     for option in fields(Shot):
         if only and option.name not in only:
@@ -62,7 +62,7 @@ def add_view_flags(parser: argparse.ArgumentParser, *only: str) -> None:
 
 
 def given_view_flags(args: argparse.Namespace) -> dict[str, Any]:
-    """Those that the user gave, as arguments of Shot."""
+    """Return the view flags that the user gave, as arguments of Shot."""
     return {each.name: getattr(args, each.name) for each in fields(Shot) if each.name in args}
 
 
@@ -77,6 +77,8 @@ def _numbers(kind: Callable[[str], float], shape: str) -> Callable[[str], tuple[
 
 
 def positive(kind: Callable[[str], float], most: float) -> Callable[[str], float]:
+    """Make an argparse type for numbers above 0 and up to `most`."""
+
     def number(text: str) -> float:
         if not 0 < (value := kind(text)) <= most:
             raise argparse.ArgumentTypeError(f"{text} is not above 0 and at most {most:,}")

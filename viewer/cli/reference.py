@@ -2,11 +2,14 @@
 
 import argparse
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from hslview.formats import HslviewError
-from hslview.viewer.cli.drawing import frame_times, spare_inputs
+from hslview.viewer.cli.drawing import refuse_overwriting_inputs
 from hslview.viewer.cli.reporting import report
+from hslview.viewer.images import picture_files, screenshots
+from hslview.viewer.images.picture_files import is_loop, is_sequence, numbered
 from hslview.viewer.project import Project
 from hslview.viewer.settings import Shot
 from hslview.viewer.terminal import progress_bar, show
@@ -29,24 +32,22 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def compare_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> int:
-    from hslview.viewer.images import screenshots
     from hslview.viewer.images.offscreen import OffscreenView
-    from hslview.viewer.images.picture_files import is_sequence, require_picture_name, write_picture
 
     shot = _fitted_shot(args, shot)
     threshold = screenshots.Threshold.of(args.reference_threshold)
     if args.output:
-        require_picture_name(args.output)
+        picture_files.require_picture_name(args.output)
     moving = is_sequence(args.reference)
     verdicts: list[screenshots.Verdict] = []
     with progress_bar() as progress, OffscreenView(project, shot, progress) as offscreen:
-        times = frame_times(args, offscreen) if moving else [shot.animation_time]
+        times = offscreen.times(args.frame_rate, args.frames if moving else 1)
         references, outputs = _checked_paths(args, project, len(times))
         for time, expected, output in zip(times, references, outputs, strict=True):
             progress("comparing", len(verdicts), len(times))
             pixels = offscreen.picture(time)
             if output:
-                write_picture(output, pixels)
+                picture_files.write_picture(output, pixels)
             verdicts.append(screenshots.judge(pixels, expected, threshold, output))
         findings = offscreen.findings
     failed = [(each, time) for each, time in zip(verdicts, times, strict=True) if not each.ok]
@@ -63,36 +64,30 @@ def compare_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> 
 
 
 def _fitted_shot(args: argparse.Namespace, shot: Shot) -> Shot:
-    """The shot at the size of the reference, unless a flag gives another."""
-    from hslview.viewer.images.picture_files import is_loop, is_sequence, numbered
-    from hslview.viewer.images.screenshots import read_reference
-
+    """Return the shot at the size of the reference, unless --resolution was given."""
     if args.output and is_loop(args.output):
         raise HslviewError(f"{args.output}: a loop cannot be compared; use x{{frame}}.png")
     if args.output and is_sequence(args.output) != is_sequence(args.reference):
         raise HslviewError("put {frame} in both --output and --reference, or in neither")
-    height, width = read_reference(numbered(args.reference, 0)).shape[:2]
+    height, width = screenshots.read_reference(numbered(args.reference, 0)).shape[:2]
     return shot if "resolution" in args else replace(shot, resolution=(width, height))
 
 
 def _checked_paths(
     args: argparse.Namespace, project: Project, frames: int
 ) -> tuple[list[Path], list[Path | None]]:
-    """Each frame's reference and output. All references exist, and nothing is written over one."""
-    from hslview.viewer.images.picture_files import numbered
-    from hslview.viewer.images.screenshots import failure_paths
-
+    """Return each frame's reference and output. Refuse a missing or overwritten reference."""
     references = [numbered(args.reference, frame) for frame in range(frames)]
     outputs = [numbered(args.output, frame) if args.output else None for frame in range(frames)]
     for reference in references:
         if not reference.is_file():
             raise HslviewError(f"{reference}: there is no such reference; give fewer --frames")
     kept = {_identity(reference) for reference in references}
-    written = [path for paths in map(failure_paths, references, outputs) for path in paths]
+    written = [*chain(*map(screenshots.failure_paths, references, outputs))]
     for path in written:
         if path.exists() and _identity(path) in kept:
             raise HslviewError(f"{path}: that is the reference; give the output another name")
-    spare_inputs(project, written)
+    refuse_overwriting_inputs(project, written)
     return references, outputs
 
 

@@ -10,7 +10,6 @@ import moderngl
 
 from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Code, Finding, Severity
-from hslview.viewer.gl.heap import keep_freed_memory
 from hslview.viewer.gl.raw import RawCalls
 
 LOW_DEPTH_PRECISION = Code(
@@ -23,7 +22,7 @@ _TEXTURE_CUBE_MAP_SEAMLESS = 0x884F
 
 
 class Gpu:
-    """Wraps the current context. Use it only on the thread that made it."""
+    """An OpenGL context, its abilities and its programs. Use it only on its own thread."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
         self.ctx = ctx
@@ -37,14 +36,12 @@ class Gpu:
         self.has_astc = "GL_KHR_texture_compression_astc_ldr" in ctx.extensions and not emulated
         self.programs: dict[tuple[str, str | None], moderngl.Program] = {}
         self.drawing_seconds = 0.0
-        if self.is_software:
-            keep_freed_memory()
         if self.has_clip_control:
             self.raw.use_zero_to_one_depth()
         ctx.enable_direct(_TEXTURE_CUBE_MAP_SEAMLESS)
 
     def timed(self, call: Callable[..., None], *arguments: object) -> None:
-        """Make a call that draws or clears. A software driver does the GPU's work inside it."""
+        """Make a draw or clear call, and add its time to `drawing_seconds`."""
         before = perf_counter()
         call(*arguments)
         self.drawing_seconds += perf_counter() - before
@@ -106,7 +103,7 @@ _per_thread = threading.local()
 
 
 def headless_gpu() -> Gpu:
-    """This thread's windowless context, made current."""
+    """Return this thread's windowless context, made current."""
     if not hasattr(_per_thread, "gpu"):
         _per_thread.gpu = Gpu(_windowless_context())
     _per_thread.gpu.ctx.__enter__()

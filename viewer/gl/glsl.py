@@ -15,7 +15,7 @@ _INCLUDE = re.compile(r'^#include "([\w.]+)"$', re.MULTILINE)
 
 @cache
 def shader_file(name: str) -> str:
-    """A file's text, with its includes in place."""
+    """Read a file of `shaders/`, with its includes expanded."""
     text = (_FOLDER / name).read_text(encoding="utf-8")
     return _INCLUDE.sub(lambda match: shader_file(match[1]), text)
 
@@ -23,7 +23,7 @@ def shader_file(name: str) -> str:
 def link(
     gpu: Gpu, vertex: str, fragment: str | None, captured: Sequence[str] = ()
 ) -> moderngl.Program:
-    """Programs are kept for the life of the context, so panes and reloads share them."""
+    """Compile and link a program, cached on the context so that panes and reloads share it."""
     if (vertex, fragment) not in gpu.programs:
         gpu.programs[vertex, fragment] = gpu.ctx.program(
             vertex_shader=f"#version 330 core\n{vertex}",

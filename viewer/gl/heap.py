@@ -11,6 +11,7 @@ def keep_freed_memory() -> None:
 
     llvmpipe allocates about 100 bytes a triangle for each frame. Left alone, glibc returns them to
     the kernel when the frame ends, and faulting them in again can add half to the next one.
+    This changes the whole process, so call it only in one that is hslview's own.
     """
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_TRIM_THRESHOLD, 128 << 20)

@@ -50,6 +50,8 @@ AnyTexture = moderngl.Texture | moderngl.TextureCube
 
 
 class RawCalls:
+    """OpenGL functions loaded through ctypes, for one context."""
+
     def __init__(self, ctx: moderngl.Context) -> None:
         self._load = ctx.mglo._context.load_opengl_function
         self._functions: dict[str, Callable[..., None]] = {}
@@ -60,7 +62,7 @@ class RawCalls:
         self._functions[name](*arguments)
 
     def use_zero_to_one_depth(self) -> None:
-        """Without this, mapping −1…1 to 0…1 rounds away all that a float depth buffer gains."""
+        """Make clip depth run from 0 to 1. From −1, rounding would undo a float buffer's gain."""
         self._call("glClipControl", _LOWER_LEFT, _ZERO_TO_ONE)
 
     def set_depth_format(self, buffer: moderngl.Renderbuffer, depth_format: int) -> None:
@@ -69,7 +71,7 @@ class RawCalls:
         self._call("glRenderbufferStorageMultisample", *storage)
 
     def write_depth(self, enabled: bool) -> None:
-        """moderngl keeps this on the framebuffer, and would bind that again for each change."""
+        """Set the depth mask. moderngl would bind the framebuffer again for each change."""
         self._call("glDepthMask", enabled)
 
     def set_wrap(self, sampler: moderngl.Sampler, across: int, down: int) -> None:
@@ -80,7 +82,7 @@ class RawCalls:
     def set_level(
         self, texture: AnyTexture, level: int, face: int, internal_format: int, texels: Array
     ) -> None:
-        """Give a level (h, w, 4) bytes or half floats, and end the mip chain there."""
+        """Upload (h, w, 4) bytes or half floats as a mip level, and end the chain there."""
         texels = np.ascontiguousarray(texels)
         kind = _UNSIGNED_BYTE if texels.dtype == np.uint8 else _HALF_FLOAT
         height, width = texels.shape[:2]
@@ -94,7 +96,7 @@ class RawCalls:
         self._call("glCompressedTexImage2D", self._bind_level(texture, level, 0), *image)
 
     def build_mips(self, texture: AnyTexture) -> None:
-        """moderngl's call holds the interpreter lock, and so stalls the threads that decode."""
+        """Generate mips. moderngl's call holds the GIL, and so stalls the threads that decode."""
         self._call("glGenerateMipmap", self._bind(texture, _EVERY_LEVEL))
 
     def _bind_level(self, texture: AnyTexture, level: int, face: int) -> int:

@@ -1,4 +1,4 @@
-"""Things to draw into."""
+"""Offscreen render targets."""
 
 import moderngl
 import numpy as np
@@ -13,7 +13,7 @@ Size = tuple[int, int]
 
 
 class Target(Owner):
-    """An sRGB picture, or with `data` that many channels of floats, over a depth buffer."""
+    """A framebuffer with depth, and either sRGB colour or `data` channels of floats."""
 
     def __init__(
         self, gpu: Gpu, size: Size, *, samples: int = 1, depth_bits: int = 32, data: int = 0
@@ -36,8 +36,8 @@ class Target(Owner):
         else:
             self.texture = self.own(ctx.texture(size, 4, internal_format=raw.SRGB8_ALPHA8))
         if samples:
-            fine = ctx.texture(size, 4, samples=samples, internal_format=raw.SRGB8_ALPHA8)
-            self.framebuffer = self.own(ctx.framebuffer([self.own(fine)], depth))
+            multisampled = ctx.texture(size, 4, samples=samples, internal_format=raw.SRGB8_ALPHA8)
+            self.framebuffer = self.own(ctx.framebuffer([self.own(multisampled)], depth))
             self._resolved = self.own(ctx.framebuffer([self.texture]))
         else:
             self.framebuffer = self._resolved = self.own(ctx.framebuffer([self.texture], depth))
@@ -45,14 +45,14 @@ class Target(Owner):
     def clear(
         self, region: tuple[int, int, int, int] | None = None, colour: Point = (0, 0, 0)
     ) -> None:
-        """Bind the target or a region of it, filled with stored values and infinitely far."""
+        """Bind the target or a region of it, and clear it to `colour` and the farthest depth."""
         self.framebuffer.viewport = self.framebuffer.scissor = region or (0, 0, *self.size)
         self.framebuffer.use()
         alpha = depth = 0
         self._gpu.timed(self.framebuffer.clear, *colour, alpha, depth, self.framebuffer.viewport)
 
     def resolve(self) -> moderngl.Texture:
-        """The finished picture as a texture, with samples averaged in linear light."""
+        """Return the picture as a texture, with its samples averaged in linear light."""
         if self._resolved is not self.framebuffer:
             self.framebuffer.scissor = (0, 0, *self.size)
             self.framebuffer.use()  # a copy is clipped by the scissor of whatever is bound
@@ -62,7 +62,7 @@ class Target(Owner):
         return self.texture
 
     def read(self) -> Array:
-        """(h, w, channels), top row first: sRGB bytes with alpha, or the floats."""
+        """Read back (h, w, channels), top row first: sRGB bytes with alpha, or the floats."""
         texture = self.resolve()
         kind = np.float32 if texture.dtype == "f4" else np.uint8
         pixels = np.empty((self.size[1], self.size[0], texture.components), kind)

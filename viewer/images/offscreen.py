@@ -1,5 +1,6 @@
 """Pictures without a window."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,16 +17,18 @@ from hslview.viewer.renderer.canvas import Canvas, panes
 from hslview.viewer.renderer.scene import Renderer
 from hslview.viewer.settings import Layout, Shot
 
+_LONGEST_DEFAULT_LOOP = 20  # seconds; a loop's frames are all held in memory
+_UNKNOWN_LOOP = 4  # seconds, for motion that only a home's own shader knows
+
 
 def render(home: Home, other: Home | None = None, **flags: Any) -> Array:
-    """The picture that `hslview HOME [OTHER] --output` writes, as (height, width, 3) sRGB bytes.
+    """Draw what `hslview HOME [OTHER] --output` writes, as (height, width, 3) sRGB bytes.
 
     `flags` are the view flags with underscores, such as `camera_position=(0, 1.6, 0)`.
     """
     shot = Shot(**flags)
-    with OffscreenView(
-        Project([each for each in (home, other) if each is not None]), shot
-    ) as offscreen:
+    project = Project([home] if other is None else [home, other])
+    with OffscreenView(project, shot) as offscreen:
         return offscreen.picture(shot.animation_time)
 
 
@@ -60,16 +63,8 @@ class OffscreenView(Owner):
         return list(dict.fromkeys(of_scenes + self._project.preview_findings + self.gpu.findings))
 
     def draw(self, time: float) -> None:
-        shot = self.shot
-        self.canvas.draw(
-            self.renderers,
-            self.camera,
-            time,
-            shot.resolution,
-            layout=self.layout,
-            look=shot,
-            wipe=shot.wipe,
-        )
+        shot, size = self.shot, self.shot.resolution
+        self.canvas.draw(self.renderers, self.camera, time, size, self.layout, shot, shot.wipe)
 
     def picture(self, time: float) -> Array:
         self.draw(time)
@@ -79,13 +74,26 @@ class OffscreenView(Owner):
         labels = pane_labels([renderer.scene for renderer in self.renderers])
         return np.array(label_panes(pixels, self._panes, labels))
 
-    def longest_loop(self) -> float:
-        """In seconds; 0 if nothing is known to move."""
+    def times(self, frame_rate: float, frames: int | None) -> list[float]:
+        """Return the time of each frame of a sequence: so many, or else one longest loop."""
+        speed = self.shot.animation_speed_factor
+        step = speed / frame_rate
+        if frames is None:
+            length = min(self._longest_loop(), _LONGEST_DEFAULT_LOOP * speed)
+            # The margin keeps rounding from adding a last frame that would repeat the first.
+            frames = max(math.ceil(length / step - 0.01), 1)
+        return [self.shot.animation_time + frame * step for frame in range(frames)]
+
+    def _longest_loop(self) -> float:
         poser = self.renderers[0].poser
-        return max((loop for e in poser.scene.instances for loop in poser.loops(e)), default=0)
+        loops = (loop for each in poser.scene.instances for loop in poser.loops(each))
+        shaders = (e.material.shader for each in self.renderers for e in each.scene.instances)
+        reads_time = any(shader.program.reads_time for shader in shaders if shader)
+        return max(loops, default=0) or (_UNKNOWN_LOOP if reads_time else 0)
 
 
 def require_meshes(scenes: Sequence[Scene], names: Sequence[str]) -> None:
+    """Raise unless each name is that of a mesh in one of the scenes."""
     known = {each.name for scene in scenes for each in scene.instances}
     for name in names:
         if name not in known:

@@ -1,4 +1,4 @@
-"""Holding a picture against a reference, for `--reference` and the pytest plugin."""
+"""Comparing a picture with a reference, for `--reference` and the pytest plugin."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ _SLIGHT, _STRONG = np.array([255, 200, 0]), np.array([255, 0, 60])
 
 
 class Threshold(NamedTuple):
-    """A pixel differs if a channel is off by more than `levels`; a `share` of all pixels may.
+    """How far pictures may differ: a `share` of pixels may be off by more than `levels`.
 
     The defaults let drivers round differently and disagree on 11 pixels of 640×360. A thing of
     5 cm that moves 5 cm, seen from 4 m, changes about 30.
@@ -31,7 +31,7 @@ class Threshold(NamedTuple):
 
     @classmethod
     def of(cls, given: str | float | tuple[float, float] | None) -> "Threshold":
-        """From LEVELS,SHARE or one number: up to 1 a share, above that levels, and 0 for exact."""
+        """Parse LEVELS,SHARE or one number: up to 1 a share, above that levels, 0 for exact."""
         if given is None:
             return cls()
         parts = given.split(",") if isinstance(given, str) else np.atleast_1d(given)
@@ -55,6 +55,8 @@ class Threshold(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
+    """The result of comparing one picture with its reference."""
+
     reference: Path
     ok: bool
     message: str
@@ -69,7 +71,7 @@ class Verdict:
 
 
 def read_reference(path: Path) -> Array:
-    """(h, w, 3) sRGB bytes."""
+    """Read a PNG or JPEG as (h, w, 3) sRGB bytes."""
     try:
         data = path.read_bytes()
         texture = open_texture(data, path.name) if is_texture(data) else None
@@ -82,7 +84,7 @@ def read_reference(path: Path) -> Array:
 
 
 def failure_paths(reference: Path, output: Path | None = None) -> tuple[Path, Path]:
-    """Where a failed picture and its difference image go: by the output, else by the reference."""
+    """Return the paths of a failed picture and its difference image, by output or reference."""
     beside = output or reference
     return output or beside.with_suffix(".actual.png"), beside.with_suffix(".diff.png")
 
@@ -90,7 +92,7 @@ def failure_paths(reference: Path, output: Path | None = None) -> tuple[Path, Pa
 def judge(
     pixels: Array, reference: Path, threshold: Threshold, output: Path | None = None
 ) -> Verdict:
-    """Compare, and on failure leave pictures to look at. `output` already holds `pixels`."""
+    """Compare `pixels` with a reference. On failure save them, unless `output` has, and a diff."""
     expected = read_reference(reference)
     height, width = pixels.shape[:2]
     allowed = int(threshold.share * width * height)
@@ -125,7 +127,7 @@ def judge(
 
 
 def _difference_image(expected: Array, gaps: Array, threshold: Threshold) -> Array:
-    """The reference in dim grey, with each differing pixel from yellow (slight) to red."""
+    """Draw the reference in dim grey, with each differing pixel from yellow (slight) to red."""
     image = np.repeat(expected.mean(axis=2, keepdims=True) * 0.3, 3, axis=2)
     differs = gaps > threshold.levels
     strength = np.minimum(gaps[differs] / 64, 1)[:, None]

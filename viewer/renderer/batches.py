@@ -23,6 +23,8 @@ _DEFAULTS = {"colours": (1, 1, 1, 1), "normal": (0, 1, 0, 0), "weights": (1, 0, 
 
 
 class BatchKey(NamedTuple):
+    """All that instances must share to be drawn by one call."""
+
     shading: Shading
     textures: tuple[Texture | None, ...]
     sampler: Sampler
@@ -33,7 +35,7 @@ class BatchKey(NamedTuple):
 
 
 def group(instances: Sequence[Instance], keys: Iterable[BatchKey]) -> dict[BatchKey, list[int]]:
-    """The members of each batch, with the batches in drawing order."""
+    """Return the instance indices of each batch, with the batches in drawing order."""
     merged: dict[BatchKey, list[int]] = {}
     for index, key in enumerate(keys):
         merged.setdefault(key, []).append(index)
@@ -52,7 +54,7 @@ def group(instances: Sequence[Instance], keys: Iterable[BatchKey]) -> dict[Batch
 
 
 class Batch(Owner):
-    """Either several meshes merged into one set of buffers, or one mesh and its instances."""
+    """The buffers of one draw call: several meshes merged, or one mesh and its instances."""
 
     def __init__(
         self, gpu: Gpu, key: BatchKey, members: Ints, meshes: list[Mesh], records: Ints
@@ -76,7 +78,7 @@ class Batch(Owner):
         self._instanced_records = self._records
 
     def array(self, purpose: Purpose) -> moderngl.VertexArray:
-        """The program for a purpose, joined to the attributes that it reads."""
+        """Return the vertex array that joins a purpose's program to the attributes it reads."""
         if purpose not in self._arrays:
             program = build_program(self._gpu, self.key.shading, purpose)
             content = [
@@ -84,7 +86,7 @@ class Batch(Owner):
                 for name in program
                 if isinstance(program[name], moderngl.Attribute) and not name.startswith("gl_")
             ]
-            probe = purpose in (Purpose.POSITIONS, Purpose.SURFACES)
+            probe = purpose in (Purpose.POSITIONS, Purpose.ATTRIBUTES)
             array = self._gpu.ctx.vertex_array(program, content, None if probe else self._indices)
             self._arrays[purpose] = self.own(array)
         return self._arrays[purpose]
@@ -103,7 +105,7 @@ class Batch(Owner):
             self._gpu.timed(self._gpu.raw.draw_ranges, array, firsts, ends - firsts)
 
     def select(self, ranks: Ints | None) -> int:
-        """Choose which members an instanced batch draws next, and give their number."""
+        """Choose which members an instanced batch draws next, and return their number."""
         records = self._records if ranks is None else self._records[ranks]
         if records is not self._instanced_records:
             self._attribute("mesh_record")[0].write(records)
@@ -111,7 +113,7 @@ class Batch(Owner):
         return len(records)
 
     def _attribute(self, glsl_name: str) -> tuple[moderngl.Buffer, str]:
-        """A buffer and its moderngl format, uploaded when a program first asks for it."""
+        """Return an attribute's buffer and moderngl format, uploading it on first use."""
         owner, _, name = glsl_name.partition("_")
         if owner == "input":
             name = dict(self.key.shading.inputs).get(int(name), "")
@@ -127,7 +129,7 @@ class Batch(Owner):
         return self._buffers[name, normalised]
 
     def _values(self, name: str) -> tuple[Array, str]:
-        """The values, and whether they advance by vertex, by instance (/i) or never (/r)."""
+        """Return an attribute's values and divisor: by vertex, by instance (/i) or never (/r)."""
         counts = np.diff(self.vertex_starts)
         if name == "record":
             if self.key.instanced:

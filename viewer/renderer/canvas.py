@@ -17,7 +17,7 @@ from hslview.viewer.settings import PLAIN, Depth, DrawOptions, Layout
 
 
 class Pane(NamedTuple):
-    """Columns of the picture: where a scene is projected, and which part of that is shown."""
+    """The columns of the picture that a scene is projected to, and those of them shown."""
 
     left: int
     width: int
@@ -36,7 +36,7 @@ def panes(layout: Layout, width: int, wipe: float = 0.5) -> list[Pane]:
 
 
 class Canvas(Owner):
-    """The picture behind both the window and `--output`."""
+    """The picture of one or two scenes in a layout, for both the window and `--output`."""
 
     def __init__(self, gpu: Gpu) -> None:
         super().__init__()
@@ -51,15 +51,21 @@ class Canvas(Owner):
         camera: Camera,
         time: float,
         size: Size,
-        *,
         layout: Layout = Layout.SINGLE,
-        look: DrawOptions = PLAIN,
+        options: DrawOptions = PLAIN,
         wipe: float = 0.5,
     ) -> None:
-        """A pane whose renderer is None, or missing, stays black."""
-        picture = self._target(0, size, look)
+        """Draw each renderer in its pane. A pane whose renderer is None or missing stays black."""
+        picture = self._target(0, size, options)
         if layout is Layout.DIFF:
-            self._draw_difference(renderers, camera, time, size, look)
+            textures = []
+            for number, renderer in enumerate([*renderers, None][:2], 1):
+                target = self._target(number, size, options)
+                target.clear()
+                if renderer:
+                    renderer.draw(camera, time, size, options)
+                textures.append(target.resolve())
+            self._draw_difference(textures)
             return
         picture.clear()
         for renderer, pane in zip(renderers, panes(layout, size[0], wipe), strict=False):
@@ -67,14 +73,14 @@ class Canvas(Owner):
                 framebuffer = picture.framebuffer
                 framebuffer.viewport = pane.left, 0, pane.width, size[1]
                 framebuffer.scissor = pane.shown_from, 0, pane.shown_to - pane.shown_from, size[1]
-                renderer.draw(camera, time, (pane.width, size[1]), look)
+                renderer.draw(camera, time, (pane.width, size[1]), options)
 
     def read(self) -> Array:
-        """The last picture drawn, as (h, w, 3) sRGB bytes."""
+        """Read back the last picture drawn, as (h, w, 3) sRGB bytes."""
         return np.ascontiguousarray(self.read_with_alpha()[..., :3])
 
     def read_with_alpha(self) -> Array:
-        """As GL holds it, which spares a copy. The alpha means nothing."""
+        """Read back the last picture as RGBA, which spares a copy. The alpha means nothing."""
         return self._made[0].read()
 
     def present(self, screen: moderngl.Framebuffer, viewport: tuple[int, int, int, int]) -> None:
@@ -82,39 +88,25 @@ class Canvas(Owner):
         texture = self._made[0].resolve()
         screen.use()
         self._gpu.ctx.viewport = viewport
-        self._cover("", texture)
+        self._draw_full_screen("", texture)
 
-    def _target(self, number: int, size: Size, look: DrawOptions) -> Target:
-        if self._format != (size, look.samples, look.depth):
+    def _target(self, number: int, size: Size, options: DrawOptions) -> Target:
+        if self._format != (size, options.samples, options.depth):
             self._targets.release()
-            self._made, self._format = [], (size, look.samples, look.depth)
+            self._made, self._format = [], (size, options.samples, options.depth)
         while len(self._made) <= number:
-            bits = 24 if look.depth is Depth.HEADSET else 32
-            target = Target(self._gpu, size, samples=look.samples, depth_bits=bits)
+            bits = 24 if options.depth is Depth.HEADSET else 32
+            target = Target(self._gpu, size, samples=options.samples, depth_bits=bits)
             self._made.append(self._targets.own(target))
         return self._made[number]
 
-    def _draw_difference(
-        self,
-        renderers: Sequence[Renderer | None],
-        camera: Camera,
-        time: float,
-        size: Size,
-        look: DrawOptions,
-    ) -> None:
-        sides = []
-        for number, renderer in enumerate([*renderers, None][:2], 1):
-            side = self._target(number, size, look)
-            side.clear()
-            if renderer:
-                renderer.draw(camera, time, size, look)
-            sides.append(side.resolve())
+    def _draw_difference(self, textures: list[moderngl.Texture]) -> None:
         self._made[0].clear()
         self._gpu.ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
-        self._cover("#define DIFFERENCE\n", *sides)
+        self._draw_full_screen("#define DIFFERENCE\n", *textures)
         self._gpu.ctx.disable_direct(raw.FRAMEBUFFER_SRGB)
 
-    def _cover(self, defines: str, *textures: moderngl.Texture) -> None:
+    def _draw_full_screen(self, defines: str, *textures: moderngl.Texture) -> None:
         ctx = self._gpu.ctx
         program = link(self._gpu, shader_file("screen.vert"), defines + shader_file("screen.frag"))
         set_uniforms(program, first=0, second=1)

@@ -1,4 +1,4 @@
-"""What is the same for a whole frame: the headset's `globalUniforms` block."""
+"""Packing the headset's `globalUniforms` block: the camera, the time and the fog."""
 
 from enum import IntEnum
 
@@ -12,7 +12,7 @@ GLOBALS_SIZE = 784
 
 
 class Global(IntEnum):
-    """Byte offsets. The first four members are pairs, one for each eye."""
+    """Byte offsets in the block. The first four members are pairs, one for each eye."""
 
     CLIP_FROM_WORLD = 0
     SKY_CLIP_FROM_WORLD = 128
@@ -29,7 +29,6 @@ class Global(IntEnum):
 
 @np.errstate(over="ignore")  # a view from beyond a 32-bit float shows nothing, and does no harm
 def pack_globals(
-    *,
     clip_from_world: Floats,
     view_from_world: Floats,
     eye: Floats,

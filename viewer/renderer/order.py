@@ -15,6 +15,8 @@ from hslview.viewer.renderer.table import ObjectTable
 
 
 class DrawOrder:
+    """Culls a scene's instances against the frustum, and sorts them into draw calls."""
+
     def __init__(self, poser: Poser, table: ObjectTable, batches: Sequence[Batch]) -> None:
         instances = poser.scene.instances
         self._batches = batches
@@ -31,13 +33,13 @@ class DrawOrder:
         self._centres = np.einsum("nij,nj->ni", worlds[:, :3, :3], local[:, :3]) + worlds[:, :3, 3]
         # The Frobenius norm is never less than the most that a matrix stretches.
         self._radii = local[:, 3] * np.linalg.norm(worlds[:, :3, :3], axis=(1, 2))
-        unbounded = np.array([_may_leave_its_place(poser, each) for each in instances], bool)
+        unbounded = np.array([_may_move(poser, each) for each in instances], bool)
         self._radii[unbounded] = np.inf
-        wandering = np.flatnonzero(unbounded & self._is_blended)
-        self._wanderers = _Wanderers(instances, wandering, table) if len(wandering) else None
+        moving = np.flatnonzero(unbounded & self._is_blended)
+        self._moving_centroids = _MovingCentroids(instances, moving, table) if len(moving) else None
 
     def in_view(self, clip_from_world: Floats, hidden: Bools) -> Ints:
-        """The instances that may show, in the order of their batches."""
+        """Return the instances that are neither culled nor hidden, in batch order."""
         x, y, _, w = clip_from_world
         planes = np.array([w + x, w - x, w + y, w - y])
         planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
@@ -50,14 +52,14 @@ class DrawOrder:
         return chosen[np.lexsort((chosen, self._batch_of[chosen]))]
 
     def draws(self, shown: Ints, eye: Floats, time: float) -> Iterator[tuple[Batch, Ints | None]]:
-        """Batches with the ranks to draw, None for all: opaque ones, then blended far to near."""
+        """Yield batches and the ranks to draw (None for all): opaque, then blended far to near."""
         is_blended = self._is_blended[shown]
         for batch, ranks in self._runs(shown[~is_blended]):
             yield batch, None if len(ranks) == len(batch.members) else ranks
         if is_blended.any():
             blended = np.sort(shown[is_blended])
-            if self._wanderers:
-                self._centres[self._wanderers.indices] = self._wanderers.centres(time)
+            if self._moving_centroids:
+                self._centres[self._moving_centroids.indices] = self._moving_centroids.centres(time)
             # To the millimetre, so that a cook's rounding does not reorder concentric meshes.
             distances = np.linalg.norm(self._centres[blended] - eye, axis=1).round(3)
             yield from self._runs(blended[np.argsort(-distances, kind="stable")])
@@ -71,21 +73,21 @@ class DrawOrder:
 
 
 def _sphere(mesh: Mesh) -> tuple[float, ...]:
-    """About the centroid, which unlike a box's centre survives a cook's baking a transform."""
+    """Return a bounding sphere about the centroid, which baking a transform does not move."""
     axes = mesh.positions.T.astype(np.float64, order="C")
     centre = axes.mean(axis=1)
     axes -= centre[:, None]
     return *centre, np.einsum("in,in->n", axes, axes).max() ** 0.5
 
 
-def _may_leave_its_place(poser: Poser, instance: Instance) -> bool:
+def _may_move(poser: Poser, instance: Instance) -> bool:
     shader = instance.material.shader
     deformed = instance.skin or instance.vat or instance.morph_weights or instance.sky
     timed = shader and shader.program.vertex.reads_time
     return bool(deformed or timed or poser.moving[instance.node])
 
 
-class _Wanderers:
+class _MovingCentroids:
     """The centroids of blended instances that move, without posing their vertices.
 
     Skinning is linear, so a centroid is the sum over joints of the joint's matrix times the
@@ -104,11 +106,11 @@ class _Wanderers:
         skins = [each.skin for each in members if each.skin]
         palettes = [table.palettes[skin] + 4 * np.arange(len(skin.joints)) for skin in skins]
         self._joints = np.concatenate([[], *palettes]).astype(np.intp)
-        self._drifts = TrackSet([_drift(each) for each in members])
+        self._centroid_tracks = TrackSet([_centroid_track(each) for each in members])
 
     def centres(self, time: float) -> Floats:
         terms = self._moments.copy()
-        terms[:, :3] += self._drifts.sample(time)[self._owners] * terms[:, 3:]
+        terms[:, :3] += self._centroid_tracks.sample(time)[self._owners] * terms[:, 3:]
         joints = self._table.matrices(self._joints)
         terms[self._skinned] = np.einsum("nij,nj->ni", joints, terms[self._skinned])
         worlds = self._table.matrices(self._table.records[self.indices])
@@ -116,6 +118,7 @@ class _Wanderers:
 
 
 def _moments(instance: Instance) -> Floats:
+    """Return the weighted mean homogeneous position for each joint, or one if unskinned."""
     mesh, skin = instance.mesh, instance.skin
     points = np.column_stack([mesh.positions, np.ones(len(mesh.positions))]) / len(mesh.positions)
     if not skin or mesh.joints is None:
@@ -125,8 +128,8 @@ def _moments(instance: Instance) -> Floats:
     return moments
 
 
-def _drift(instance: Instance) -> Track:
-    """How morphs or a VAT move the centroid in model space."""
+def _centroid_track(instance: Instance) -> Track:
+    """Return a track of how morphs or a VAT move the centroid in model space."""
     mesh, vat, weights = instance.mesh, instance.vat, instance.morph_weights
     if vat and mesh.uv2 is not None:
         times = np.linspace(0, vat.loop, min(vat.frames, 256) + 1)

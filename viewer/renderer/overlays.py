@@ -20,27 +20,34 @@ from hslview.viewer.settings import DrawOptions, View
 
 LINE_VIEWS = (View.SKELETON, View.BOUNDS, View.COLLIDERS, View.SPAWN)
 
-_AMBER, _CYAN = (1, 0.55, 0.05, 1), (0.1, 0.65, 1, 1)
-_GREEN, _VIOLET = (0.1, 0.9, 0.25, 1), (0.75, 0.3, 1, 1)
+AMBER, CYAN = (1, 0.55, 0.05, 1), (0.1, 0.65, 1, 1)
+GREEN, VIOLET = (0.1, 0.9, 0.25, 1), (0.75, 0.3, 1, 1)
 _GRID_CELLS = 20
 
 
-class Overlays(Owner):
+class Overlays:
+    """Draws the lines of the debug views over one scene."""
+
     def __init__(self, gpu: Gpu, poser: Poser) -> None:
-        super().__init__()
         self._gpu = gpu
         self._poser = poser
 
     def draw(
-        self, look: DrawOptions, camera: Camera, clip_from_world: Floats, time: float, hidden: Bools
+        self,
+        options: DrawOptions,
+        camera: Camera,
+        clip_from_world: Floats,
+        time: float,
+        hidden: Bools,
     ) -> None:
-        if look.grid or look.view is View.GRID:
+        if options.grid or options.view is View.GRID:
             self._draw_lines(_grid(camera), clip_from_world, behind=0.3)
-        if look.view in LINE_VIEWS:
-            drawings = self._drawings(look.view, camera, time, hidden)
+        if options.view in LINE_VIEWS:
+            drawings = self._drawings(options.view, camera, time, hidden)
             vertices = np.concatenate([_coloured(*drawing) for drawing in drawings])
             # A skeleton lies inside its mesh, so it is as strong there as outside.
-            self._draw_lines(vertices, clip_from_world, 1 if look.view is View.SKELETON else 0.15)
+            behind = 1 if options.view is View.SKELETON else 0.15
+            self._draw_lines(vertices, clip_from_world, behind)
 
     def _drawings(
         self, view: View, camera: Camera, time: float, hidden: Bools
@@ -49,19 +56,19 @@ class Overlays(Owner):
         if view is View.SKELETON:
             rig, has_parent = self._skeleton
             worlds = rig.worlds(time).reshape(2, -1, 4, 4)
-            yield wires.bones(worlds, has_parent, camera.distance * 0.005), _AMBER
+            yield wires.bones(worlds, has_parent, camera.distance * 0.005), AMBER
         elif view is View.BOUNDS:
             bounds, moving = self._bounds
             bounds[moving] = self._poser.bounds((scene.instances[i] for i in moving), time)
             is_moving = np.isin(np.arange(len(bounds)), moving)
-            yield wires.boxes(bounds[~hidden & ~is_moving]), _CYAN
-            yield wires.boxes(bounds[~hidden & is_moving]), _AMBER
+            yield wires.boxes(bounds[~hidden & ~is_moving]), CYAN
+            yield wires.boxes(bounds[~hidden & is_moving]), AMBER
         elif view is View.COLLIDERS:
-            yield from zip(self._colliders, (_GREEN, _VIOLET), strict=True)
-            yield wires.joined(overlay.lines for overlay in scene.overlays), _AMBER
+            yield from zip(self._colliders, (GREEN, VIOLET), strict=True)
+            yield wires.joined(overlay.lines for overlay in scene.overlays), AMBER
         else:
-            yield wires.joined([wires.figure(scene.spawn)] if scene.spawn else []), _GREEN
-            yield wires.joined(wires.figure(seat, 0.8) for seat in scene.seats), _CYAN
+            yield wires.joined([wires.figure(scene.spawn)] if scene.spawn else []), GREEN
+            yield wires.joined(wires.figure(seat, 0.8) for seat in scene.seats), CYAN
 
     @cached_property
     def _skeleton(self) -> tuple[NodePoser, Ints]:
@@ -78,7 +85,7 @@ class Overlays(Owner):
 
     @cached_property
     def _colliders(self) -> list[Floats]:
-        """The solid ones, then the rest."""
+        """The line drawings of the solid colliders, then of the triggers."""
         shapes = self._poser.scene.colliders
         return [
             wires.joined(wires.collider(shape) for shape in shapes if shape.solid == solid)
@@ -86,7 +93,7 @@ class Overlays(Owner):
         ]
 
     def _draw_lines(self, vertices: Floats, clip_from_world: Floats, behind: float) -> None:
-        """`behind` is the strength of lines that a surface hides."""
+        """Draw coloured lines. Those that a surface hides get `behind` of their alpha."""
         if not len(vertices):
             return
         gpu = self._gpu
@@ -111,7 +118,7 @@ def _coloured(lines: Floats, colour: tuple[float, ...]) -> Floats:
 
 
 def _grid(camera: Camera) -> Floats:
-    """Cells of a power of ten metres that suits the camera, fading out; X is red and Z blue."""
+    """Build a fading floor grid, in a power of ten metres to suit the camera. X red, Z blue."""
     step = 10.0 ** math.floor(math.log10(max(camera.distance, abs(camera.position[1]), 1e-3) / 2.5))
     centre = np.array(camera.focal_point)
     lines = wires.grid(centre, step, _GRID_CELLS)

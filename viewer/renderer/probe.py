@@ -32,7 +32,7 @@ class ProbedAttributes(NamedTuple):
 
 
 class _Run(NamedTuple):
-    """Vertices that one call sends through a shader."""
+    """A range of a batch's vertices that one call sends through a shader."""
 
     batch: Batch
     first: int
@@ -48,7 +48,7 @@ class _Run(NamedTuple):
 def positions(
     renderer: Renderer, time: float, indices: Sequence[int] | None = None, eye: Floats | None = None
 ) -> list[Floats]:
-    """World positions from the vertex shader; for a sky, directions. Billboards face `eye`."""
+    """Read world positions (a sky's directions) from the vertex shader. Billboards face `eye`."""
     ctx = renderer.gpu.ctx
     found: dict[int, Floats] = {}
     wanted = _begin(renderer, time, indices, eye)
@@ -67,20 +67,20 @@ def positions(
 def surfaces(
     renderer: Renderer, time: float, indices: Sequence[int] | None = None
 ) -> list[ProbedAttributes]:
-    """UVs and colours from the fragment shader, which is run on one pixel for each vertex."""
+    """Read UVs and colours from the fragment shader, run on one pixel for each vertex."""
     ctx = renderer.gpu.ctx
     uvs: dict[int, Floats] = {}
     colours: dict[int, Floats] = {}
     wanted = _begin(renderer, time, indices, None)
     renderer.finish()
-    for run in _runs(renderer, wanted, Purpose.SURFACES):
+    for run in _runs(renderer, wanted, Purpose.ATTRIBUTES):
         size = min(run.size, _GRID_WIDTH), math.ceil(run.size / _GRID_WIDTH)
         with Owner() as scratch:
             outputs = [scratch.own(ctx.texture(size, 4, dtype="f4")) for _ in range(2)]
             framebuffer = scratch.own(ctx.framebuffer(outputs))
             framebuffer.use()
             framebuffer.clear()
-            array = run.batch.array(Purpose.SURFACES)
+            array = run.batch.array(Purpose.ATTRIBUTES)
             set_uniforms(array.program, probeGrid=(*size, run.first, run.vertices))
             array.render(moderngl.POINTS, run.vertices, run.first, run.copies)
             colour, uv = (np.frombuffer(t.read(), np.float32).reshape(-1, 4) for t in outputs)
@@ -93,10 +93,7 @@ def _begin(
     renderer: Renderer, time: float, indices: Sequence[int] | None, eye: Floats | None
 ) -> list[int]:
     eye = spawn_eye(renderer.scene) if eye is None else eye
-    block = pack_globals(
-        clip_from_world=_WORLD_IN_CLIP, view_from_world=np.eye(4), eye=eye, time=time
-    )
-    renderer.prepare(time, block)
+    renderer.prepare(time, pack_globals(_WORLD_IN_CLIP, np.eye(4), eye, time))
     return list(range(len(renderer.scene.instances)) if indices is None else indices)
 
 

@@ -1,4 +1,4 @@
-"""Putting a GL program together from a host, a stage and the defines that fit an instance."""
+"""Building GL programs: a built-in or translated shader, inside host.vert and host.frag."""
 
 from collections.abc import Iterator
 from enum import IntEnum, auto
@@ -19,7 +19,7 @@ TABLE_UNIT, OFFSETS_UNIT, FIRST_TEXTURE_UNIT = 0, 1, 2
 
 
 class Purpose(IntEnum):
-    """What the host makes of a stage's output. Each is a `FOR_…` branch in host.vert or .frag."""
+    """What a program outputs. Each is a `FOR_…` branch in host.vert or host.frag."""
 
     PICTURE = auto()
     PAINTED = auto()
@@ -35,7 +35,7 @@ class Purpose(IntEnum):
     OVERDRAW = auto()
     IDS = auto()
     POSITIONS = auto()
-    SURFACES = auto()
+    ATTRIBUTES = auto()
 
 
 class Shading(NamedTuple):
@@ -53,7 +53,7 @@ class Shading(NamedTuple):
 def shading_of(
     instance: Instance, shader: OwnShader | None, *, fogged: bool
 ) -> tuple[Shading, tuple[Texture | None, ...]]:
-    """How to shade an instance, by `shader` or else the built-in one, and with which textures."""
+    """Return an instance's Shading and textures, for `shader` or else the built-in one."""
     material, skin = instance.material, instance.skin
     cube = material.texture is not None and material.texture.faces == 6
     features = {

@@ -51,7 +51,7 @@ class Renderer(Owner):
     def __init__(
         self, gpu: Gpu, scene: Scene, shaders: Shaders = Shaders.OWN, progress: Progress = unwatched
     ) -> None:
-        """`progress` is called between uploads, so that a window can stay alive through them."""
+        """Upload the scene, calling `progress` between steps so that a window stays responsive."""
         super().__init__()
         self.gpu = gpu
         self.scene = scene
@@ -85,7 +85,7 @@ class Renderer(Owner):
             self.batches.append(self.own(batch))
             batch.array(Purpose.PICTURE)
         self._order = DrawOrder(self.poser, self._table, self.batches)
-        self._overlays = self.own(Overlays(gpu, self.poser))
+        self._overlays = Overlays(gpu, self.poser)
 
     def _batch_key(self, instance: Instance) -> BatchKey:
         material, shader = instance.material, self._runnable_shader(instance)
@@ -110,7 +110,7 @@ class Renderer(Owner):
         return shader if self._compiles[shader.program] else None
 
     def paint(self, colours: Floats | None) -> None:
-        """Cover each instance with a linear RGB colour, by the share in its fourth column."""
+        """Blend each instance towards a linear RGBA colour by its alpha. None turns this off."""
         self._painted = colours is not None
         if colours is not None:
             self._table.paint(colours)
@@ -120,7 +120,7 @@ class Renderer(Owner):
         camera: Camera,
         time: float,
         size: Size,
-        look: DrawOptions = PLAIN,
+        options: DrawOptions = PLAIN,
         *,
         only: Sequence[int] | None = None,
     ) -> None:
@@ -128,13 +128,13 @@ class Renderer(Owner):
 
         `only` names the instances to draw, in place of all that are not hidden.
         """
-        clip_from_world, draw_pass = self._begin(camera, time, size, look, only)
+        clip_from_world, draw_pass = self._begin(camera, time, size, options, only)
         self.gpu.ctx.enable_direct(raw.FRAMEBUFFER_SRGB)
-        if look.view in (View.SHADED, View.GRID):
+        if options.view in (View.SHADED, View.GRID):
             draw_pass(Purpose.PAINTED if self._painted else Purpose.PICTURE)
-        elif look.view in LINE_VIEWS:
+        elif options.view in LINE_VIEWS:
             draw_pass(Purpose.DIMMED)
-        elif look.view is View.WIREFRAME:
+        elif options.view is View.WIREFRAME:
             self.gpu.ctx.polygon_offset = (-1, -1)  # push surfaces back from their own edges
             draw_pass(Purpose.DIMMED)
             self.gpu.ctx.polygon_offset = (0, 0)
@@ -142,8 +142,8 @@ class Renderer(Owner):
             draw_pass(Purpose.WIREFRAME)
             self.gpu.ctx.wireframe = False
         else:
-            draw_pass(Purpose[look.view.name])
-        self._overlays.draw(look, camera, clip_from_world, time, self.hidden)
+            draw_pass(Purpose[options.view.name])
+        self._overlays.draw(options, camera, clip_from_world, time, self.hidden)
         self.gpu.ctx.disable_direct(raw.FRAMEBUFFER_SRGB)
         self.finish()
 
@@ -156,7 +156,7 @@ class Renderer(Owner):
         least_alpha: float = 0.05,
         only: Sequence[int] | None = None,
     ) -> Ints:
-        """(h, w): the instance seen at each pixel, or −1. Fainter blending is seen through."""
+        """Return the (h, w) instance index at each pixel, or −1. Fainter blending is skipped."""
         with Target(self.gpu, size, data=1) as target:
             target.clear()
             for batch in self.batches:
@@ -174,16 +174,16 @@ class Renderer(Owner):
         self._globals.bind_to_uniform_block(0)
         self._table.texture.use(programs.TABLE_UNIT)
 
-    def bind(self, batch: Batch, purpose: Purpose, look: DrawOptions = PLAIN) -> None:
+    def bind(self, batch: Batch, purpose: Purpose, options: DrawOptions = PLAIN) -> None:
         """Bind a batch's textures."""
         if purpose is Purpose.VAT or batch.reads_offsets:
             self._table.offsets().use(programs.OFFSETS_UNIT)
-        filtering = batch, look.anisotropy, look.mips
+        filtering = batch, options.anisotropy, options.mips
         if filtering not in self._bindings:
             key = batch.key
             cubes = [kind == "samplerCube" for _, kind in key.shading.samplers]
             textures = list(map(self._textures.get, key.textures, cubes))
-            self._bindings[filtering] = textures, self._textures.sampler(key.sampler, look)
+            self._bindings[filtering] = textures, self._textures.sampler(key.sampler, options)
         textures, sampler = self._bindings[filtering]
         for unit, texture in enumerate(textures, programs.FIRST_TEXTURE_UNIT):
             texture.use(unit)
@@ -192,24 +192,22 @@ class Renderer(Owner):
                 sampler.use(unit)
 
     def finish(self) -> None:
-        """Leave the state that moderngl and Dear ImGui expect."""
+        """Restore the GL state that moderngl and Dear ImGui expect."""
         apply_state(self.gpu, _NEUTRAL)
 
     def _begin(
-        self, camera: Camera, time: float, size: Size, look: DrawOptions, only: Sequence[int] | None
+        self,
+        camera: Camera,
+        time: float,
+        size: Size,
+        options: DrawOptions,
+        only: Sequence[int] | None,
     ) -> tuple[Floats, Callable[[Purpose], None]]:
-        """Set up a frame. Gives its matrix, and a function that draws the scene once."""
+        """Set up a frame. Return its clip matrix, and a function that draws the scene once."""
         view_from_world, eye = camera.view_from_world(), np.array(camera.position, float)
-        planes = self._clip_planes(camera, look)
+        planes = self._clip_planes(camera, options)
         clip_from_world = camera.clip_from_view(size[0] / size[1], *planes) @ view_from_world
-        block = pack_globals(
-            clip_from_world=clip_from_world,
-            view_from_world=view_from_world,
-            eye=eye,
-            time=time,
-            size=size,
-            fog=self.scene.fog,
-        )
+        block = pack_globals(clip_from_world, view_from_world, eye, time, size, self.scene.fog)
         self.prepare(time, block)
         order = self._order
         shown = (
@@ -224,24 +222,24 @@ class Renderer(Owner):
                 key = batch.key
                 if current != batch.state_key:
                     current = batch.state_key
-                    state = _state_for(purpose, key.state, look)
+                    state = _state_for(purpose, key.state, options)
                     apply_state(self.gpu, state, mirrored=key.mirrored)
-                self.bind(batch, purpose, look)
+                self.bind(batch, purpose, options)
                 batch.draw(purpose, ranks)
 
         return clip_from_world, draw_pass
 
-    def _clip_planes(self, camera: Camera, look: DrawOptions) -> tuple[float, float]:
-        if look.depth is Depth.HEADSET:
+    def _clip_planes(self, camera: Camera, options: DrawOptions) -> tuple[float, float]:
+        if options.depth is Depth.HEADSET:
             return headset.NEAR_PLANE, headset.FAR_PLANE
         # With clip control the near plane costs no precision; without, precision scales with it.
         near = 0.01 if self.gpu.has_clip_control else headset.NEAR_PLANE
         return min(near, camera.distance / 20), np.inf
 
 
-def _state_for(purpose: Purpose, state: RenderState, look: DrawOptions) -> RenderState:
+def _state_for(purpose: Purpose, state: RenderState, options: DrawOptions) -> RenderState:
     if purpose is Purpose.OVERDRAW:
         state = replace(_OVERDRAW, cull=state.cull)
     elif purpose not in _KEEPS_BLENDING:
         state = RenderState(cull=state.cull, depth_test=state.depth_test)
-    return state if look.cull else replace(state, cull=False)
+    return state if options.cull else replace(state, cull=False)

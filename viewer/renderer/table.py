@@ -31,11 +31,13 @@ _PALETTE_REACH = 4 * 256  # slots that a translated shader may read from the sta
 
 
 class Slot(IntEnum):
+    """Where each field lies in an object's record, counted in slots."""
+
     WORLD = 0  # four columns
     LINKS = 4  # ints: index of the instance, address of its palette
     COLOUR = 5
     UV_ROWS = 6  # two rows
-    SURFACE = 8  # lightmap gain, alpha cutoff
+    GAIN_AND_CUTOFF = 8  # lightmap gain, alpha cutoff
     LIGHTMAP_UV = 9  # scale, offset
     PAINT = 10
     MORPH = 11
@@ -62,6 +64,8 @@ def block_layout(shader: OwnShader) -> tuple[BlockSlots, ...]:
 
 
 class ObjectTable(Owner):
+    """The texture of per-object records and joint palettes, and the code that animates it."""
+
     def __init__(self, gpu: Gpu, poser: Poser) -> None:
         super().__init__()
         self._gpu = gpu
@@ -126,7 +130,7 @@ class ObjectTable(Owner):
         for each, record, template in zip(instances, self.records.tolist(), templates, strict=True):
             self._slots[record : record + len(template)] = template
             if light := each.lightmap:
-                self._slots[record + Slot.SURFACE, :3] = light.gain
+                self._slots[record + Slot.GAIN_AND_CUTOFF, :3] = light.gain
                 self._slots[record + Slot.LIGHTMAP_UV] = (*light.scale, *light.offset)
         self._write_matrices(self.records, poser.start[self._nodes])
         palettes = [self.palettes[each.skin] if each.skin else 0 for each in instances]
@@ -160,14 +164,14 @@ class ObjectTable(Owner):
         return self._offset_blocks[id(offsets)][0]
 
     def _prepare_rig(self, poser: Poser, skins: list[Skin]) -> None:
-        """One rig poses the joints of every moving skin, then the nodes that carry instances."""
+        """Build one rig for the joints of every moving skin, then the nodes with instances."""
         nodes = np.concatenate([*(skin.joints for skin in skins), self._nodes[self._carried]])
         self._rig = poser.rig(nodes) if len(nodes) else None
         binds = [skin.inverse_binds for skin in skins]
         self._inverse_binds = np.concatenate([np.empty((0, 4, 4)), *binds])
 
     def _prepare_morphs(self) -> None:
-        """A TrackSet has one width, so instances are grouped by their number of targets."""
+        """Group morph tracks by their number of targets, since a TrackSet has one width."""
         by_targets: dict[int, list[int]] = {}
         for index in self._morphed:
             by_targets.setdefault(_morph_count(self._instances[index]), []).append(index)
@@ -216,11 +220,11 @@ class ObjectTable(Owner):
         self.texture.write(self._slots)
 
     def matrices(self, addresses: Ints) -> Floats:
-        """The matrices now stored at these addresses, as the shader sees them."""
+        """Return the matrices stored at these addresses, as the shader sees them."""
         return self._slots[addresses[:, None] + np.arange(4)].swapaxes(1, 2)
 
     def offsets(self) -> moderngl.Texture:
-        """Morph and VAT offsets. Made on first use, since a home's own shaders bring theirs."""
+        """Return the texture of morph and VAT offsets, made on first use: own shaders need none."""
         if self._offsets is None:
             texels = _whole_rows(self._offset_count + 1)
             for address, offsets in self._offset_blocks.values():
@@ -242,7 +246,7 @@ class ObjectTable(Owner):
 
 
 def _whole_rows(slots: int) -> Floats:
-    """At least so many empty slots."""
+    """Allocate at least so many zeroed slots, rounded up to whole rows of the texture."""
     return np.zeros((math.ceil(slots / TABLE_WIDTH) * TABLE_WIDTH, 4), np.float32)
 
 
@@ -252,7 +256,7 @@ def _morph_count(instance: Instance) -> int:
 
 
 def _vat_clock(vat: Vat) -> tuple[float, float, float, float]:
-    """Rate and frames a second stay apart, so that the shader rounds as the headset's does."""
+    """Pack a VAT's timing. Rate and frame rate stay apart, to round as the headset does."""
     first_row = min(max(vat.first_row, -(1 << 24)), 1 << 24)
     rate = vat.rate if vat.rate > 0 else 1
     return vat.time_offset, rate, 30 / max(vat.skip, 1), first_row
@@ -263,7 +267,7 @@ def _material_record(material: Material) -> Floats:
     record = np.zeros((Slot.OWN_BLOCKS + sum(block.slots for block in layout), 4), np.float32)
     record[Slot.COLOUR] = material.colour
     record[Slot.UV_ROWS : Slot.UV_ROWS + 2, :3] = material.uv_transform
-    record[Slot.SURFACE, 3] = material.alpha_cutoff or 0
+    record[Slot.GAIN_AND_CUTOFF, 3] = material.alpha_cutoff or 0
     for binding, first, _ in layout:
         assert material.shader
         data = np.frombuffer(material.shader.blocks[binding], np.uint8)

@@ -32,6 +32,8 @@ Levels = list[list[Array]]  # by level, then by face
 
 
 class GpuTextures(Owner):
+    """A scene's uploaded textures and samplers."""
+
     def __init__(
         self, gpu: Gpu, textures: Iterable[Texture], findings: list[Finding], progress: Progress
     ) -> None:
@@ -55,21 +57,21 @@ class GpuTextures(Owner):
                 self._uploaded[texture] = self._upload(texture, levels.result())
 
     def get(self, texture: Texture | None, cube: bool) -> raw.AnyTexture:
-        """White stands in for a texture that is missing, damaged or of the wrong kind."""
+        """Return the uploaded texture, or white if it is missing, damaged or of the wrong kind."""
         if texture in self._uploaded and (texture.faces == 6) == cube:
             return self._uploaded[texture]
         return self._white_cube if cube else self._white
 
-    def sampler(self, sampler: Sampler, look: DrawOptions) -> moderngl.Sampler:
-        key = sampler, look.anisotropy, look.mips
+    def sampler(self, sampler: Sampler, options: DrawOptions) -> moderngl.Sampler:
+        key = sampler, options.anisotropy, options.mips
         if key not in self._samplers:
             made = self._samplers[key] = self.own(self._gpu.ctx.sampler())
             made.filter = (
-                moderngl.LINEAR_MIPMAP_LINEAR if look.mips else moderngl.LINEAR,
+                moderngl.LINEAR_MIPMAP_LINEAR if options.mips else moderngl.LINEAR,
                 moderngl.NEAREST if sampler.nearest else moderngl.LINEAR,
             )
-            if look.anisotropy > 1 and not sampler.nearest:
-                made.anisotropy = look.anisotropy
+            if options.anisotropy > 1 and not sampler.nearest:
+                made.anisotropy = options.anisotropy
             self._gpu.raw.set_wrap(made, _WRAPS[sampler.wrap_u], _WRAPS[sampler.wrap_v])
         return self._samplers[key]
 
@@ -97,7 +99,7 @@ class GpuTextures(Owner):
 
 
 def _is_whole_astc_chain(texture: Texture) -> bool:
-    """Drivers cannot make the mips of a compressed texture."""
+    """Whether it is ASTC with its own mips, which drivers cannot make for compressed data."""
     return texture.encoding is Encoding.ASTC and texture.faces == 1 and len(texture.levels) > 1
 
 
@@ -111,7 +113,7 @@ def _decode_levels(texture: Texture) -> Levels:
 
 
 def _decode_ahead(textures: list[Texture]) -> Iterator[tuple[Texture, Future[Levels]]]:
-    """Keep every core decoding, but only so far ahead that few pictures are in memory at once."""
+    """Decode textures on every core, only so far ahead that few are in memory at once."""
     workers = min(os.cpu_count() or 1, 8)
     with ThreadPoolExecutor(workers) as pool:
         pending: deque[tuple[Texture, Future[Levels]]] = deque()

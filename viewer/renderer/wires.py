@@ -1,4 +1,4 @@
-"""Line drawings of what has no surface. Each is an array (n, 2, 3) of segments in world space."""
+"""Line shapes for the debug views. Each is an array (n, 2, 3) of segments in world space."""
 
 import math
 from collections.abc import Iterable
@@ -49,7 +49,7 @@ def collider(shape: Collider) -> Floats:
 
 
 def figure(place: Place, height: float = EYE_HEIGHT) -> Floats:
-    """A ring on the floor with an arrow ahead, and a pole that stops short of the eye."""
+    """Mark a spawn or seat: a ring on the floor, an arrow ahead, and a pole nearly to the eye."""
     cos, sin = math.cos(place.yaw), math.sin(place.yaw)
     turn = np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
     pole = np.array([[(0, 0, 0), (0, height - 0.15, 0)]])
@@ -57,7 +57,7 @@ def figure(place: Place, height: float = EYE_HEIGHT) -> Floats:
 
 
 def bones(worlds: Floats, has_parent: Ints, reach: float) -> Floats:
-    """From (2, n, 4, 4) matrices of joints and their parents: links, and a cross at each joint."""
+    """Draw links, and a cross at each joint, from (2, n, 4, 4) matrices of joints and parents."""
     joints, parents = worlds[..., :3, 3]
     arms = np.stack([-np.eye(3), np.eye(3)], axis=1) * reach
     crosses = (joints[:, None, None] + arms).reshape(-1, 2, 3)
@@ -65,7 +65,7 @@ def bones(worlds: Floats, has_parent: Ints, reach: float) -> Floats:
 
 
 def grid(centre: Floats, step: float, cells: int) -> Floats:
-    """One short segment for each side of each cell on the floor, so that they can fade."""
+    """Draw a floor grid with a segment for each cell's edge, so that it can fade."""
     ticks = np.arange(-cells, cells + 1.0)
     x, z = (axis.ravel() for axis in np.meshgrid(ticks, ticks))
     corners = np.column_stack([x + round(centre[0] / step), 0 * x, z + round(centre[2] / step)])

@@ -26,7 +26,7 @@ void shaderMain() {
     colour.rgb *= sampled_lightmap(varying_lightmapUv, light).rgb;
 #endif
 #ifdef CUT_OUT
-    if (colour.a < recordFloats(SURFACE).a) discard;
+    if (colour.a < recordFloats(GAIN_AND_CUTOFF).a) discard;
 #endif
 #ifdef FOGGED
     vec4 fog = globalFloats(FOG_COLOUR);

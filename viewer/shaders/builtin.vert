@@ -36,7 +36,7 @@ void shaderMain() {
     varying_direction = position;
 #ifdef LIGHTMAPPED
     varying_lightmapUv = lightmapUv();
-    varying_colour.rgb *= recordFloats(SURFACE).rgb;
+    varying_colour.rgb *= recordFloats(GAIN_AND_CUTOFF).rgb;
 #else
     varying_lightmapUv = vec2(0);
 #endif

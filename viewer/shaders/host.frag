@@ -14,7 +14,7 @@ const float FAINT = 0.2;
 vec4 shaderColour = vec4(0);
 vec2 sampledUv = vec2(0);
 
-#ifdef FOR_SURFACES
+#ifdef FOR_ATTRIBUTES
 layout(location = 1) out vec4 resultUv;
 // With white for every texel, the output is all that multiplies the textures.
 #define PROBED(texel) vec4(1)
@@ -51,7 +51,7 @@ void main() {
     if (shaderColour.a < FAINT) discard;
 #endif
 
-#if defined(FOR_SURFACES)
+#if defined(FOR_ATTRIBUTES)
     resultUv = vec4(sampledUv, 0, 1);
 #elif defined(FOR_IDS)
 #ifdef BLENDED
@@ -80,7 +80,7 @@ void main() {
 #elif defined(FOR_ALPHA)
     result = vec4(fromSrgb(vec3(clamp(shaderColour.a, 0.0, 1.0))), 1);
 #elif defined(FOR_LIGHTMAP) && defined(LIGHTMAPPED)
-    result = vec4(texture(texture_lightmap, host_value.xy).rgb * recordFloats(SURFACE).rgb, 1);
+    result = vec4(texture(texture_lightmap, host_value.xy).rgb * recordFloats(GAIN_AND_CUTOFF).rgb, 1);
 #elif defined(FOR_LIGHTMAP)
     result = vec4(NEUTRAL * relief(), 1);
 #elif defined(FOR_DEPTH)

@@ -28,7 +28,7 @@ void main() {
 #if defined(FOR_POSITIONS)
     // The probe's camera puts world z in w, since some shaders overwrite z.
     host_value = vec4(gl_Position.xyw, 1);
-#elif defined(FOR_SURFACES)
+#elif defined(FOR_ATTRIBUTES)
     int index = gl_VertexID - probeGrid.z + gl_InstanceID * probeGrid.w;
     vec2 pixel = vec2(index % probeGrid.x, index / probeGrid.x) + 0.5;
     gl_Position = vec4(pixel / vec2(probeGrid.xy) * 2.0 - 1.0, 0.5, 1);

@@ -1,4 +1,4 @@
-"""The window's loop: wait, take in what happened, draw."""
+"""The window's main loop: wait for input or background results, then draw."""
 
 import time
 from pathlib import Path
@@ -18,24 +18,27 @@ from hslview.viewer.window.system.native import NativeWindow
 from hslview.viewer.window.system.sound import Ambience
 from hslview.viewer.window.toolkit import theme, widgets
 
+_SMOOTH = DrawOptions(samples=4, anisotropy=16)
 _SHORTEST_FRAME = 1 / 144  # where the driver ignores vsync
 _AWAKE_SECONDS = 0.5  # after any input, so that tooltips can appear
 _SETTLING_FRAMES = 3  # Dear ImGui sizes some things from the frame before
-_BUSY_NAP, _IDLE_NAP = 0.03, 0.25
+_BUSY_WAIT, _IDLE_WAIT = 0.03, 0.25
 _FRAME_DURING_UPLOAD = 0.1
 _LONGEST_STEP = 0.25  # of the clock and the camera: a stall must not throw either far
 
 
 class App(Owner):
+    """Owns the window's session, viewport and interface, and runs their loop."""
+
     def __init__(self, window: NativeWindow, view: ViewState, shot: Shot, *, watch: bool) -> None:
         super().__init__()
         self.window = window
         self.gpu = Gpu(window.ctx)
-        self.usual = PLAIN if self.gpu.is_software else DrawOptions(samples=4, anisotropy=16)
+        self.default_options = PLAIN if self.gpu.is_software else _SMOOTH
         self._gui = self.own(GuiRenderer(self.gpu))
-        self._viewport = self.own(Viewport(self.gpu, shot.shaders, self._live_on))
+        self._viewport = self.own(Viewport(self.gpu, shot.shaders, self._draw_during_upload))
         self.session = Session(view, self._viewport, shot.shaders, watch)
-        self.controls = Controls(window, self.session, self._viewport, self.usual)
+        self.controls = Controls(window, self.session, self._viewport, self.default_options)
         self._interface = PanelArrangement(self.controls, self._gui)
         self._ambience = self.own(Ambience())
         window.on_drop = self.session.open
@@ -45,22 +48,22 @@ class App(Owner):
         self._flying = self._was_moving = False
 
     def start(self, opened: Opened, shot: Shot) -> None:
-        width, height = (side / self.window.scale for side in self.window.pixels)
+        width, height = (length / self.window.scale for length in self.window.pixels)
         two = opened.has_two_panes
         self.session.aspect = pane_aspect(width, height, self.session.view.mode.layout, two)
         self.session.start(opened, shot)
 
     def run(self) -> None:
         while not self.window.is_closing:
-            self.turn()
+            self.tick()
 
-    def turn(self) -> None:
-        """Wait for a reason to draw, but not for long, and draw if there is one."""
+    def tick(self) -> None:
+        """Run the loop once: wait briefly for input or results, and draw if anything changed."""
         session = self.session
         if self._wants_frame():
-            self._listen(max(self._last_frame + _SHORTEST_FRAME - time.monotonic(), 0))
+            self._wait_for_input(max(self._last_frame + _SHORTEST_FRAME - time.monotonic(), 0))
         else:
-            self._listen(_BUSY_NAP if session.background.busy else _IDLE_NAP)
+            self._wait_for_input(_BUSY_WAIT if session.background.busy else _IDLE_WAIT)
         if session.update() | self.controls.dialogs.poll():
             self._frames_due = _SETTLING_FRAMES
             self._viewport.keep_only(session.opened.scenes if session.opened else [])
@@ -73,7 +76,7 @@ class App(Owner):
         self.controls.dialogs.close()
         super().release()
 
-    def _listen(self, seconds: float) -> None:
+    def _wait_for_input(self, seconds: float) -> None:
         if self.window.wait(seconds):
             self._frames_due = _SETTLING_FRAMES
             self._awake_until = time.monotonic() + _AWAKE_SECONDS
@@ -82,10 +85,10 @@ class App(Owner):
         awake = self._frames_due > 0 or time.monotonic() < self._awake_until
         return self.window.visible and (awake or self._flying or self.session.playing)
 
-    def _live_on(self, stage: str, done: int, total: int) -> None:
-        """An upload must run on this thread, so it lends it back for a frame now and then."""
+    def _draw_during_upload(self, activity: str, done: int, total: int) -> None:
+        """Draw a frame now and then during an upload, which must run on this thread."""
         if time.monotonic() - self._last_frame > _FRAME_DURING_UPLOAD:
-            self._listen(0)
+            self._wait_for_input(0)
             self._interface.uploading = done / max(total, 1)
             self.draw_frame()
             self._interface.uploading = None

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -18,7 +18,7 @@ from hslview.viewer.renderer.canvas import panes
 from hslview.viewer.settings import DrawOptions, View
 from hslview.viewer.terminal import show
 from hslview.viewer.window.drawing.viewport import Area, Viewport
-from hslview.viewer.window.keys import BINDINGS, FLY, Action
+from hslview.viewer.window.keys import FLY, Action
 from hslview.viewer.window.state.reproduction import command_for
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.system.dialogs import Dialogs
@@ -27,12 +27,12 @@ from hslview.viewer.window.system.native import NativeWindow
 _KEY_NAMES = {"Esc": "escape", "[": "left_bracket", "]": "right_bracket", ".": "period"}
 _KEY_NAMES |= {name: f"{name.lower()}_arrow" for name in ("Left", "Right", "Up")}
 _KEY_NAMES |= {digit: f"_{digit}" for digit in "137"}
-_HURRY = 4  # times as fast, with Shift
+_SHIFT_SPEED = 4  # times as fast, with Shift
 
 
 @dataclass
-class Showing:
-    """Which parts of the interface are out."""
+class VisibleParts:
+    """Which optional parts of the interface are visible."""
 
     panels: bool = True
     help: bool = False
@@ -49,20 +49,24 @@ class Command(NamedTuple):
 
 
 class Controls:
+    """Binds each Action to a Command, and runs those whose keys are pressed."""
+
     def __init__(
-        self, window: NativeWindow, session: Session, viewport: Viewport, usual: DrawOptions
+        self,
+        window: NativeWindow,
+        session: Session,
+        viewport: Viewport,
+        default_options: DrawOptions,
     ) -> None:
         self.session = session
         self.viewport = viewport
-        self.showing = Showing()
+        self.showing = VisibleParts()
         self.dialogs = Dialogs()
         self.area: Area | None = None  # of the picture, as last laid out
         self._window = window
-        self._usual = usual
-        self.commands = self._of_the_view() | self._of_meshes() | self._of_the_window()
-        self._chords = [
-            (*_chord(name), binding) for binding in BINDINGS.values() for name in binding.keys
-        ]
+        self._default_options = default_options
+        self.commands = self._view_commands() | self._mesh_commands() | self._window_commands()
+        self._chords = [(*_chord(name), each) for each in self.commands for name in each.value.keys]
 
     def run(self, action: Action) -> None:
         if self.commands[action].enabled():
@@ -72,37 +76,33 @@ class Controls:
         try:
             work()
         except HslviewError as error:
-            self.session.complain(str(error))
+            self.session.show_error(str(error))
 
     def read_keys(self, seconds: float) -> bool:
-        """Act on this frame's keys. True while one that flies is held."""
+        """Act on this frame's keys. Return True while a flying key is held."""
         io = imgui.get_io()
         typing = io.want_text_input or self.showing.search
         if typing or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
             return False
-        for key, modifiers, binding in self._chords:
-            if io.key_mods == modifiers and imgui.is_key_pressed(key, binding.repeats):
-                assert binding.action
-                self.run(binding.action)
+        for key, modifiers, action in self._chords:
+            if io.key_mods == modifiers and imgui.is_key_pressed(key, action.value.repeats):
+                self.run(action)
         held = [way for name, way in FLY.items() if imgui.is_key_down(_chord(name)[0])]
         if not held or io.key_ctrl:
             return False
         x, y, z = np.sum(held, axis=0)
-        self.session.view.navigator.fly((x, y, z), seconds * (_HURRY if io.key_shift else 1))
+        self.session.view.navigator.fly((x, y, z), seconds * (_SHIFT_SPEED if io.key_shift else 1))
         return True
 
-    def _of_the_view(self) -> dict[Action, Command]:
+    def _view_commands(self) -> dict[Action, Command]:
         session = self.session
         view, clock = session.view, session.view.clock
 
         def toggle_flying() -> None:
             view.navigator.flying ^= True
 
-        def toggle_grid() -> None:
-            view.look = replace(view.look, grid=not view.look.grid)
-
         def debug_view(kind: View) -> Command:
-            return Command(partial(view.toggle_view, kind), is_on=lambda: view.look.view is kind)
+            return Command(partial(view.toggle_view, kind), is_on=lambda: view.options.view is kind)
 
         return {
             Action.ORBIT: Command(toggle_flying, is_on=lambda: not view.navigator.flying),
@@ -122,10 +122,10 @@ class Controls:
             Action.NEXT_VIEW: Command(view.next_view),
             Action.WIREFRAME: debug_view(View.WIREFRAME),
             Action.LIGHTMAP: debug_view(View.LIGHTMAP),
-            Action.GRID: Command(toggle_grid, is_on=lambda: view.look.grid),
+            Action.GRID: Command(view.toggle_grid, is_on=lambda: view.options.grid),
         }
 
-    def _of_meshes(self) -> dict[Action, Command]:
+    def _mesh_commands(self) -> dict[Action, Command]:
         session = self.session
 
         def has_selection() -> bool:
@@ -154,7 +154,7 @@ class Controls:
             Action.SEARCH: Command(search, lambda: session.opened),
         }
 
-    def _of_the_window(self) -> dict[Action, Command]:
+    def _window_commands(self) -> dict[Action, Command]:
         session, showing = self.session, self.showing
 
         def can_save() -> bool:
@@ -187,7 +187,7 @@ class Controls:
         self.dialogs.ask_for_output(Path.cwd() / f"{self._stem()}.v205.apk", save)
 
     def _screenshot(self) -> None:
-        """The picture as `--output` would write it: labelled, without panels or selection."""
+        """Save the picture as `--output` would: labelled, without panels or selection."""
         session = self.session
         assert session.opened and self.area
         pixels = self.viewport.read(session, self.area)
@@ -200,8 +200,8 @@ class Controls:
         session.tell(f"Wrote {path}")
 
     def _copy_view(self) -> None:
-        width, height = (round(side / self._window.scale) for side in self._window.pixels)
-        line = command_for(self.session, (width, height), self._usual)
+        width, height = (round(length / self._window.scale) for length in self._window.pixels)
+        line = command_for(self.session, (width, height), self._default_options)
         imgui.set_clipboard_text(line.encode(errors="replace").decode())
         show(line)
         sys.stdout.flush()
@@ -222,13 +222,14 @@ class Controls:
 
 
 def _switch(owner: object, name: str) -> Command:
+    """Make a command that toggles a boolean attribute."""
     return Command(
         lambda: setattr(owner, name, not getattr(owner, name)), is_on=lambda: getattr(owner, name)
     )
 
 
 def _chord(written: str) -> tuple[imgui.Key, int]:
-    """Such as "Ctrl+S"."""
+    """Parse a shortcut such as "Ctrl+S" into Dear ImGui's key and modifier mask."""
     *modifiers, name = written.split("+")
     mask = sum(imgui.Key[f"mod_{each.lower()}"].value for each in modifiers)
     return imgui.Key[_KEY_NAMES.get(name, name.lower())], mask

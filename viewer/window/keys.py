@@ -1,59 +1,9 @@
 """The one table of keys, behind the handlers, the help on H, the menus and the manual."""
 
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple
 
 from hslview.viewer.settings import Point
-
-
-class Action(Enum):
-    ORBIT = auto()
-    RESET_VIEW = auto()
-    FRONT = auto()
-    RIGHT = auto()
-    TOP = auto()
-    PLAY = auto()
-    STEP_BACK = auto()
-    STEP_ON = auto()
-    REWIND = auto()
-    SLOWER = auto()
-    FASTER = auto()
-    MUTE = auto()
-    NEXT_FINDING = auto()
-    NEXT_MESH = auto()
-    PREVIOUS_MESH = auto()
-    FRAME = auto()
-    HIDE = auto()
-    SOLO = auto()
-    SHOW_ALL = auto()
-    SEARCH = auto()
-    NEXT_LAYOUT = auto()
-    FLIP = auto()
-    NEXT_VIEW = auto()
-    WIREFRAME = auto()
-    LIGHTMAP = auto()
-    GRID = auto()
-    AXES = auto()
-    STATISTICS = auto()
-    METADATA = auto()
-    PANELS = auto()
-    OPEN = auto()
-    RELOAD = auto()
-    SAVE_COOK = auto()
-    SCREENSHOT = auto()
-    COPY_VIEW = auto()
-    HELP = auto()
-    FULL_SCREEN = auto()
-    BACK = auto()
-    QUIT = auto()
-
-
-class Binding(NamedTuple):
-    keys: tuple[str, ...]  # alternatives
-    about: str
-    action: Action | None = None  # None for the mouse, and for keys that act while held
-    repeats: bool = False
-
 
 # Right, up and ahead.
 FLY: dict[str, Point] = {
@@ -65,65 +15,74 @@ FLY: dict[str, Point] = {
     "E": (0, 1, 0),
 }
 
-KEYS: dict[str, tuple[Binding, ...]] = {
-    "Camera": (
-        Binding(("W A S D",), "Fly; faster with Shift"),
-        Binding(("Q", "E"), "Fly down, up"),
-        Binding(("Drag",), "Look around, or orbit"),
-        Binding(("Middle drag",), "Pan; so does a drag with Shift"),
-        Binding(("Wheel",), "Set the flying speed, or zoom the orbit"),
-        Binding(("O",), "Switch between flying and orbiting", Action.ORBIT),
-        Binding(("Enter",), "Reset the view", Action.RESET_VIEW),
-        Binding(("1",), "Look from the front", Action.FRONT),
-        Binding(("3",), "Look from the right", Action.RIGHT),
-        Binding(("7",), "Look from the top", Action.TOP),
-    ),
-    "Time": (
-        Binding(("Space",), "Play or pause", Action.PLAY),
-        Binding(("Left",), "Step back a frame", Action.STEP_BACK, repeats=True),
-        Binding(("Right",), "Step on a frame", Action.STEP_ON, repeats=True),
-        Binding(("Home",), "Go to the start", Action.REWIND),
-        Binding(("[",), "Play slower", Action.SLOWER),
-        Binding(("]",), "Play faster", Action.FASTER),
-        Binding(("Ctrl+M",), "Mute the home's sound", Action.MUTE),
-    ),
-    "Meshes": (
-        Binding(("Click",), "Select in both panes; twice to frame"),
-        Binding(("N",), "Go to the next finding", Action.NEXT_FINDING),
-        Binding(("Tab",), "Select the next mesh", Action.NEXT_MESH, repeats=True),
-        Binding(("Shift+Tab",), "Select the previous mesh", Action.PREVIOUS_MESH, repeats=True),
-        Binding((".",), "Frame the selection", Action.FRAME),
-        Binding(("Delete",), "Hide or show the selection", Action.HIDE),
-        Binding(("I",), "Solo the selection", Action.SOLO),
-        Binding(("U",), "Show every mesh", Action.SHOW_ALL),
-        Binding(("Ctrl+F",), "Search the meshes", Action.SEARCH),
-    ),
-    "Picture": (
-        Binding(("C",), "Next layout", Action.NEXT_LAYOUT),
-        Binding(("B",), "Flip between A and B", Action.FLIP),
-        Binding(("V",), "Next debug view", Action.NEXT_VIEW),
-        Binding(("F",), "Wireframe", Action.WIREFRAME),
-        Binding(("L",), "Lightmaps alone", Action.LIGHTMAP),
-        Binding(("G",), "Grid", Action.GRID),
-        Binding(("X",), "Axes", Action.AXES),
-        Binding(("Z",), "Frame statistics", Action.STATISTICS),
-        Binding(("M",), "Scene summary", Action.METADATA),
-        Binding(("T",), "Fold or unfold the panels", Action.PANELS),
-    ),
-    "Files and window": (
-        Binding(("Ctrl+O",), "Open a home", Action.OPEN),
-        Binding(("Up",), "Reload", Action.RELOAD),
-        Binding(("Ctrl+S",), "Save the cook", Action.SAVE_COOK),
-        Binding(("F12", "P"), "Save a screenshot", Action.SCREENSHOT),
-        Binding(("Ctrl+C",), "Copy this view as a command line", Action.COPY_VIEW),
-        Binding(("H",), "Help", Action.HELP),
-        Binding(("F11",), "Full screen", Action.FULL_SCREEN),
-        Binding(("Esc",), "Close the help, else deselect, else quit", Action.BACK),
-        Binding(("Ctrl+Q",), "Quit", Action.QUIT),
-    ),
-}
+_CAMERA, _TIME, _MESHES, _PICTURE = "Camera", "Time", "Meshes", "Picture"
+_FILES = "Files and window"
 
-BINDINGS = {each.action: each for group in KEYS.values() for each in group if each.action}
+
+class Binding(NamedTuple):
+    group: str
+    keys: tuple[str, ...]  # alternatives
+    about: str
+    repeats: bool = False
+
+
+class Action(Enum):
+    """A row of the table. `controls` has a command for each, except the mouse's and flying's."""
+
+    FLY = Binding(_CAMERA, ("W A S D",), "Fly; faster with Shift")
+    FLY_VERTICALLY = Binding(_CAMERA, ("Q", "E"), "Fly down, up")
+    DRAG = Binding(_CAMERA, ("Drag",), "Look around, or orbit")
+    PAN = Binding(_CAMERA, ("Middle drag",), "Pan; so does a drag with Shift")
+    WHEEL = Binding(_CAMERA, ("Wheel",), "Set the flying speed, or zoom the orbit")
+    ORBIT = Binding(_CAMERA, ("O",), "Switch between flying and orbiting")
+    RESET_VIEW = Binding(_CAMERA, ("Enter",), "Reset the view")
+    FRONT = Binding(_CAMERA, ("1",), "Look from the front")
+    RIGHT = Binding(_CAMERA, ("3",), "Look from the right")
+    TOP = Binding(_CAMERA, ("7",), "Look from the top")
+
+    PLAY = Binding(_TIME, ("Space",), "Play or pause")
+    STEP_BACK = Binding(_TIME, ("Left",), "Step back a frame", repeats=True)
+    STEP_ON = Binding(_TIME, ("Right",), "Step on a frame", repeats=True)
+    REWIND = Binding(_TIME, ("Home",), "Go to the start")
+    SLOWER = Binding(_TIME, ("[",), "Play slower")
+    FASTER = Binding(_TIME, ("]",), "Play faster")
+    MUTE = Binding(_TIME, ("Ctrl+M",), "Mute the home's sound")
+
+    CLICK = Binding(_MESHES, ("Click",), "Select in both panes; twice to frame")
+    NEXT_FINDING = Binding(_MESHES, ("N",), "Go to the next finding")
+    NEXT_MESH = Binding(_MESHES, ("Tab",), "Select the next mesh", repeats=True)
+    PREVIOUS_MESH = Binding(_MESHES, ("Shift+Tab",), "Select the previous mesh", repeats=True)
+    FRAME = Binding(_MESHES, (".",), "Frame the selection")
+    HIDE = Binding(_MESHES, ("Delete",), "Hide or show the selection")
+    SOLO = Binding(_MESHES, ("I",), "Solo the selection")
+    SHOW_ALL = Binding(_MESHES, ("U",), "Show every mesh")
+    SEARCH = Binding(_MESHES, ("Ctrl+F",), "Search the meshes")
+
+    NEXT_LAYOUT = Binding(_PICTURE, ("C",), "Next layout")
+    FLIP = Binding(_PICTURE, ("B",), "Flip between A and B")
+    NEXT_VIEW = Binding(_PICTURE, ("V",), "Next debug view")
+    WIREFRAME = Binding(_PICTURE, ("F",), "Wireframe")
+    LIGHTMAP = Binding(_PICTURE, ("L",), "Lightmaps alone")
+    GRID = Binding(_PICTURE, ("G",), "Grid")
+    AXES = Binding(_PICTURE, ("X",), "Axes")
+    STATISTICS = Binding(_PICTURE, ("Z",), "Frame statistics")
+    METADATA = Binding(_PICTURE, ("M",), "Scene summary")
+    PANELS = Binding(_PICTURE, ("T",), "Fold or unfold the panels")
+
+    OPEN = Binding(_FILES, ("Ctrl+O",), "Open a home")
+    RELOAD = Binding(_FILES, ("Up",), "Reload")
+    SAVE_COOK = Binding(_FILES, ("Ctrl+S",), "Save the cook")
+    SCREENSHOT = Binding(_FILES, ("F12", "P"), "Save a screenshot")
+    COPY_VIEW = Binding(_FILES, ("Ctrl+C",), "Copy this view as a command line")
+    HELP = Binding(_FILES, ("H",), "Help")
+    FULL_SCREEN = Binding(_FILES, ("F11",), "Full screen")
+    BACK = Binding(_FILES, ("Esc",), "Close the help, else deselect, else quit")
+    QUIT = Binding(_FILES, ("Ctrl+Q",), "Quit")
+
+
+KEYS: dict[str, list[Binding]] = {}
+for _action in Action:
+    KEYS.setdefault(_action.value.group, []).append(_action.value)
 
 
 def manual() -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hslview.formats import HslviewError
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from hslview.viewer.window.app import App
     from hslview.viewer.window.system.native import NativeWindow
 
-_USUAL_SIZE = 1500, 860  # points
+_DEFAULT_SIZE = 1500, 860  # points
 
 
 @dataclass(frozen=True, kw_only=True)
-class Start:
+class WindowFlags:
     """The flags that only a window has."""
 
     given: frozenset[str] = frozenset()  # the fields of Shot that the user set
@@ -33,23 +33,24 @@ class Start:
     errors: bool = False
 
 
-def first_view(shot: Shot, start: Start) -> ViewState:
+def first_view(shot: Shot, flags: WindowFlags) -> ViewState:
     view = ViewState.of(shot)
-    view.clock.playing = "animation_time" not in start.given
-    view.muted, view.flipped = start.mute, start.flip
-    view.selected, view.solo = start.select, start.solo and start.select is not None
-    if start.errors or start.flip:
-        view.mode = Mode.ERRORS if start.errors else Mode.FLIP
+    view.clock.playing = "animation_time" not in flags.given
+    view.muted, view.flipped = flags.mute, flags.flip
+    view.selected, view.solo = flags.select, flags.solo and flags.select is not None
+    if flags.errors or flags.flip:
+        view.mode = Mode.ERRORS if flags.errors else Mode.FLIP
     return view
 
 
 @contextmanager
-def launch(project: Project, shot: Shot, start: Start) -> Iterator["App"]:
-    two_panes = start.errors or start.flip or shot.layout not in (None, Layout.SINGLE)
+def launch(project: Project, shot: Shot, flags: WindowFlags) -> Iterator["App"]:
+    """Open the window on a project, and yield its App."""
+    two_panes = flags.errors or flags.flip or shot.layout not in (None, Layout.SINGLE)
     opened = Opened(project, always_cook=two_panes) if project.homes else None
     if opened and not opened.cooks:  # a cook's own names are not known yet
         require_meshes(opened.scenes, shot.hide)
-    window = _make_window(shot, start)
+    window = _make_window(shot, flags)
 
     from imgui_bundle import imgui
 
@@ -60,10 +61,10 @@ def launch(project: Project, shot: Shot, start: Start) -> Iterator["App"]:
     try:
         theme.prepare()
         window.connect_clipboard()
-        view = first_view(shot, start)
-        with App(window, view, shot, watch=start.watch) as app:
-            unset = {"samples", "anisotropy"} - start.given
-            view.look = replace(view.look, **{name: getattr(app.usual, name) for name in unset})
+        view = first_view(shot, flags)
+        with App(window, view, shot, watch=flags.watch) as app:
+            unset = {"samples", "anisotropy"} - flags.given
+            view.change(**{name: getattr(app.default_options, name) for name in unset})
             if opened:
                 app.start(opened, shot)
             yield app
@@ -72,15 +73,15 @@ def launch(project: Project, shot: Shot, start: Start) -> Iterator["App"]:
         imgui.destroy_context()
 
 
-def _make_window(shot: Shot, start: Start) -> "NativeWindow":
-    sized = "resolution" in start.given
+def _make_window(shot: Shot, flags: WindowFlags) -> "NativeWindow":
+    sized = "resolution" in flags.given
     try:
         import pyglet
 
         pyglet.options.shadow_window = False  # or importing pyglet.window opens a hidden one
         from hslview.viewer.window.system.native import NativeWindow
 
-        return NativeWindow(shot.resolution if sized else _USUAL_SIZE, shrink_to_fit=not sized)
+        return NativeWindow(shot.resolution if sized else _DEFAULT_SIZE, shrink_to_fit=not sized)
     except Exception as error:  # pyglet, moderngl and the loader share no narrower class
         cause = " ".join(str(error).split()) or type(error).__name__
         no_display = type(error).__name__ == "NoSuchDisplayException"

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.viewer import features
 from tests.viewer.scenes import RED, paint, scene_of, sheet, thing
 
@@ -16,6 +18,17 @@ for words in [[], *([command] for command in COMMANDS)]:
     with contextlib.suppress(SystemExit):
         main([*words, "--help"])
 print(*sys.modules, file=sys.stderr)
+"""
+WATCH_ALLOCATOR = """
+import sys
+sys.addaudithook(lambda event, args: event == "ctypes.dlsym" and print(args[1]))
+from hslview.viewer import __main__, render
+from hslview.viewer.cli import main
+render(sys.argv[1], resolution=(8, 8))
+main(["doctor"])
+print("as a command")
+sys.argv[1:] = ["doctor"]
+__main__.main()
 """
 
 
@@ -38,3 +51,11 @@ def test_a_console_that_cannot_show_a_name_gets_it_spelt_out(saved, tmp_path):
     process = python("-m", "hslview.viewer", "info", home, PYTHONIOENCODING="ascii")
     assert (process.returncode, process.stderr) == (0, "")
     assert r"\u73ca\u745a" in process.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="mallopt is glibc's")
+def test_only_the_command_changes_the_allocator(saved, tmp_path):
+    process = python("-c", WATCH_ALLOCATOR, tmp_path / saved(features.texture()[0]))
+    assert process.returncode == 0, process.stderr
+    library, command = process.stdout.split("as a command")
+    assert "mallopt" not in library and "mallopt" in command

@@ -9,7 +9,7 @@ from hslview.formats.codecs.images import to_png
 from hslview.viewer.project import Project
 from hslview.viewer.settings import Shot, View
 from hslview.viewer.window.keys import Action
-from hslview.viewer.window.launch import Start, launch
+from hslview.viewer.window.launch import WindowFlags, launch
 from hslview.viewer.window.state.view import Mode
 from tests.viewer.window.homes import wait_for, write_home
 
@@ -25,7 +25,7 @@ def live_objects(ctx):
 
 def settle(app):
     """Until the background is done, and a frame has been drawn that asked for nothing more."""
-    wait_for(lambda: (app.turn(), not app.session.background.busy)[1])
+    wait_for(lambda: (app.tick(), not app.session.background.busy)[1])
     app.draw_frame()
     if app.session.background.busy:
         settle(app)
@@ -62,7 +62,7 @@ def reload_fifty_times(app):
     before, first = live_objects(app.gpu.ctx), app.session.opened
     for _ in range(50):
         app.session.reload()
-        wait_for(lambda: (app.turn(), not app.session.loading)[1])
+        wait_for(lambda: (app.tick(), not app.session.loading)[1])
     settle(app)
     assert app.session.opened is not first and app.session.selected
     assert live_objects(app.gpu.ctx) == before, (before, live_objects(app.gpu.ctx))
@@ -73,7 +73,7 @@ def fall_idle(app):
     def draws_nothing():
         frames = app.window.frames
         for _ in range(3):
-            app.turn()
+            app.tick()
         return app.window.frames == frames
 
     wait_for(draws_nothing)
@@ -81,7 +81,7 @@ def fall_idle(app):
 
 if __name__ == "__main__":
     shot = Shot(resolution=(730, 300))
-    with launch(Project(), shot, Start(given=frozenset({"resolution"}))) as app:
+    with launch(Project(), shot, WindowFlags(given=frozenset({"resolution"}))) as app:
         use_everything(app)
         reload_fifty_times(app)
         fall_idle(app)

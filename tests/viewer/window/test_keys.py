@@ -1,10 +1,11 @@
-from hslview.viewer.window.keys import BINDINGS, FLY, Action, manual
+from hslview.viewer.window.keys import FLY, Action, manual
 from tests.conftest import REPOSITORY
 
 
 def test_every_action_has_a_key_of_its_own():
-    keys = [key for binding in BINDINGS.values() for key in binding.keys] + list(FLY)
-    assert set(BINDINGS) == set(Action)
+    pressed = set(Action) - {Action.FLY, Action.FLY_VERTICALLY}
+    keys = [key for action in pressed for key in action.value.keys] + list(FLY)
+    assert all(action.value.keys for action in Action)
     assert len(keys) == len(set(keys))
 
 

@@ -6,16 +6,13 @@ Without COOKED, the source is cooked first. Exits 1 if there is an error.
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hslview.formats import Severity
 from hslview.formats.support.output import refuse_overwriting, write_atomically
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import show_json
+from hslview.viewer.comparison import Comparison
 from hslview.viewer.terminal import list_findings, progress_bar, show, show_table
-
-if TYPE_CHECKING:
-    from hslview.viewer.comparison import Comparison
 
 _MOST_FAULTLESS_ROWS = 15
 
@@ -46,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     return 0 if comparison.ok else 1
 
 
-def _print(comparison: "Comparison") -> None:
+def _print(comparison: Comparison) -> None:
     ranked = comparison.worst_first()
     faulty = sum(bool(mesh.causes) for mesh in ranked)
     listed = ranked[: faulty + _MOST_FAULTLESS_ROWS]

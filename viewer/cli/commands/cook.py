@@ -93,7 +93,7 @@ def _cook(home: str, output: Path, args: argparse.Namespace, homes: Sequence[str
 
 
 def _homes_in(given: str) -> list[str]:
-    """A folder is a set of homes, unless it is one home unpacked."""
+    """List the homes in a folder. A file, or a folder that is one home unpacked, is itself."""
     folder = Path(given)
     try:
         files = sorted(path for path in folder.iterdir() if path.suffix.lower() in _HOME_SUFFIXES)
@@ -108,6 +108,7 @@ def _homes_in(given: str) -> list[str]:
 
 
 def _outputs(homes: Sequence[str], folder: Path) -> Iterator[Path]:
+    """Yield an APK path for each home, numbered where two would get the same name."""
     taken: set[str] = set()
     for home in homes:
         stem = Path(home).resolve().stem.removesuffix(".gltf").removesuffix(".v79")

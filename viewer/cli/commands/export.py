@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from hslview.formats import HslviewError
+from hslview.formats.export import to_glb
 from hslview.formats.support.output import refuse_overwriting, write_atomically
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import report
@@ -17,8 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from hslview.formats.export import to_glb
-
     if args.output.suffix.lower() != ".glb":
         raise HslviewError(f"{args.output}: export writes binary glTF; end the name in .glb")
     project = flags.project_of(args, args.home)

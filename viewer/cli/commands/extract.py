@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from hslview.formats.export import extract
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import report
 from hslview.viewer.terminal import show
@@ -16,8 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from hslview.formats.export import extract
-
     project = flags.project_of(args, args.home)
     scene, inputs = project.source, project.inputs
     paths, findings = extract(scene, args.output, overwrite=args.overwrite, inputs=inputs)

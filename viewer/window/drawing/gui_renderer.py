@@ -28,7 +28,7 @@ class GuiRenderer(Owner):
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
 
     def add_image(self, pixels: Array, *, smooth: bool = True) -> int:
-        """Upload (h, w, 4) bytes, and give the number that Dear ImGui knows them by."""
+        """Upload (h, w, 4) bytes, and return the texture id for Dear ImGui."""
         texture = self._ctx.texture(pixels.shape[1::-1], 4, pixels.tobytes())
         texture.repeat_x = texture.repeat_y = False
         texture.filter = moderngl.LINEAR, moderngl.LINEAR if smooth else moderngl.NEAREST
@@ -63,7 +63,7 @@ class GuiRenderer(Owner):
                     self._array.render(vertices=command.elem_count, first=command.idx_offset)
 
     def _update(self, atlas: imgui.ImTextureData) -> None:
-        """Glyphs are rasterised as they are first used, at the size that they are shown."""
+        """Create, update or free a font atlas, which Dear ImGui fills as glyphs are first used."""
         status = imgui.ImTextureStatus
         if atlas.status == status.want_create:
             pixels = atlas.get_pixels_array().reshape(atlas.height, atlas.width, 4)

@@ -32,7 +32,7 @@ class Outline(Owner):
         time: float,
         size: Size,
     ) -> None:
-        """Draw each side's silhouette, as a pane of `size` sees it."""
+        """Draw each side's silhouette into the mask, as a pane of `size` sees it."""
         if self._mask is None or self._mask.size != size:
             self._targets.release()
             self._mask = self._targets.own(Target(self._gpu, size, data=2))

@@ -21,7 +21,7 @@ from hslview.viewer.window.state.view import Mode
 
 
 class Area(NamedTuple):
-    """In pixels from the top left of the window."""
+    """A rectangle in pixels from the top left of the window."""
 
     left: int
     top: int
@@ -30,8 +30,10 @@ class Area(NamedTuple):
 
 
 class Viewport(Owner):
+    """Holds a Renderer for each open scene, and draws and picks in the session's layout."""
+
     def __init__(self, gpu: Gpu, shaders: Shaders, progress: Progress = unwatched) -> None:
-        """`progress` is called now and then during an upload, so that the window can live on."""
+        """`progress` is called during uploads, so that the window stays responsive."""
         super().__init__()
         self.gpu = gpu
         self.draw_calls = 0
@@ -41,7 +43,7 @@ class Viewport(Owner):
         self._canvas = self.own(Canvas(gpu))
         self._outline = self.own(Outline(gpu))
         # What each was last made from. Lists of pairs are replaced, never changed.
-        self._dressed: object = None
+        self._updated_for: object = None
         self._drawn: object = None
         self._traced: object = None
 
@@ -61,21 +63,21 @@ class Viewport(Owner):
         super().release()
 
     def draw(self, session: Session, area: Area) -> bool:
-        """Bring the picture up to date. False if it already was."""
+        """Redraw the picture if it would differ. Return whether it was redrawn."""
         view, size = session.view, (area.width, area.height)
-        renderers = self._dress(session)
+        renderers = self._updated_renderers(session)
         moment = view.navigator.camera, view.clock.time
         framing = moment, size, session.layout
         if (pair := session.selected) and (framing, pair) != self._traced:
             pane = panes(session.layout, area.width)[0]
             self._outline.trace(renderers, pair.indices, *moment, (pane.width, area.height))
             self._traced = framing, pair
-        wanted = framing, self._dressed, session.shown, view.look, view.wipe
+        wanted = framing, self._updated_for, session.visible_sides, view.options, view.wipe
         if changed := wanted != self._drawn:
-            shown = [renderers[side] if side < len(renderers) else None for side in session.shown]
-            self._canvas.draw(
-                shown, *moment, size, layout=session.layout, look=view.look, wipe=view.wipe
-            )
+            shown = [
+                renderers[side] if side < len(renderers) else None for side in session.visible_sides
+            ]
+            self._canvas.draw(shown, *moment, size, session.layout, view.options, view.wipe)
             self._drawn = wanted
             self.draw_calls = sum(each.draw_calls for each in shown if each)
         return changed
@@ -83,7 +85,7 @@ class Viewport(Owner):
     def present(
         self, session: Session, screen: moderngl.Framebuffer, area: Area, bottom: int, scale: float
     ) -> None:
-        """`bottom` is the area's lower edge as GL counts, from the foot of the window."""
+        """Copy the picture to the screen and outline the selection. `bottom` is GL's y."""
         self._canvas.present(screen, (area.left, bottom, area.width, area.height))
         if session.selected is None:
             return
@@ -94,16 +96,16 @@ class Viewport(Owner):
             self._outline.present(side, 2 * scale)
 
     def pick(self, session: Session, area: Area, x: int, y: int) -> Pair | None:
-        """The mesh at a pixel of the area, as it is posed now."""
+        """Return the mesh at a pixel of the area, as it is posed now."""
         opened, view = session.opened, session.view
         assert opened
         under = [(s, pane) for s, pane in _visible(session, area) if pane.shown_from <= x]
         side, pane = under[-1]
-        if side >= len(opened.sides) or not (
+        if side >= len(opened.shown) or not (
             0 <= x - pane.left < pane.width and 0 <= y < area.height
         ):
             return None
-        renderer, size = self._dress(session)[side], (pane.width, area.height)
+        renderer, size = self._updated_renderers(session)[side], (pane.width, area.height)
         # Faint things, such as shafts of light, are picked only where nothing lies behind them.
         for least_alpha in (0.2, 0.01):
             ids = renderer.ids(
@@ -117,16 +119,16 @@ class Viewport(Owner):
         self.draw(session, area)
         return self._canvas.read()
 
-    def _dress(self, session: Session) -> list[Renderer]:
-        """The renderers, with meshes hidden and painted. That is redone only on a change."""
+    def _updated_renderers(self, session: Session) -> list[Renderer]:
+        """Return the renderers, with their hidden meshes and error colours brought up to date."""
         opened, view = session.opened, session.view
         assert opened
         renderers = [self._renderers[scene] for scene in opened.scenes]
         painted = session.mode is Mode.ERRORS and opened.compared
         wanted = opened.pairs, renderers, view.hidden, view.solo and view.selected, painted
-        if wanted == self._dressed:
+        if wanted == self._updated_for:
             return renderers
-        self._dressed = wanted
+        self._updated_for = wanted
         for side, renderer in enumerate(renderers):
             renderer.hidden = session.hidden_in(side)
             renderer.paint(paint_for(opened.pairs, side, len(renderer.hidden)) if painted else None)
@@ -134,5 +136,6 @@ class Viewport(Owner):
 
 
 def _visible(session: Session, area: Area) -> list[tuple[int, Pane]]:
-    sides = (1,) if session.layout is Layout.DIFF else session.shown
+    """Pair each pane of the layout with the side that it shows."""
+    sides = (1,) if session.layout is Layout.DIFF else session.visible_sides
     return list(zip(sides, panes(session.layout, area.width, session.view.wipe), strict=True))

@@ -32,7 +32,7 @@ _ROOT = _SEE_THROUGH | _Flags.no_decoration | _Flags.no_move | _Flags.no_bring_t
 
 
 def pane_aspect(width: float, height: float, layout: Layout, two_panes: bool) -> float:
-    """What it will be in a window of so many points, before anything has been laid out."""
+    """Predict a pane's aspect ratio from the window's size in points, before any layout."""
     width, height = width / theme.FONT_POINTS, height / theme.FONT_POINTS
     width -= SIDEBAR * (width >= _NARROWEST_WITH_SIDEBAR)
     share = 0.5 if two_panes and layout is Layout.SPLIT else 1
@@ -40,6 +40,8 @@ def pane_aspect(width: float, height: float, layout: Layout, two_panes: bool) ->
 
 
 class PanelArrangement:
+    """Lays out the toolbar, sidebar, timeline and picture on every frame."""
+
     def __init__(self, controls: Controls, gui: GuiRenderer) -> None:
         self.frame_seconds: deque[float] = deque(maxlen=30)
         self.uploading: float | None = None  # how far an upload has come
@@ -50,7 +52,7 @@ class PanelArrangement:
         self._thumbnails = Thumbnails(gui, controls.session.background)
 
     def draw(self) -> Area | None:
-        """Lay out a frame. Gives the part of the window that is left for the picture."""
+        """Lay out a frame. Return the part of the window that is left for the picture."""
         controls, size = self._controls, imgui.get_io().display_size
         imgui.set_next_window_pos((0, 0))
         imgui.set_next_window_size(size)

@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from hslview.formats import Severity
-from hslview.viewer.window.state.opened import Listed, Opened
+from hslview.viewer.window.state.opened import ListedFinding, Opened
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.toolkit import theme, widgets
 from hslview.viewer.window.toolkit.theme import Icon, em, packed
@@ -18,17 +18,13 @@ class Findings:
     def draw(self, session: Session, opened: Opened) -> None:
         _verdict(opened)
         imgui.begin_child("findings")
-        clipper = imgui.ListClipper()
-        clipper.begin(len(opened.findings))
         target = None
         if session.visited is not self._followed:
             self._followed = session.visited
             rows = (n for n, each in enumerate(opened.findings) if each.finding is session.visited)
-            if (target := next(rows, None)) is not None:
-                clipper.include_item_by_index(target)
-        while clipper.step():
-            for number in range(clipper.display_start, clipper.display_end):
-                _row(session, number, opened.findings[number], reveal=number == target)
+            target = next(rows, None)
+        for number in widgets.rows_in_sight(len(opened.findings), target):
+            _row(session, number, opened.findings[number], reveal=number == target)
         imgui.end_child()
 
 
@@ -44,8 +40,8 @@ def _verdict(opened: Opened) -> None:
         widgets.text("Nothing to report", theme.MUTED)
 
 
-def _row(session: Session, number: int, listed: Listed, *, reveal: bool) -> None:
-    """All rows are equally high, so that only those in sight need drawing."""
+def _row(session: Session, number: int, listed: ListedFinding, *, reveal: bool) -> None:
+    """Draw one finding. All rows are equally high, so only those in sight need drawing."""
     finding, at = listed.finding, imgui.get_cursor_screen_pos()
     width = imgui.get_content_region_avail().x
     if imgui.selectable(f"##{number}", finding is session.visited, 0, (0, em(3.2)))[0]:

@@ -35,13 +35,13 @@ def draw_inspector(controls: Controls, opened: Opened, thumbnails: Thumbnails) -
     _title(controls, pair)
     imgui.begin_child("facts")
     _verdict(opened, pair, session.visited)
-    sides = list(zip(opened.sides, pair.indices, strict=False))
-    firsts = [side.scene.instances[indices[0]] if indices else None for side, indices in sides]
-    geometry = [facts.geometry(side, indices) if indices else {} for side, indices in sides]
+    sides = list(zip(opened.shown, pair.indices, strict=False))
+    firsts = [shown.scene.instances[indices[0]] if indices else None for shown, indices in sides]
+    geometry = [facts.geometry(shown, indices) if indices else {} for shown, indices in sides]
     if len({each.get("Name") for each in geometry}) == 1:
         geometry = [{k: v for k, v in each.items() if k != "Name"} for each in geometry]
-    surfaces = [facts.surface(each) if each else {} for each in firsts]
-    _facts([a | b for a, b in zip(geometry, surfaces, strict=True)], facts.ORDER)
+    shading = [facts.shading(each) if each else {} for each in firsts]
+    _facts([a | b for a, b in zip(geometry, shading, strict=True)], facts.ORDER)
 
     time = session.view.clock.time
     vats = [[each.vat] if each and each.vat else [] for each in firsts]
@@ -62,7 +62,7 @@ def _overview(opened: Opened, visited: Finding | None) -> None:
     else:
         widgets.wrapped("Click a mesh or a finding to inspect it.", theme.MUTED)
     imgui.spacing()
-    summaries = [facts.summary(side) for side in opened.sides]
+    summaries = [facts.summary(shown) for shown in opened.shown]
     _facts(summaries, list(summaries[0]))
     imgui.end_child()
 
@@ -127,7 +127,7 @@ def _facts(sides: Sequence[Mapping[str, str]], order: Sequence[str]) -> None:
 
 
 def _constants(sides: Sequence[Mapping[str, str]]) -> None:
-    """Names are long and the two sides seldom share any, so each has its own list."""
+    """List each side's shader constants apart: names are long, and seldom shared."""
     for title, constants in zip(("Source", "Cook"), sides, strict=False):
         if constants and len(sides) > 1:
             widgets.text(title, theme.ACCENT)
@@ -159,7 +159,7 @@ def _image(number: int | None, height: float, width: float) -> None:
 def _texture(texture: Texture, thumbnails: Thumbnails) -> None:
     room = imgui.get_content_region_avail().x
     scale = min(room / texture.width, em(7) / texture.height, em(0.5))
-    width, height = (max(round(side * scale), em(0.6)) for side in (texture.width, texture.height))
+    width, height = (max(round(n * scale), em(0.6)) for n in (texture.width, texture.height))
     _image(thumbnails.get(texture), height, width)
     mips = len(texture.levels)
     size = f"{texture.width} × {texture.height}{' cube' * (texture.faces == 6)}"

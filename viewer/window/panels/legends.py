@@ -8,6 +8,7 @@ from imgui_bundle import imgui
 
 from hslview.formats.support.colour import to_srgb
 from hslview.viewer.palette import HEAT
+from hslview.viewer.renderer.overlays import AMBER, CYAN, GREEN, VIOLET
 from hslview.viewer.settings import View
 from hslview.viewer.window.drawing.viewport import Area
 from hslview.viewer.window.state.error_colours import SCALE, UNMATCHED
@@ -35,11 +36,10 @@ def _shown(*linear: float) -> Rgb:
 
 
 _GREY = _shown(0.07, 0.075, 0.085)
-_AMBER, _CYAN = _shown(1, 0.55, 0.05), _shown(0.1, 0.65, 1)
-_GREEN, _VIOLET = _shown(0.1, 0.9, 0.25), _shown(0.75, 0.3, 1)
+_AMBER, _CYAN, _GREEN, _VIOLET = (_shown(*each[:3]) for each in (AMBER, CYAN, GREEN, VIOLET))
 _OFFSETS = {0: "0", 0.03: "3 cm", 0.1: "10 cm", 1: "1 m"}
 
-_OF_MODES = {
+_MODE_LEGENDS = {
     Mode.DIFF: Legend("Difference in colour, of 255", HEAT, _evenly("0", "32", "64", "96", "128+")),
     Mode.ERRORS: Legend(
         "Worst error over time, in mm",
@@ -48,7 +48,7 @@ _OF_MODES = {
         ((UNMATCHED, "missing or extra"),),
     ),
 }
-_OF_VIEWS = {
+_VIEW_LEGENDS = {
     View.WEIGHTS: Legend("A colour for each joint", swatches=((_GREY, "not skinned"),)),
     View.VAT: Legend(
         "Displacement by VAT or morphs",
@@ -75,16 +75,18 @@ _OF_VIEWS = {
     ),
     View.SPAWN: Legend("Places", swatches=((_GREEN, "spawn"), (_CYAN, "seat"))),
 }
-_OF_A_GHOST = Legend("", swatches=((theme.SELECTION, "selected"), (theme.GHOST, "in the source")))
+_SELECTION_LEGEND = Legend(
+    "", swatches=((theme.SELECTION, "selected"), (theme.GHOST, "in the source"))
+)
 
 
 def draw_legend(session: Session, area: Area) -> None:
-    view, pair = session.view.look.view, session.selected
-    legend = _OF_VIEWS.get(view)
+    view, pair = session.view.options.view, session.selected
+    legend = _VIEW_LEGENDS.get(view)
     if session.mode is Mode.DIFF or (session.mode and view in (View.SHADED, View.GRID)):
-        legend = _OF_MODES.get(session.mode)
-    if not legend and pair and pair.is_wrong and 1 in session.shown:
-        legend = _OF_A_GHOST
+        legend = _MODE_LEGENDS.get(session.mode)
+    if not legend and pair and pair.is_wrong and 1 in session.visible_sides:
+        legend = _SELECTION_LEGEND
     if not legend:
         return
     corner = area.left + area.width - em(0.6), area.top + area.height - em(0.6)

@@ -29,15 +29,12 @@ class Outliner:
         imgui.begin_child("meshes")
         if not rows:
             widgets.text("No mesh has that name" if opened.pairs else "No meshes", theme.MUTED)
-        clipper = imgui.ListClipper()
-        clipper.begin(len(rows))
-        target = session.selected if session.selected is not self._followed else None
-        self._followed = session.selected
-        if target and target in rows:
-            clipper.include_item_by_index(rows.index(target))
-        while clipper.step():
-            for number in range(clipper.display_start, clipper.display_end):
-                _row(session, opened, number, rows[number], reveal=rows[number] is target)
+        target = None
+        if session.selected is not self._followed:
+            self._followed = session.selected
+            target = rows.index(session.selected) if session.selected in rows else None
+        for number in widgets.rows_in_sight(len(rows), target):
+            _row(session, opened, number, rows[number], reveal=number == target)
         imgui.end_child()
 
     def _search_bar(self, controls: Controls, opened: Opened) -> None:

@@ -20,7 +20,7 @@ _ANY_BUTTON = sum(imgui.ButtonFlags_[f"mouse_button_{b}"] for b in ("left", "rig
 
 
 def draw_picture(controls: Controls, opened: Opened) -> Area:
-    """Takes all the room that is left, and gives it for the stage to draw in."""
+    """Give the picture all the room that is left, handle its mouse, and return its area."""
     at, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
     area = Area(int(at.x), int(at.y), max(int(room.x), 2), max(int(room.y), 2))
     session = controls.session
@@ -37,10 +37,10 @@ def draw_picture(controls: Controls, opened: Opened) -> Area:
             (x - 1, area.top), (x + 1, area.top + area.height), packed(theme.PANEL)
         )
     _labels(session, opened, area, parts)
-    for side, pane in zip(session.shown, parts, strict=False):
-        if side >= len(opened.sides):
+    for side, pane in zip(session.visible_sides, parts, strict=False):
+        if side >= len(opened.shown):
             _waiting(opened, area, pane)
-    if session.layout is Layout.DIFF and len(opened.sides) < 2:
+    if session.layout is Layout.DIFF and len(opened.shown) < 2:
         _waiting(opened, area, parts[0])
     return area
 
@@ -96,9 +96,9 @@ def _labels(session: Session, opened: Opened, area: Area, parts: list[Pane]) -> 
     if session.layout is Layout.DIFF:
         labels = [f"{names[0]}   against   {names[1]}"]
     elif session.mode is Mode.FLIP:
-        labels = [f"{'AB'[side]}   {names[side]}" for side in session.shown]
+        labels = [f"{'AB'[side]}   {names[side]}" for side in session.visible_sides]
     else:
-        labels = [names[side] for side in session.shown]
+        labels = [names[side] for side in session.visible_sides]
     draw = imgui.get_window_draw_list()
     for label, pane in zip(labels, parts, strict=True):
         if (room := pane.shown_to - pane.shown_from - em(2.2)) > em(3):
@@ -110,7 +110,7 @@ def _labels(session: Session, opened: Opened, area: Area, parts: list[Pane]) -> 
 
 
 def _waiting(opened: Opened, area: Area, pane: Pane) -> None:
-    """In place of a cook that is not there yet, or never will be."""
+    """Show the cook's progress or failure in the pane where the cook will appear."""
     width = min(em(18), pane.shown_to - pane.shown_from - em(3))
     if width < em(5):
         return
@@ -120,6 +120,6 @@ def _waiting(opened: Opened, area: Area, pane: Pane) -> None:
             widgets.heading("The cook failed")
             widgets.wrapped(opened.failure, theme.ERROR, width=width)
         elif opened.step and opened.step.job == "Cooking":
-            widgets.progress("Cooking for V205", opened.step.stage, opened.step.share, width)
+            widgets.progress("Cooking for V205", opened.step.activity, opened.step.share, width)
         else:
             widgets.progress("Cooking for V205", "reading the cook back", 1, width)

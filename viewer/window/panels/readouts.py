@@ -28,9 +28,9 @@ def draw_readouts(controls: Controls, opened: Opened, area: Area, frames: Sequen
             _rows(_statistics(controls, area, frames))
     if showing.metadata:
         with widgets.card("metadata", (area.left + em(0.6), area.top + em(2.8)), (0, 0)):
-            for side, label in zip(opened.sides, pane_labels(opened.scenes), strict=True):
+            for shown, label in zip(opened.shown, pane_labels(opened.scenes), strict=True):
                 widgets.heading(label, 0.95, width=em(20))
-                _rows(summary(side))
+                _rows(summary(shown))
                 imgui.spacing()
     if showing.axes:
         _axes(controls.session.view.navigator.camera, area)
@@ -57,7 +57,7 @@ def _statistics(controls: Controls, area: Area, frames: Sequence[float]) -> dict
     return {
         "Frame": f"{1000 * seconds:.1f} ms, {1 / seconds:.0f} a second",
         "Draw calls": f"{controls.viewport.draw_calls:,}",
-        "Picture": f"{area.width} × {area.height}, {view.look.samples}× sampled",
+        "Picture": f"{area.width} × {area.height}, {view.options.samples}× sampled",
         "Eye": "{:z.2f}, {:z.2f}, {:z.2f}".format(*view.navigator.camera.position),
         "Renderer": controls.viewport.gpu.name,
     }

@@ -17,9 +17,9 @@ def draw_start(controls: Controls, uploading: float | None) -> None:
     session, size = controls.session, imgui.get_window_size()
     if session.loading or uploading is not None:
         name = Path(session.loading or "the home").name
-        stage = "reading" if uploading is None else "sending it to the graphics card"
+        activity = "reading" if uploading is None else "sending it to the graphics card"
         with widgets.card("opening", (size.x // 2, size.y // 2), (0.5, 0.5)):
-            widgets.progress(f"Opening {name}", stage, uploading or 0, em(20))
+            widgets.progress(f"Opening {name}", activity, uploading or 0, em(20))
         return
     top = max(size.y // 2 - em(11), em(1))
     imgui.set_cursor_pos_y(top)

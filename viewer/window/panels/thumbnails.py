@@ -1,6 +1,5 @@
 """Small pictures of textures and VATs, made off the main thread."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -19,7 +18,7 @@ _MOST_AT_ONCE = 2
 
 
 class Thumbnails:
-    """Keeps those that were asked for in the last frame, and no others."""
+    """A cache of thumbnails that keeps only those asked for in the last frame."""
 
     def __init__(self, gui: GuiRenderer, background: Background) -> None:
         self._gui = gui
@@ -29,22 +28,17 @@ class Thumbnails:
         self._wanted: set[Texture | Vat] = set()
 
     def get(self, source: Texture | Vat) -> int | None:
-        """Dear ImGui's number for it, or None until it is ready."""
+        """Return a thumbnail's texture id for Dear ImGui, or None until it is ready."""
         self._wanted.add(source)
         known = source in self._images or source in self._making
         if not known and len(self._making) < _MOST_AT_ONCE:
             self._making.add(source)
-            make: Callable[[], Array]
-            make = (
-                partial(of_vat, source) if isinstance(source, Vat) else partial(of_texture, source)
-            )
-            self._background.thread(
-                make, partial(self._keep, source), lambda message: self._keep(source, None)
-            )
+            keep = partial(self._keep, source)
+            self._background.thread(partial(_pixels_of, source), keep, lambda message: keep(None))
         return self._images.get(source)
 
     def sweep(self) -> None:
-        """Call once a frame, after every `get`."""
+        """Free the thumbnails that were not asked for. Call once a frame, after every `get`."""
         for source in self._images.keys() - self._wanted:
             if (number := self._images.pop(source)) is not None:
                 self._gui.remove_image(number)
@@ -56,6 +50,10 @@ class Thumbnails:
         self._images[source] = (
             None if pixels is None else self._gui.add_image(pixels, smooth=smooth)
         )
+
+
+def _pixels_of(source: Texture | Vat) -> Array:
+    return of_vat(source) if isinstance(source, Vat) else of_texture(source)
 
 
 def of_texture(texture: Texture) -> Array:
@@ -70,14 +68,14 @@ def of_texture(texture: Texture) -> Array:
 
 
 def of_vat(vat: Vat) -> Array:
-    """A row for each frame and a column for each vertex. Grey is at rest, and RGB is XYZ."""
-    rows, columns = (-(-side // _VAT_SIDE) for side in vat.offsets.shape[:2])
+    """Draw a VAT with a row a frame and a column a vertex. Grey is at rest, and RGB is XYZ."""
+    rows, columns = (-(-length // _VAT_SIDE) for length in vat.offsets.shape[:2])
     offsets = vat.offsets[::rows, ::columns, :3].astype(np.float32)
     return _opaque(0.5 + 0.5 * offsets / max(float(np.abs(offsets).max()), 1e-9))
 
 
 def _over_a_chequer(texels: Array) -> Array:
-    """So that alpha shows."""
+    """Composite RGBA over a chequerboard, so that alpha shows."""
     rows, columns = np.indices(texels.shape[:2]) // max(max(texels.shape[:2]) // 12, 1)
     ground, alpha = 0.16 + 0.1 * ((rows + columns) % 2)[..., None], texels[..., 3:]
     return _opaque(texels[..., :3] * alpha + ground * (1 - alpha))

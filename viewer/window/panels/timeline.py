@@ -21,7 +21,7 @@ _MOST_LOOPS, _MOST_SEAMS = 6, 60
 
 
 class _Ruler(NamedTuple):
-    """A stretch of time laid over a box of pixels. The clock runs on from one to the next."""
+    """Maps a span of time onto a box of pixels. As the clock passes it, the next span shows."""
 
     start: float
     span: float
@@ -100,18 +100,18 @@ def _speed(clock: Clock) -> None:
 
 
 def _loops(session: Session) -> list[list[float]]:
-    """For each side: those of the selected mesh, or else the longest of all."""
+    """Return each side's loop lengths: the selected mesh's, or else the scene's longest."""
     assert session.opened
-    sides = session.opened.sides
+    scenes = session.opened.shown
     if pair := session.selected:
-        own = [side.loops_of(each) for side, each in zip(sides, pair.indices, strict=False)]
+        own = [shown.loops_of(each) for shown, each in zip(scenes, pair.indices, strict=False)]
         if any(own):
             return [loops[-_MOST_LOOPS:] for loops in own]
-    return [side.loops[-1:] for side in sides]
+    return [shown.loops[-1:] for shown in scenes]
 
 
 def _span(loops: Sequence[list[float]], pair: Pair | None) -> float:
-    """Two loops, so that a seam lies in the middle, or as many as the comparison measured."""
+    """Return the seconds to show: two loops, or as many as the comparison measured."""
     longest = max(max(next(filter(None, loops), [_UNKNOWN_SPAN / 2])), 0.01)
     measured = pair.result.times[-1] if pair and pair.result and len(pair.result.times) else 0
     return longest * max(math.ceil(measured / longest - 1e-6), 2)
@@ -130,7 +130,7 @@ def _ticks(ruler: _Ruler) -> None:
 
 
 def _seams(ruler: _Ruler, loops: Sequence[list[float]]) -> None:
-    """The second side's are drawn only where its loops differ from the first's."""
+    """Mark where loops restart. The cook's are drawn only where they differ from the source's."""
     draw = imgui.get_window_draw_list()
     for side, lengths in enumerate(loops):
         colour, word = (theme.WARNING, "cook's loop") if side else (theme.ACCENT, "loop")

@@ -1,7 +1,5 @@
 """The strip along the top: menus, layouts, debug views, and what is going on."""
 
-from dataclasses import replace
-
 from imgui_bundle import imgui
 
 from hslview.viewer.settings import Depth, View
@@ -70,16 +68,16 @@ def _view_menu(controls: Controls) -> None:
         ("Back faces", "cull", True, False),
         ("The headset's depth buffer", "depth", Depth.FLOAT, Depth.HEADSET),
     ):
-        clicked, wanted = imgui.menu_item(label, "", getattr(view.look, name) != off)
+        clicked, wanted = imgui.menu_item(label, "", getattr(view.options, name) != off)
         if clicked:
-            view.look = replace(view.look, **{name: on if wanted else off})  # type: ignore[arg-type]
+            view.change(**{name: on if wanted else off})
     imgui.separator()
     menu_item(controls, Action.FULL_SCREEN)
 
 
 def _layouts(view: ViewState) -> None:
     for mode in Mode:
-        if widgets.button(mode.value, on=view.mode is mode):
+        if widgets.button(mode.label, on=view.mode is mode):
             view.flipped ^= view.mode is mode is Mode.FLIP
             view.mode = mode
         imgui.same_line(0, em(0.15))
@@ -87,10 +85,10 @@ def _layouts(view: ViewState) -> None:
 
 def _debug_views(view: ViewState) -> None:
     imgui.set_next_item_width(em(10.5))
-    if imgui.begin_combo("##view", view_name(view.look.view), imgui.ComboFlags_.height_largest):
+    if imgui.begin_combo("##view", view_name(view.options.view), imgui.ComboFlags_.height_largest):
         for each in View:
-            if imgui.selectable(view_name(each), each is view.look.view)[0]:
-                view.look = replace(view.look, view=each)
+            if imgui.selectable(view_name(each), each is view.options.view)[0]:
+                view.change(view=each)
         imgui.end_combo()
 
 
@@ -100,7 +98,7 @@ def _status(session: Session) -> None:
     if step and not words:
         words = [f"{step.job}… {step.share:.0%}" if step.share else f"{step.job}…"]
     words += ["Watching"] * session.watching
-    if session.view.look.depth is Depth.HEADSET:
+    if session.view.options.depth is Depth.HEADSET:
         words.append("Headset depth")
     if words:
         line = "   ·   ".join(words)

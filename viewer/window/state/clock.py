@@ -9,7 +9,7 @@ SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 
 @dataclass
 class Clock:
-    """It never wraps: a loop of the wrong length shows only as the two sides drift apart."""
+    """The animation time. It never wraps, so a loop of the wrong length shows as drift."""
 
     time: float = 0.0
     speed: float = 1.0
@@ -27,7 +27,7 @@ class Clock:
         return math.floor(self.time * FRAME_RATE + 1e-3)
 
     def step(self, frames: int) -> None:
-        """From between two frames, one step back goes to the earlier of them."""
+        """Pause and move by whole frames. From between two, one step back goes to the earlier."""
         start = self.frame if frames > 0 else math.ceil(self.time * FRAME_RATE - 1e-3)
         self.seek((start + frames) / FRAME_RATE)
 

@@ -20,14 +20,14 @@ UNMATCHED = (0.86, 0.32, 0.95)
 
 
 def colours_of(errors_mm: Floats) -> Floats:
-    """(n, 3) sRGB, spaced by the logarithm."""
+    """Map errors to (n, 3) sRGB colours on a logarithmic scale."""
     places = np.log10(np.maximum(errors_mm, 1e-9))
     channels = np.array(list(SCALE.values())).T
     return np.column_stack([np.interp(places, np.log10(list(SCALE)), each) for each in channels])
 
 
 def paint_for(pairs: Sequence[Pair], side: int, instances: int) -> Floats:
-    """Linear RGBA for each instance. One that serves several source meshes shows the worst."""
+    """Return linear RGBA for each instance, by the worst error of the meshes that it draws."""
     errors = np.full(instances, -1.0)
     for pair in pairs:
         if pair.result and pair.result.max_error_mm is not None:

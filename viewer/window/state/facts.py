@@ -15,25 +15,25 @@ ORDER = (
 _MOTIONS = {"vat": "VAT", "none": "still", "node": "node tracks", "morph": "morph targets"}
 
 
-def summary(side: ShownScene) -> dict[str, str]:
-    scene = side.scene
-    texels = sum(texture.width * texture.height * texture.faces for texture in side.textures)
+def summary(shown: ShownScene) -> dict[str, str]:
+    scene = shown.scene
+    texels = sum(texture.width * texture.height * texture.faces for texture in shown.textures)
     return {
         "Format": scene.format,
         "Meshes": f"{len(scene.instances):,}",
-        "Triangles": f"{side.triangles:,}",
-        "Textures": f"{len(side.textures):,}",
+        "Triangles": f"{shown.triangles:,}",
+        "Textures": f"{len(shown.textures):,}",
         "Texels": f"{texels:,}",
-        "Longest loop": f"{side.loops[-1]:.4g} s" if side.loops else "none",
+        "Longest loop": f"{shown.loops[-1]:.4g} s" if shown.loops else "none",
         "Spawn": _numbers(scene.spawn.position.round(2).tolist()) if scene.spawn else "none",
         "Colliders": f"{len(scene.colliders):,}",
     }
 
 
-def geometry(side: ShownScene, indices: Sequence[int]) -> dict[str, str]:
-    """A cook may split a mesh into parts. Counts are of them all, and the rest is the first's."""
-    parts = [side.scene.instances[index] for index in indices]
-    first, motion = parts[0], side.poser.animation(parts[0])
+def geometry(shown: ShownScene, indices: Sequence[int]) -> dict[str, str]:
+    """Describe a mesh. If a cook split it, counts are of all parts and the rest is the first's."""
+    parts = [shown.scene.instances[index] for index in indices]
+    first, motion = parts[0], shown.poser.animation(parts[0])
     facts = {
         "Name": first.name,
         "Parts": str(len(parts)) if len(parts) > 1 else "",
@@ -41,7 +41,7 @@ def geometry(side: ShownScene, indices: Sequence[int]) -> dict[str, str]:
         "Triangles": f"{sum(len(each.mesh.triangles) for each in parts):,}",
         "Animation": _MOTIONS.get(motion, motion)
         + " + skin" * bool(first.skin and motion != "skin"),
-        "Loop": ", ".join(f"{loop:.4g} s" for loop in side.loops_of(indices)),
+        "Loop": ", ".join(f"{loop:.4g} s" for loop in shown.loops_of(indices)),
         "Joints": str(len(first.skin.joints)) if first.skin else "",
         "Morphs": "" if first.mesh.morphs is None else str(len(first.mesh.morphs)),
         "VAT": f"{first.vat.frames} at {first.vat.frames_per_second:.4g} Hz" if first.vat else "",
@@ -49,7 +49,7 @@ def geometry(side: ShownScene, indices: Sequence[int]) -> dict[str, str]:
     return {name: value for name, value in facts.items() if value}
 
 
-def surface(instance: Instance) -> dict[str, str]:
+def shading(instance: Instance) -> dict[str, str]:
     material = instance.material
     cutoff = "" if material.alpha_cutoff is None else f" at {material.alpha_cutoff:.3g}"
     shader = material.shader.name if material.shader else material.shader_name

@@ -15,7 +15,7 @@ _NEAREST, _FARTHEST = 1e-3, 1e6  # metres to the focal point, and metres a secon
 
 
 class Navigator:
-    """Drags are in heights of the picture, to the right and down."""
+    """Moves the camera. Drags are measured in picture heights, to the right and down."""
 
     def __init__(self, camera: Camera, *, flying: bool = False) -> None:
         self.camera = camera
@@ -23,7 +23,7 @@ class Navigator:
         self.speed = 2.5 if flying else camera.distance / 2  # metres a second
 
     def drag(self, across: float, down: float) -> None:
-        """Flying turns the head. Orbiting goes round the focal point."""
+        """Turn the head when flying, or go round the focal point when orbiting."""
         camera = self.camera
         radians = 2 * math.radians(camera.view_angle) if self.flying else 1.3 * math.pi
         right, _, back = camera.view_from_world()[:3, :3]
@@ -39,7 +39,7 @@ class Navigator:
             self.look_from(point(-ahead))
 
     def pan(self, across: float, down: float) -> None:
-        """What lies at the focal point stays under the pointer."""
+        """Slide the camera so that what lies at the focal point stays under the pointer."""
         height = 2 * self.camera.distance * math.tan(math.radians(self.camera.view_angle) / 2)
         right, up, _ = self.camera.view_from_world()[:3, :3]
         self._shift((up * down - right * across) * height)
@@ -53,7 +53,7 @@ class Navigator:
             self._stand_at(self.camera.view_from_world()[2, :3] * distance)
 
     def fly(self, direction: Point, seconds: float) -> None:
-        """`direction` is to the right, straight up, and along the line of sight."""
+        """Move the camera. `direction` is right, straight up, and along the line of sight."""
         right, _, back = self.camera.view_from_world()[:3, :3]
         self._shift(direction @ np.array([right, (0, 1, 0), -back]) * self.speed * seconds)
 

@@ -10,8 +10,8 @@ from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.state.view import Mode
 
 
-def command_for(session: Session, size: tuple[int, int], usual: DrawOptions) -> str:
-    """`size` is the window's, and `usual` the look that it starts with on this computer."""
+def command_for(session: Session, size: tuple[int, int], defaults: DrawOptions) -> str:
+    """Return the command line for the view, in a window of `size` with those defaults."""
     assert session.opened
     view, plain = session.view, Shot()
     hidden = filter(session.is_hidden, session.opened.pairs)
@@ -26,8 +26,8 @@ def command_for(session: Session, size: tuple[int, int], usual: DrawOptions) -> 
     flags |= {"animation_time": round(view.clock.time, 6), "resolution": size}
     flags |= {name: value for name, value in optional.items() if value != getattr(plain, name)}
     for name in (each.name for each in fields(DrawOptions)):
-        if not getattr(view.look, name) == getattr(plain, name) == getattr(usual, name):
-            flags[name] = getattr(view.look, name)
+        if not getattr(view.options, name) == getattr(plain, name) == getattr(defaults, name):
+            flags[name] = getattr(view.options, name)
     homes = session.opened.project.words(absolute=True)
     return command_line(["hslview", *homes, *_window(session)], flags)
 

@@ -1,11 +1,11 @@
 """All that the window knows and can be asked to do, without OpenGL or Dear ImGui."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,11 +18,11 @@ from hslview.viewer.project import Project
 from hslview.viewer.settings import Layout, Shaders, Shot
 from hslview.viewer.terminal import list_findings, say
 from hslview.viewer.window.state.navigation import Navigator
-from hslview.viewer.window.state.opened import Listed, Opened
+from hslview.viewer.window.state.opened import ListedFinding, Opened
 from hslview.viewer.window.state.pairing import Pair
 from hslview.viewer.window.state.view import Mode, ViewState
 from hslview.viewer.window.work import worker
-from hslview.viewer.window.work.background import Background, Task
+from hslview.viewer.window.work.background import Background, Send, Task
 from hslview.viewer.window.work.watch import Watch
 
 _NOTICE_SECONDS = 4
@@ -31,13 +31,13 @@ _PARKED = 20_000  # metres; some cooks park vertices 100 km out to defeat the he
 _ROOM_AROUND_A_MESH = 0.35  # of its size, on each side, when it is framed
 
 
-class Scenery(Protocol):
+class SceneUploader(Protocol):
     """What a session needs of the GPU."""
 
     def upload(self, scene: Scene) -> Sequence[Finding]: ...
 
     def positions(self, scene: Scene, indices: Sequence[int], time: float) -> list[Floats]:
-        """Only the GPU knows where a home's own shader puts a mesh."""
+        """Return posed vertices. Only the GPU knows where a home's own shader puts them."""
 
 
 class Notice(NamedTuple):
@@ -47,10 +47,12 @@ class Notice(NamedTuple):
 
 
 class Session:
+    """The window's state: the open project, the view of it, the selection and the notice."""
+
     def __init__(
         self,
         view: ViewState,
-        scenery: Scenery,
+        uploader: SceneUploader,
         shaders: Shaders = Shaders.OWN,
         watching: bool = False,
     ) -> None:
@@ -64,7 +66,7 @@ class Session:
         self.notice: Notice | None = None
         self.visited: Finding | None = None
         self.aspect = 1.0  # of a pane
-        self._scenery = scenery
+        self._uploader = uploader
         self._home_camera = view.navigator.camera
         self._load: Task | None = None
         self._watch = Watch([])
@@ -72,7 +74,7 @@ class Session:
 
     @property
     def mode(self) -> Mode | None:
-        """None while there is only one thing to show."""
+        """The layout's mode, or None while there is only one scene to show."""
         return self.view.mode if self.opened and self.opened.has_two_panes else None
 
     @property
@@ -80,7 +82,7 @@ class Session:
         return self.mode.layout if self.mode else Layout.SINGLE
 
     @property
-    def shown(self) -> tuple[int, ...]:
+    def visible_sides(self) -> tuple[int, ...]:
         """Which side each pane of the layout shows."""
         if self.layout is not Layout.SINGLE:
             return 0, 1
@@ -93,21 +95,21 @@ class Session:
     @property
     def playing(self) -> bool:
         """Whether the picture changes by itself."""
-        sides = self.opened.sides if self.opened else []
-        return self.view.clock.playing and any(side.moves for side in sides)
+        shown = self.opened.shown if self.opened else []
+        return self.view.clock.playing and any(each.moves for each in shown)
 
     def start(self, opened: Opened, shot: Shot) -> None:
         """Show homes that are loaded already, from the camera that the flags ask for."""
-        self._enter(opened.scenes[0], camera_for(opened.scenes[0], shot, self.aspect))
+        self._set_home_camera(opened.scenes[0], camera_for(opened.scenes[0], shot, self.aspect))
         self._watch = Watch(opened.project.paths)
         self._adopt(opened)
         if self.view.selected and not self.selected:
-            self.complain(f"no mesh is called {self.view.selected}; Meshes lists them")
+            self.show_error(f"no mesh is called {self.view.selected}; Meshes lists them")
 
     def open(self, homes: Sequence[str]) -> None:
         """Load one home or two in the background, and show them."""
         if len(homes) > 2:
-            self.complain("open one home, or a source and its cook; that was more than two files")
+            self.show_error("open one home, or a source and its cook; that was more than two files")
             return
         aspect = self.aspect
 
@@ -119,18 +121,18 @@ class Session:
         def arrive(loaded: tuple[Opened, Camera]) -> None:
             opened, camera = loaded
             self._adopt(opened)
-            self._enter(opened.scenes[0], camera)
+            self._set_home_camera(opened.scenes[0], camera)
             self._watch = Watch(opened.project.paths)
             self.view.show_all()
             self.view.selected, self.view.clock.time, self.view.clock.playing = None, 0, True
 
-        self._await(homes[0], self.background.thread(work, arrive, self._refuse))
+        self._load_in_background(homes[0], work, arrive)
 
     def reload(self) -> None:
         """Read and cook the same homes again, keeping the view."""
         if self.opened is None:
             return
-        project, cooks = replace(self.opened.project), self.opened.always_cook
+        project, always_cook = replace(self.opened.project), self.opened.always_cook
         home = str(project.homes[0])
 
         def arrive(opened: Opened) -> None:
@@ -138,32 +140,29 @@ class Session:
             self.tell(f"Reloaded {Path(home).name}")
 
         self._watch = Watch(project.paths)
-        task = self.background.thread(
-            lambda: Opened(project, always_cook=cooks), arrive, self._refuse
-        )
-        self._await(home, task)
+        self._load_in_background(home, lambda: Opened(project, always_cook=always_cook), arrive)
 
     def save_cook(self, path: Path) -> None:
         assert self.opened
         refuse_overwriting(path, self.opened.project.inputs)
 
-        def receive(message: worker.Step | worker.Saved) -> None:
+        def receive(message: worker.Step | worker.Finished) -> None:
             self.saving = message if isinstance(message, worker.Step) else None
-            if isinstance(message, worker.Saved) and has_errors(message.findings):
+            if isinstance(message, worker.Finished) and has_errors(message.findings):
                 list_findings(message.findings)
-                self.complain(f"wrote {path}, but with errors; `hslview check` lists them")
-            elif isinstance(message, worker.Saved):
+                self.show_error(f"wrote {path}, but with errors; `hslview check` lists them")
+            elif isinstance(message, worker.Finished):
                 self.tell(f"Wrote {path}")
 
         def fail(message: str) -> None:
             self.saving = None
-            self.complain(message)
+            self.show_error(message)
 
         self.saving = worker.Step("Saving the cook", "starting")
         self.background.process(partial(worker.save_cook, self.opened.project, path), receive, fail)
 
     def update(self) -> bool:
-        """Take in what has happened in the background. True if there is something new to show."""
+        """Deliver background results and poll watched files. Return True if anything changed."""
         now, changed = time.monotonic(), False
         if self.watching and now - self._watched_at > _WATCH_SECONDS:
             self._watched_at = now
@@ -177,12 +176,12 @@ class Session:
         self.notice = Notice(text, False, time.monotonic() + _NOTICE_SECONDS)
 
     def tell(self, text: str) -> None:
-        """In the terminal too, where it lasts."""
+        """Show a passing notice, and print it in the terminal too."""
         say(text)
         self.hint(text)
 
-    def complain(self, text: str) -> None:
-        """The message stays until it is dismissed or replaced."""
+    def show_error(self, text: str) -> None:
+        """Show and print an error. It stays until it is dismissed or replaced."""
         say(f"hslview: {text}")
         self.notice = Notice(text, True, float("inf"))
 
@@ -196,7 +195,7 @@ class Session:
             start = pairs.index(self.selected) if self.selected else min(-step, 0)
             self.select(pairs[(start + step) % len(pairs)])
 
-    def visit(self, listed: Listed) -> None:
+    def visit(self, listed: ListedFinding) -> None:
         """Go to a finding's mesh at its worst moment."""
         pair, moment = listed.pair, listed.finding.time
         if moment is None and pair and pair.result and pair.result.max_error_mm:
@@ -216,13 +215,13 @@ class Session:
             self.visit(listed[after % len(listed)])
 
     def frame_selection(self) -> None:
-        """Both panes share the camera, so it takes in the mesh wherever each has put it."""
+        """Aim the camera to take in the selected mesh, wherever each side has put it."""
         if not (self.opened and (pair := self.selected)):
             return
         found: list[Floats] = [np.empty((0, 3))]
         for scene, indices in zip(self.opened.scenes, pair.indices, strict=False):
             if solid := [index for index in indices if not scene.instances[index].sky]:
-                found += self._scenery.positions(scene, solid, self.view.clock.time)
+                found += self._uploader.positions(scene, solid, self.view.clock.time)
         points = np.concatenate(found)
         if len(points := points[(np.abs(points) < _PARKED).all(axis=1)]):
             low, high = points.min(axis=0), points.max(axis=0)
@@ -234,8 +233,8 @@ class Session:
 
     def names_of(self, pair: Pair) -> frozenset[str]:
         assert self.opened
-        sides = zip(self.opened.scenes, pair.indices, strict=False)
-        return frozenset(scene.instances[i].name for scene, indices in sides for i in indices)
+        scenes = zip(self.opened.scenes, pair.indices, strict=False)
+        return frozenset(scene.instances[i].name for scene, indices in scenes for i in indices)
 
     def is_hidden(self, pair: Pair) -> bool:
         return bool(self.view.hidden) and not self.view.hidden.isdisjoint(self.names_of(pair))
@@ -245,7 +244,7 @@ class Session:
         self.view.hidden = hidden - names if self.is_hidden(pair) else hidden | names
 
     def hidden_in(self, side: int) -> Bools:
-        """For each instance of a side, whether it is left out."""
+        """Return for each instance of a side whether it is hidden."""
         assert self.opened
         hidden = np.zeros(len(self.opened.scenes[side].instances), bool)
         if self.view.solo and self.selected:
@@ -256,25 +255,26 @@ class Session:
             hidden[[index for pair in pairs for index in pair.indices[side]]] = True
         return hidden
 
-    def _await(self, home: str, task: Task) -> None:
+    def _load_in_background(self, home: str, work: Callable[[], Any], arrive: Send) -> None:
         if self._load:
             self._load.cancel()
-        self.loading, self._load = home, task
+        self.loading, self._load = home, self.background.thread(work, arrive, self._fail_loading)
 
-    def _refuse(self, message: str) -> None:
+    def _fail_loading(self, message: str) -> None:
         self.loading = None
-        self.complain(message)
+        self.show_error(message)
 
     def _adopt(self, opened: Opened) -> None:
+        """Upload newly loaded homes, show them in place of the old, and start examining them."""
         task = self._load
-        opened.upload(self._scenery.upload)  # if this fails, what was on show stays
+        opened.upload(self._uploader.upload)  # if this fails, what was on show stays
         if self.opened:
             self.opened.close()
         self.opened, self.notice = opened, None
         if self._load is task:  # the window lives on during an upload, and may have asked again
             self.loading = None
-        opened.examine(self.background, self._scenery.upload)
+        opened.examine(self.background, self._uploader.upload)
 
-    def _enter(self, scene: Scene, camera: Camera) -> None:
+    def _set_home_camera(self, scene: Scene, camera: Camera) -> None:
         self._home_camera = camera
         self.view.navigator = Navigator(camera, flying=scene.spawn is not None)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
+from typing import Any
 
 from hslview.viewer.camera import Camera
 from hslview.viewer.settings import PLAIN, DrawOptions, Layout, Shot, View
@@ -10,33 +11,23 @@ from hslview.viewer.window.state.navigation import Navigator
 
 
 class Mode(Enum):
-    """The window's layouts, by the names on their buttons."""
+    """The window's layouts: the label on each one's button, and how its panes are arranged."""
 
-    SPLIT = "Side by side"
-    WIPE = "Wipe"
-    FLIP = "A/B"
-    DIFF = "Difference"
-    ERRORS = "Error"
+    SPLIT = "Side by side", Layout.SPLIT
+    WIPE = "Wipe", Layout.WIPE
+    FLIP = "A/B", Layout.SINGLE
+    DIFF = "Difference", Layout.DIFF
+    ERRORS = "Error", Layout.SPLIT
 
-    @property
-    def layout(self) -> Layout:
-        return _LAYOUTS[self]
-
-
-_LAYOUTS = {
-    Mode.SPLIT: Layout.SPLIT,
-    Mode.WIPE: Layout.WIPE,
-    Mode.FLIP: Layout.SINGLE,
-    Mode.DIFF: Layout.DIFF,
-    Mode.ERRORS: Layout.SPLIT,
-}
+    def __init__(self, label: str, layout: Layout) -> None:
+        self.label, self.layout = label, layout
 
 
 @dataclass(kw_only=True)
 class ViewState:
     navigator: Navigator = field(default_factory=lambda: Navigator(Camera((0, 0, 1), (0, 0, 0))))
     clock: Clock = field(default_factory=Clock)
-    look: DrawOptions = PLAIN
+    options: DrawOptions = PLAIN
     mode: Mode = Mode.SPLIT
     flipped: bool = False  # A/B shows the second home
     wipe: float = 0.5
@@ -47,15 +38,17 @@ class ViewState:
 
     @classmethod
     def of(cls, shot: Shot) -> "ViewState":
+        options = {each.name: getattr(shot, each.name) for each in fields(DrawOptions)}
         return cls(
             clock=Clock(shot.animation_time, shot.animation_speed_factor),
-            look=DrawOptions(
-                **{each.name: getattr(shot, each.name) for each in fields(DrawOptions)}
-            ),
+            options=DrawOptions(**options),
             mode=next((mode for mode in Mode if mode.layout is shot.layout), Mode.SPLIT),
             wipe=shot.wipe,
             hidden=frozenset(shot.hide),
         )
+
+    def change(self, **options: Any) -> None:
+        self.options = replace(self.options, **options)
 
     def next_mode(self) -> None:
         modes = list(Mode)
@@ -67,10 +60,13 @@ class ViewState:
 
     def next_view(self) -> None:
         views = list(View)
-        self.look = replace(self.look, view=views[(views.index(self.look.view) + 1) % len(views)])
+        self.change(view=views[(views.index(self.options.view) + 1) % len(views)])
 
     def toggle_view(self, view: View) -> None:
-        self.look = replace(self.look, view=View.SHADED if self.look.view is view else view)
+        self.change(view=View.SHADED if self.options.view is view else view)
+
+    def toggle_grid(self) -> None:
+        self.change(grid=not self.options.grid)
 
     def show_all(self) -> None:
         self.hidden, self.solo = frozenset(), False

@@ -50,7 +50,7 @@ class Dialogs:
             self._open = _Prompt(title, "Save", path)
 
     def poll(self) -> bool:
-        """True if the system's dialog has just been answered."""
+        """Hand over the system dialog's answer if it has come. Return True if so."""
         dialog = self._open
         if dialog is None or isinstance(dialog, _Prompt) or not dialog.ready(0):
             return False
@@ -80,7 +80,8 @@ class Dialogs:
         imgui.set_next_item_width(em(34))
         flags = imgui.InputTextFlags_.auto_select_all
         _, prompt.path = imgui.input_text_with_hint("##path", "Path", prompt.path, flags)
-        path = expanduser(prompt.path.strip())  # Path's raises for an unknown user  # noqa: PTH111  # Path's raises for an unknown user
+        # Path.expanduser raises for an unknown user.
+        path = expanduser(prompt.path.strip())  # noqa: PTH111
         replaces = prompt.verb == "Save" and lexists(path)
         accepted = widgets.button("Replace" if replaces else prompt.verb, on=True)
         imgui.same_line()

@@ -39,7 +39,7 @@ _MOST_OF_THE_SCREEN = 0.9
 
 
 class NativeWindow(Window):
-    """Sizes are in pixels of the framebuffer, but for those said to be in points."""
+    """The pyglet window. Sizes are in framebuffer pixels unless they are called points."""
 
     def __init__(self, points: tuple[int, int], *, shrink_to_fit: bool) -> None:
         pyglet.options.dpi_scaling = "scaled"
@@ -48,9 +48,9 @@ class NativeWindow(Window):
             # Cocoa alone measures the screen in points.
             per_point = 1 if pyglet.compat_platform == "darwin" else screen.get_scale()
             room = (
-                side * _MOST_OF_THE_SCREEN / per_point for side in (screen.width, screen.height)
+                length * _MOST_OF_THE_SCREEN / per_point for length in (screen.width, screen.height)
             )
-            width, height = (int(min(sides)) for sides in zip(points, room, strict=True))
+            width, height = (int(min(lengths)) for lengths in zip(points, room, strict=True))
             points = width, height
         super().__init__(title="hslview", size=points)
         self.exit_key = self.fullscreen_key = None  # the key table has both
@@ -71,7 +71,7 @@ class NativeWindow(Window):
         return self._window.scale
 
     def _set_fullscreen(self, value: bool) -> None:
-        """pyglet may replace the window, and the release of the key that asked goes with it."""
+        """Switch, and release all keys: pyglet may replace the window and lose their release."""
         super()._set_fullscreen(value)
         imgui.get_io().clear_input_keys()
         getattr(self._window, "pressed_keys", set()).clear()  # X11's filter for repeats
@@ -82,12 +82,12 @@ class NativeWindow(Window):
         platform.platform_set_clipboard_text_fn = lambda _, t: self._window.set_clipboard_text(t)
 
     def wait(self, seconds: float) -> bool:
-        """Sleep until something happens, for at most so long. True if something did."""
-        if not self._input.stirred:
+        """Sleep until an event comes, for at most so long. Return True if one did."""
+        if not self._input.had_event:
             pyglet.app.platform_event_loop.step(seconds)
         self._window.dispatch_events()
-        stirred, self._input.stirred = self._input.stirred, False
-        return stirred
+        had_event, self._input.had_event = self._input.had_event, False
+        return had_event
 
     def follow_cursor(self) -> None:
         """Give the pointer the shape that Dear ImGui asks for."""
@@ -102,11 +102,11 @@ class _Input:
 
     def __init__(self, window: NativeWindow) -> None:
         self._window = window
-        self.stirred = True
+        self.had_event = True
 
     @property
     def _io(self) -> imgui.IO:
-        self.stirred = True
+        self.had_event = True
         return imgui.get_io()
 
     def on_key_press(self, symbol: int, modifiers: int) -> None:
@@ -148,11 +148,11 @@ class _Input:
         self._io.add_focus_event(True)
 
     def on_deactivate(self) -> None:
-        """Dear ImGui then lets go of every key, whose release another window will get."""
+        """Have Dear ImGui let go of every key, since another window will get the releases."""
         self._io.add_focus_event(False)
 
     def on_file_drop(self, x: int, y: int, paths: Sequence[str]) -> None:
-        self.stirred = True
+        self.had_event = True
         self._window.on_drop(paths)
 
     def on_close(self) -> bool:
@@ -160,6 +160,6 @@ class _Input:
         return pyglet.event.EVENT_HANDLED  # the context must outlive what is released into it
 
     def on_expose(self, *_: Any) -> None:
-        self.stirred = True
+        self.had_event = True
 
     on_resize = on_scale = on_show = on_expose

@@ -12,14 +12,14 @@ _MOST_VOICES = 8
 
 
 class Ambience:
-    """Without an audio device pyglet falls back on a silent driver."""
+    """Plays a home's looping sounds. Without an audio device pyglet is silent."""
 
     def __init__(self) -> None:
         self._sounds: Sequence[Sound] = []
         self.players: list[Player] = []
 
     def follow(self, sounds: Sequence[Sound], *, playing: bool) -> None:
-        """Raises FormatError, once, for a sound that cannot be decoded."""
+        """Play or pause these sounds. Raises FormatError, once, if one cannot be decoded."""
         if sounds != self._sounds:
             self.release()
             if playing:

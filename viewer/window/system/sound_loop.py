@@ -12,7 +12,7 @@ _SAMPLE_RATES = range(1000, 200_001)
 
 
 class Loop(media.StreamingSource):
-    """A sound without end or gap, decoded a little at a time on the driver's thread."""
+    """A sound repeated without a gap, decoded a little at a time on the driver's thread."""
 
     def __init__(self, sound: Sound) -> None:
         try:

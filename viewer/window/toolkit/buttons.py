@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from hslview.viewer.window.controls import Controls
-from hslview.viewer.window.keys import BINDINGS, Action
+from hslview.viewer.window.keys import Action
 from hslview.viewer.window.toolkit import widgets
 from hslview.viewer.window.toolkit.theme import Icon, em
 
@@ -11,8 +11,8 @@ ICON_WIDTH = 2  # ems
 
 
 def icon_button(controls: Controls, action: Action, icon: Icon, *, lit: bool = False) -> None:
-    """With `lit`, it shows whether the action is on."""
-    command, binding = controls.commands[action], BINDINGS[action]
+    """Draw a button for an action. With `lit`, it shows whether the action is on."""
+    command, binding = controls.commands[action], action.value
     imgui.begin_disabled(not command.enabled())
     with widgets.styled(frame_padding=(0, imgui.get_style().frame_padding.y)):
         label, on = f"{icon}###{action.name}", lit and command.is_on()
@@ -23,7 +23,7 @@ def icon_button(controls: Controls, action: Action, icon: Icon, *, lit: bool = F
 
 
 def menu_item(controls: Controls, action: Action, label: str | None = None) -> None:
-    command, binding = controls.commands[action], BINDINGS[action]
+    command, binding = controls.commands[action], action.value
     state = command.is_on(), bool(command.enabled())
     if imgui.menu_item(label or binding.about, binding.keys[0], *state)[0]:
         controls.run(action)

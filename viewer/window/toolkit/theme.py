@@ -88,7 +88,7 @@ _SYSTEM_FONTS = (
 
 
 def prepare() -> None:
-    """Once for each Dear ImGui context."""
+    """Load the fonts. Call it once for each Dear ImGui context."""
     io = imgui.get_io()
     io.set_ini_filename(None)
     io.config_input_text_cursor_blink = False  # an idle window draws no frames to blink in
@@ -108,7 +108,7 @@ def bold() -> imgui.ImFont:
 
 
 def apply(scale: float) -> None:
-    """Everything is laid out in whole pixels of the screen, so it stays sharp at any scale."""
+    """Set the style for a display scale, in whole pixels so that it stays sharp."""
 
     def pair(across: float, down: float) -> imgui.ImVec2:
         return imgui.ImVec2(round(across * scale), round(down * scale))
@@ -133,5 +133,5 @@ def em(count: float = 1) -> int:
 
 
 def packed(colour: Colour, alpha: float = 1) -> int:
-    """As draw lists take it."""
+    """Pack a colour into the 32-bit integer that draw lists take."""
     return imgui.color_convert_float4_to_u32((*colour[:3], colour[3] * alpha))

@@ -30,7 +30,7 @@ def width_of(words: str) -> float:
 
 
 def shortened(words: str, width: float) -> str:
-    """Cut in the middle, since names tend to differ at their ends."""
+    """Cut text to fit a width, in the middle, since names tend to differ at their ends."""
     words = short = plain(words)
     kept = len(words)
     while kept and (needed := width_of(short)) > width:
@@ -40,7 +40,7 @@ def shortened(words: str, width: float) -> str:
 
 
 def text(words: str, colour: Colour = theme.TEXT, *, width: float | None = None) -> None:
-    """One line. If it is cut to fit `width`, its tooltip has all of it."""
+    """Draw one line. If it is cut to fit `width`, its tooltip has all of it."""
     shown = plain(words) if width is None else shortened(words, width)
     imgui.text_colored(colour, shown)
     if shown != plain(words):
@@ -54,7 +54,7 @@ def wrapped(words: str, colour: Colour = theme.TEXT, *, width: float = 0) -> Non
 
 
 def marked(icon: theme.Icon, colour: Colour, words: str, *, width: float = 0) -> None:
-    """An icon, with text that wraps beside it."""
+    """Draw an icon, with text that wraps beside it."""
     imgui.text_colored(colour, icon)
     imgui.same_line()
     wrapped(words, width=width)
@@ -66,7 +66,7 @@ def heading(words: str, size: float = 1.1, *, width: float | None = None) -> Non
 
 
 def tooltip(words: str) -> None:
-    """For the last item."""
+    """Give the last item a tooltip."""
     if imgui.is_item_hovered(imgui.HoveredFlags_.delay_short) and imgui.begin_tooltip():
         wrapped(words, width=em(28))
         imgui.end_tooltip()
@@ -165,8 +165,18 @@ def card(
 
 
 def is_item_held() -> bool:
-    """Also in the frame of its release: when frames are slow, much of a drag arrives with that."""
+    """Whether the last item is pressed or just released: slow frames get much of a drag then."""
     return imgui.is_item_active() or imgui.is_item_deactivated()
+
+
+def rows_in_sight(count: int, target: int | None) -> Iterator[int]:
+    """Yield the rows of a long list that need drawing: those in sight, and `target`."""
+    clipper = imgui.ListClipper()
+    clipper.begin(count)
+    if target is not None:
+        clipper.include_item_by_index(target)
+    while clipper.step():
+        yield from range(clipper.display_start, clipper.display_end)
 
 
 def reveal_item() -> None:
@@ -177,10 +187,10 @@ def reveal_item() -> None:
         imgui.set_scroll_here_y()
 
 
-def progress(title: str, stage: str, share: float, width: float) -> None:
+def progress(title: str, activity: str, share: float, width: float) -> None:
     heading(title, width=width)
     imgui.spacing()
     with coloured(frame_bg=theme.CONTROL):
         imgui.progress_bar(share, (width, em(0.35)), "")
     imgui.spacing()
-    text(stage[:1].upper() + stage[1:], theme.MUTED, width=width)
+    text(activity[:1].upper() + activity[1:], theme.MUTED, width=width)

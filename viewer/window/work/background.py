@@ -4,15 +4,16 @@ import multiprocessing
 import signal
 import threading
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from multiprocessing.reduction import ForkingPickler
 from queue import SimpleQueue
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from hslview.formats import HslviewError, Scene
+from hslview.viewer.gl.heap import keep_freed_memory
 
 T = TypeVar("T")
 Send = Callable[[Any], None]
@@ -26,11 +27,9 @@ ForkingPickler.register(
 )
 
 
-class _Failure(NamedTuple):
-    message: str
-
-
 class Task:
+    """A piece of background work, with the callbacks for its results and its failure."""
+
     def __init__(self, received: Callable[[Any], None], failed: Failed) -> None:
         self.received = received
         self.failed = failed
@@ -45,6 +44,8 @@ class Task:
 
 
 class Background:
+    """Runs work on threads and in processes, and queues their results for `deliver`."""
+
     def __init__(self) -> None:
         self._running: set[Task] = set()
         self._due: SimpleQueue[Callable[[], None]] = SimpleQueue()
@@ -55,11 +56,7 @@ class Background:
 
     def thread(self, work: Callable[[], T], received: Callable[[T], None], failed: Failed) -> Task:
         """Run `work()` on a thread, and hand over its result."""
-
-        def results() -> Iterable[T]:
-            yield work()
-
-        return self._relay(Task(received, failed), results())
+        return self._relay(Task(received, failed), lambda send: send(work()))
 
     def process(self, work: Callable[[Send], None], received: Send, failed: Failed) -> Task:
         """Run `work(send)` in a fresh interpreter, where it competes for no lock or GL context."""
@@ -70,19 +67,19 @@ class Background:
         process.start()
         far.close()
 
-        def results() -> Iterable[Any]:
+        def converse(send: Send) -> None:
             with near, suppress(EOFError, OSError):
                 near.send(work)  # from this thread, since a large scene takes a while to send
                 while True:
-                    yield near.recv()
+                    send(near.recv())
             process.join()
             if process.exitcode:
-                yield _Failure(f"the background work died (status {process.exitcode})")
+                raise HslviewError(f"the background work died (status {process.exitcode})")
 
-        return self._relay(task, results())
+        return self._relay(task, converse)
 
     def deliver(self) -> bool:
-        """Run the callbacks that are due. True if there were any."""
+        """Run the callbacks that are due. Return True if there were any."""
         count = self._due.qsize()
         for _ in range(count):
             self._due.get()()
@@ -92,13 +89,15 @@ class Background:
         for task in self._running:
             task.cancel()
 
-    def _relay(self, task: Task, results: Iterable[Any]) -> Task:
+    def _relay(self, task: Task, work: Callable[[Send], None]) -> Task:
+        def send(result: Any) -> None:
+            self._due.put(partial(_hand_over, task, result))
+
         def relay() -> None:
             try:
-                for result in results:
-                    self._due.put(partial(_hand_over, task, result))
+                work(send)
             except Exception as error:
-                self._due.put(partial(_hand_over, task, _Failure(_explain(error))))
+                send(HslviewError(_explain(error)))
             self._due.put(partial(self._running.remove, task))
 
         self._running.add(task)
@@ -109,10 +108,9 @@ class Background:
 def _hand_over(task: Task, result: Any) -> None:
     if task.cancelled:
         return
-    if isinstance(result, _Failure):
-        task.failed(result.message)
-        return
     try:
+        if isinstance(result, HslviewError):
+            raise result
         task.received(result)
     except (HslviewError, MemoryError) as error:
         task.failed(_explain(error))
@@ -120,6 +118,7 @@ def _hand_over(task: Task, result: Any) -> None:
 
 def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the window, which stops us
+    keep_freed_memory()
     with suppress(ConnectionError, EOFError):  # the window has gone
         work = pipe.recv()
         try:
@@ -127,7 +126,7 @@ def _serve(pipe: Any) -> None:
         except ConnectionError:
             raise
         except Exception as error:
-            pipe.send(_Failure(_explain(error)))
+            pipe.send(HslviewError(_explain(error)))
 
 
 def _explain(error: Exception) -> str:

@@ -12,12 +12,14 @@ _SIDECARS = (".bin", ".png", ".jpg", ".jpeg", ".ktx", ".ktx2", ".webp", ".opa", 
 
 
 class Watch:
+    """Polls the times and sizes of a home's files."""
+
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths = paths
         self._loaded = self._last_seen = self._stamps()
 
     def changed(self) -> bool:
-        """True once for each change, when two looks in a row agree: the writer has finished."""
+        """Return True once for each change, when two polls agree that the writer has finished."""
         stamps = self._stamps()
         settled, self._last_seen = stamps == self._last_seen, stamps
         if not settled or stamps == self._loaded:

@@ -14,7 +14,7 @@ from hslview.viewer.cli import flags, parser_for
 from hslview.viewer.gl.target import Target
 from hslview.viewer.settings import PLAIN, Shot, View
 from hslview.viewer.window.drawing.viewport import Area
-from hslview.viewer.window.launch import Start, first_view
+from hslview.viewer.window.launch import WindowFlags, first_view
 from hslview.viewer.window.state.reproduction import command_for
 from hslview.viewer.window.state.view import Mode
 from tests.viewer.window.homes import CAMERA, ODD_NAME, columns_of, settle, wait_for, write_home
@@ -90,7 +90,7 @@ class TestTwoHomes:
     def test_the_selection_is_outlined_in_both_panes_with_a_ghost_of_the_source(
         self, session, viewport, gpu, samples_a_pixel
     ):
-        session.view.look = replace(PLAIN, samples=samples_a_pixel)
+        session.view.options = replace(PLAIN, samples=samples_a_pixel)
         session.select(session.opened.pair_called(ODD_NAME))
         viewport.draw(session, AREA)
         with Target(gpu, (240, 110)) as screen:  # with room for panels, left and below
@@ -131,7 +131,7 @@ class TestTwoHomes:
         view.navigator.drag(0.031, -0.017)
         view.clock.seek(0.7123456)
         view.mode, view.wipe = Mode.WIPE, 0.43
-        view.look = replace(view.look, view=View.WIREFRAME, cull=False)
+        view.options = replace(view.options, view=View.WIREFRAME, cull=False)
         session.toggle_hidden(session.opened.pair_called(ODD_NAME))
         session.select(session.opened.pair_called("lift"))
         _, *words = shlex.split(command_for(session, (200, 100), PLAIN))
@@ -179,5 +179,5 @@ def test_of_two_dropped_files_the_source_goes_left_and_the_last_drop_wins(sessio
     ],
 )
 def test_flags_set_the_starting_state(given, start, mode, playing):
-    view = first_view(Shot(**given), Start(given=frozenset(given), **start))
+    view = first_view(Shot(**given), WindowFlags(given=frozenset(given), **start))
     assert (view.mode, view.clock.playing) == (mode, playing)
