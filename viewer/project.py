@@ -6,7 +6,7 @@ The command line, the window and the Python functions all go through `Project`.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from hslview.cook import Cooked, CookOptions, cook, preview
 from hslview.formats import Finding, Scene, load
@@ -21,6 +21,11 @@ if TYPE_CHECKING:  # these are slow to import, and most commands need neither
 Home: TypeAlias = Scene | str | Path | bytes
 
 DEMOS = ("demo", "demo-opa")  # `./demo` is a file of that name
+
+
+class Preview(NamedTuple):
+    cooked: Cooked  # unsigned, so that looking at a home never makes a key
+    scene: Scene  # its APK, read back
 
 
 @dataclass(eq=False)
@@ -38,7 +43,7 @@ class Project:
     options: CookOptions = field(default_factory=CookOptions)
     shaders: Shaders = Shaders.OWN
     _scenes: list[Scene] = field(default_factory=list, init=False)
-    _preview: tuple[Cooked, Scene] | None = field(default=None, init=False)
+    _preview: Preview | None = field(default=None, init=False)
 
     @property
     def scenes(self) -> list[Scene]:
@@ -69,21 +74,22 @@ class Project:
         if self.scenes[-1].needs_porting and not self.source.needs_porting:
             self.homes, self._scenes = self.homes[::-1], self._scenes[::-1]
 
-    def preview(self, progress: Progress = unwatched) -> tuple[Cooked, Scene]:
+    def preview(self, progress: Progress = unwatched) -> Preview:
         """Cook the source in memory, once, and read the bytes back as anyone's home is read."""
         if self._preview is None:
             made = preview(self.source, self.options, progress)
-            self._preview = made, load(made.apk, name=f"cook of {Path(self.source.name).name}")
+            name = f"cook of {Path(self.source.name).name}"
+            self._preview = Preview(made, load(made.apk, name=name))
         return self._preview
 
     @property
     def preview_findings(self) -> list[Finding]:
         """What the cook reported, if a preview has been made."""
-        return self._preview[0].findings if self._preview else []
+        return self._preview.cooked.findings if self._preview else []
 
     def cooked(self, progress: Progress = unwatched) -> Scene:
         """Return the second home if there is one, else the preview."""
-        return self.scenes[1] if len(self.homes) > 1 else self.preview(progress)[1]
+        return self.scenes[1] if len(self.homes) > 1 else self.preview(progress).scene
 
     def compare(self, progress: Progress = unwatched) -> "Comparison":
         """Measure `cooked` against the source."""
@@ -99,7 +105,7 @@ class Project:
         from hslview.cook.rules.packaging import SIGNATURE
 
         if self._preview:
-            result = check(self._preview[0].apk, name=self._preview[1].name)
+            result = check(self._preview.cooked.apk, name=self._preview.scene.name)
             findings = [each for each in result.findings if each.code != SIGNATURE.code.name]
             return replace(result, findings=findings)  # a preview is never signed
         arguments = self._arguments(len(self.homes) - 1)
@@ -112,7 +118,7 @@ class Project:
         return cook(self.source, output, options=self.options, progress=progress)
 
     def words(self, *, absolute: bool = False) -> list[str]:
-        """The homes and the opening flags, as they would be typed again."""
+        """Return the homes and the opening flags, as they would be typed again."""
 
         def typed(path: object) -> str:
             return str(Path(str(path)).absolute() if absolute and path not in DEMOS else path)
@@ -128,14 +134,12 @@ class Project:
         return load(**self._arguments(number))
 
     def _arguments(self, number: int) -> dict[str, Any]:
-        """The arguments of `load` for one of the homes."""
+        """Return the arguments of `load` for one of the homes."""
         home = self.homes[number]
         arguments: dict[str, Any] = {"home": home, "companions": self.companions}
         if home in DEMOS:
             from hslview.assets import demo
 
-            arguments |= {
-                "home": demo.build() if home == "demo" else demo.build_opa(),
-                "name": home,
-            }
+            built = demo.build() if home == "demo" else demo.build_opa()
+            arguments |= {"home": built, "name": home}
         return arguments if number else arguments | {"choose": self.choose, "clip": self.clip}

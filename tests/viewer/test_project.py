@@ -21,7 +21,7 @@ def test_each_home_is_loaded_and_cooked_once(tmp_path, monkeypatch):
     project = Project([home])
     assert project.compare().ok and project.check().ok
     assert project.cooked() is project.cooked()
-    assert loaded == [home, project.preview()[0].apk]
+    assert loaded == [home, project.preview().cooked.apk]
     assert replace(project).source is not project.source
 
 

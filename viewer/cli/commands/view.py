@@ -70,11 +70,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _open_window(args: argparse.Namespace, project: Project, shot: Shot) -> int:
-    from hslview.viewer.window.launch import Start, launch
+    from hslview.viewer.window.launch import WindowFlags, launch
 
     list_findings(finding for scene in project.scenes for finding in scene.findings)
     given = frozenset(flags.given_view_flags(args))
-    start = Start(given=given, **{name: getattr(args, name) for name in _WINDOW_FLAGS})
-    with launch(project, shot, start) as app:
+    window = WindowFlags(given=given, **{name: getattr(args, name) for name in _WINDOW_FLAGS})
+    with launch(project, shot, window) as app:
         app.run()
     return 0
