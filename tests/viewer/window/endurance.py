@@ -41,8 +41,11 @@ def use_everything(app):
     app.window._window.dispatch_event("on_file_drop", 0, 0, [str(home) for home in homes])
     settle(app)
     assert session.opened.compared and session.opened.findings
-    assert set(app.controls.commands) == set(Action)
-    for action in (each for each in Action if each not in {*NOT_UNATTENDED, Action.RELOAD}):
+    of_the_mouse = {Action.DRAG, Action.PAN, Action.WHEEL, Action.CLICK}
+    held = {Action.FLY, Action.FLY_VERTICALLY}
+    assert set(app.controls.commands) == set(Action) - of_the_mouse - held
+    skipped = {*of_the_mouse, *held, *NOT_UNATTENDED, Action.RELOAD}
+    for action in (each for each in Action if each not in skipped):
         app.controls.run(action)
         app.draw_frame()
     app.controls.run(Action.PANELS)
