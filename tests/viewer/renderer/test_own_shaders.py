@@ -1,4 +1,4 @@
-"""Drawing V205 homes with the shaders that they hold, on the cooks of another tool."""
+"""Drawing V205 homes with the shaders that they hold, on our cooks and those of another tool."""
 
 import json
 from dataclasses import replace
@@ -8,12 +8,14 @@ import pytest
 from pytest import approx
 
 from hslview.formats import load
+from hslview.formats.geometry.pose import Poser
 from hslview.viewer import render
 from hslview.viewer.camera import Camera
 from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.scene import Renderer
 from hslview.viewer.settings import Shaders
-from tests.viewer.scenes import largest_difference
+from tests.viewer.comparison.garden import garden
+from tests.viewer.scenes import largest_difference, preview_cook
 
 ROOM = {
     "camera_position": (0, 1.6, 0),
@@ -96,14 +98,59 @@ def test_a_scroll_a_flipbook_and_a_tint_hidden_in_shaders_move(gpu, samples):
         assert largest_difference(early[ids == index], late[ids == index]) > 20
 
 
-def test_a_shader_that_the_driver_rejects_gives_way_to_the_builtin_one(gpu, samples):
-    scene = peer_cook(samples, "fox_skinned")
+def assert_the_builtin_shader_takes_over(gpu, scene, name):
     expected = render(scene, **ROOM)
+    assert expected.any()
     shader = scene.instances[0].material.shader
     broken = replace(shader.program.fragment, source="void shaderMain() { not glsl }")
     shader.program = replace(shader.program, fragment=broken)
     with Renderer(gpu, scene) as renderer:
-        assert [(f.code, f.mesh) for f in renderer.findings] == [
-            ("shader-rejected-by-driver", "fox")
-        ]
+        found = [(f.code, f.mesh) for f in renderer.findings]
+    assert found == [("shader-rejected-by-driver", name)]
     assert largest_difference(render(scene, **ROOM), expected) <= 1
+
+
+def test_a_shader_that_the_driver_rejects_gives_way_to_the_builtin_one(gpu, samples):
+    assert_the_builtin_shader_takes_over(gpu, peer_cook(samples, "fox_skinned"), "fox")
+
+
+def cooked_garden(*names):
+    source = garden()
+    source.instances = [each for each in source.instances if each.name in names]
+    return source, preview_cook(source)
+
+
+def test_a_rejected_shader_of_our_cook_gives_way_too(gpu):
+    assert_the_builtin_shader_takes_over(gpu, cooked_garden("fish")[1], "fish")
+
+
+def test_the_builtin_shader_agrees_with_those_of_our_cook(gpu):
+    _, scene = cooked_garden("sign", "glass", "rainbow", "wheel", "fish")
+    pictures = [render(scene, shaders=whose, animation_time=0.6, **ROOM) for whose in Shaders]
+    assert largest_difference(*pictures) <= 1
+    assert pictures[0].std() > 10
+    with Renderer(gpu, scene) as own, Renderer(gpu, scene, Shaders.BUILTIN) as builtin:
+        assert all(batch.key.shading.program for batch in own.batches)
+        assert not any(batch.key.shading.program for batch in builtin.batches)
+
+
+@pytest.mark.parametrize("name", ["buoy", "fish", "flag"])
+def test_the_shaders_of_our_cook_pose_it_as_the_cpu_poses_its_source(gpu, name):
+    source, scene = cooked_garden(name)
+    times = np.array([0, 0.6, 1.3])
+    expected = Poser(source).vertices(source.instances[0], times)
+    with Renderer(gpu, scene) as renderer:
+        assert all(batch.key.shading.program for batch in renderer.batches)
+        posed = np.array([probe.positions(renderer, time)[0] for time in times])
+    assert np.ptp(expected, axis=0).max() > 0.1
+    assert np.sort(posed, axis=1) == approx(np.sort(expected, axis=1), abs=2e-3)
+
+
+def test_the_shaders_of_our_cook_scroll_and_tint(gpu):
+    _, scene = cooked_garden("water", "lamp")
+    indices = [index_of(scene, word) for word in ("water", "lamp")]
+    with Renderer(gpu, scene) as renderer:
+        assert all(batch.key.shading.program for batch in renderer.batches)
+        water, lamp = zip(*(probe.surfaces(renderer, t, indices) for t in (0, 0.5)), strict=True)
+    assert water[1].uv - water[0].uv == approx(np.tile([0.25, 0], (4, 1)), abs=2e-3)
+    assert [each.colour[0, 0] for each in lamp] == approx([0.6, 0.9], abs=0.01)
