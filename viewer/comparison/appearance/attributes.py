@@ -68,13 +68,12 @@ def attribute_faults(
         involved = instances(match)
         expected = source.starting_attributes[None, match.source_vertices]
         actual = cooked.starting_attributes[None, match.cooked_vertices]
+        start = expected, actual
         if lost := _lost_vertex_colours(involved[0], expected[0, :, 2:], actual[0, :, 2:]):
             yield match, lost
         if any(map(_may_change, involved)):
             animated.append(timing_of(match, source, cooked, of_surface=True))
-        elif _same_texture_size(involved) and (
-            fault := _uv_fault(involved, np.zeros(1), expected, actual)
-        ):
+        elif _same_texture_size(involved) and (fault := _uv_fault(involved, np.zeros(1), *start)):
             yield match, fault
     for group, times in schedules(animated, _MOST_SAMPLES):
         followed = _sample_attributes(source, cooked, [timing.match for timing in group], times)
@@ -131,20 +130,19 @@ def _uv_fault(
 ) -> Finding | None:
     instance, partner = involved[:2]
     texture = instance.material.texture
-    if not texture or not source[..., :2].any() or not cooked[..., :2].any():
+    source, cooked = source[..., :2], cooked[..., :2]
+    if not texture or not source.any() or not cooked.any():
         return None  # nothing samples a colour texture, or not in a way that can be watched
-    drift = _wrapped(cooked[..., :2], partner.material) - _wrapped(
-        source[..., :2], instance.material
-    )
+    drift = _wrapped(cooked, partner.material) - _wrapped(source, instance.material)
     drift = np.abs(drift - drift.round())
     excess = (drift / tolerance.uv_tolerance(texture.width, texture.height)).max(axis=(1, 2))
     if excess.max() <= 1:
         return None
     worst = int(excess.argmax())
     texels = (drift[worst] * (texture.width, texture.height)).max()
-    if len(times) == 1 or not np.ptp(source[..., :2], axis=0).any():
+    if len(times) == 1 or not np.ptp(source, axis=0).any():
         trouble = "is textured in the wrong place: check its UV set, transform and wrap mode"
-    elif not np.ptp(cooked[..., :2], axis=0).any():
+    elif not np.ptp(cooked, axis=0).any():
         trouble = "has a texture that stands still: its UV animation was dropped"
     else:
         trouble = "has a texture that moves another way: check its UV animation's rate and keys"

@@ -39,11 +39,8 @@ def close_up_faults(
     if retextured := _with_cooked_textures(source, cooked, faults):
         scene = replace(renderer.scene, instances=list(retextured.values()))
         with Renderer(renderer.gpu, scene, renderer.shaders) as again:
-            left = dict(
-                _close_ups(
-                    source, cooked, list(retextured), (range(len(retextured)), again), progress
-                )
-            )
+            redrawn = range(len(retextured)), again
+            left = dict(_close_ups(source, cooked, list(retextured), redrawn, progress))
         for match, instance in retextured.items():
             message = f"{instance.name} has a texture too busy for its ASTC blocks, and it shows."
             faults[match] = left.get(match) or causes.COMPRESSION_SHOWS(message, instance)
