@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
 
 from hslview.formats.errors import FormatError
 from hslview.formats.reading import limits
@@ -14,7 +13,8 @@ from hslview.formats.reading.refusals import archive_refusal, file_refusal
 from hslview.formats.scene import Scene
 from hslview.formats.support.messages import listing
 
-# Asked in this order, and imported only when asked.
+# The readers, each with `recognise(source)` and `read(source)`. They are tried in this order, and
+# imported only when tried.
 FAMILIES = (
     "hslview.formats.v79.gltf",
     "hslview.formats.v79.opa",
@@ -22,14 +22,6 @@ FAMILIES = (
     "hslview.formats.asobo",
     "hslview.formats.pictures",
 )
-
-
-class Family(Protocol):
-    """A module that reads one family of formats."""
-
-    def recognise(self, source: Source) -> bool: ...
-
-    def read(self, source: Source) -> Scene: ...
 
 
 def load(
@@ -50,10 +42,12 @@ def load(
     source.companions = [open_source(path) for path in companions]
     source.clip = clip
     with naming(source.name), _collector_paused():
-        family = next((each for each in _families() if each.recognise(source)), None)
+        family = next(
+            (each for each in map(import_module, FAMILIES) if each.recognise(source)), None
+        )
         if family is None:
             raise FormatError(_refusal(source))
-        scene = family.read(source)
+        scene: Scene = family.read(source)
         _check_size(scene)
         if clip is not None:
             _play_only(scene, clip)
@@ -69,7 +63,7 @@ def load(
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A large scene is a million objects that all stay, so searching them for garbage is waste."""
+    """Pause the garbage collector: a large scene is a million objects, and none is garbage."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -77,11 +71,6 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def _families() -> Iterator[Family]:
-    for name in FAMILIES:
-        yield cast(Family, import_module(name))
 
 
 def _refusal(source: Source) -> str:

@@ -62,7 +62,7 @@ class OwnShader:
 
 @dataclass(eq=False, kw_only=True)
 class Material:
-    """colour × texture(uv_transform · uv) × vertex colour.
+    """An unlit material: colour × texture(uv_transform · uv) × vertex colour.
 
     With a `shader`, the other fields are the nearest that the built-in shading comes to it.
     """
@@ -80,7 +80,7 @@ class Material:
 
     @property
     def alpha_mode(self) -> str:
-        """opaque, cutout, blend or additive."""
+        """How alpha is used: opaque, cutout, blend or additive."""
         if self.state.blend is None:
             return "opaque" if self.alpha_cutoff is None else "cutout"
         adds = self.state.blend.destination_colour == ADDITIVE_BLEND.destination_colour

@@ -1,18 +1,15 @@
-"""A lone image or texture file, put on a surface so that it can be looked at."""
+"""A lone image or texture file, put on a quad so that it can be looked at."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hslview.formats.codecs import images
 from hslview.formats.material import ALPHA_BLEND, Material, RenderState, Sampler, Wrap
+from hslview.formats.reading.archive import Source
 from hslview.formats.scene import EYE_HEIGHT, Instance, Mesh, Place, Scene
 from hslview.formats.support.arrays import Floats
 from hslview.formats.texture import Texture
-
-if TYPE_CHECKING:
-    from hslview.formats.reading.archive import Source
 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)], np.float32)
 _SKY_DISTANCE = 100
@@ -27,17 +24,17 @@ _CUBE_FACES = {
 }
 
 
-def recognise(source: "Source") -> bool:
+def recognise(source: Source) -> bool:
     return source.data is not None and images.is_texture(source.data)
 
 
-def read(source: "Source") -> Scene:
+def read(source: Source) -> Scene:
     assert source.data is not None
     return texture_scene(images.open_texture(source.data, source.name), "texture")
 
 
 def texture_scene(texture: Texture, format: str) -> Scene:
-    """The texture on a quad that faces +Z, or a cube as the sky around a spawn."""
+    """Make a scene of the texture on a quad that faces +Z, or of a cube map as the sky."""
     details = {
         "texture": {
             "width": texture.width,
@@ -80,7 +77,7 @@ def sky_faces(texture: Texture) -> list[Instance]:
 
 
 def _quad(texture: Texture, axes: Floats, state: RenderState) -> Instance:
-    """`axes` holds the centre, and the steps from it to the right edge and the bottom edge."""
+    """Make a textured quad. `axes` is its centre, and the steps to its right and bottom edges."""
     name = texture.name or "texture"
     mesh = Mesh(
         name=name,

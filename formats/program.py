@@ -41,6 +41,8 @@ class Stage:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Program:
+    """A vertex and a fragment stage that are linked together."""
+
     vertex: Stage
     fragment: Stage
     discards: bool = False

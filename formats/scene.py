@@ -63,7 +63,7 @@ class Mesh:
 
 @dataclass(eq=False, kw_only=True)
 class Skin:
-    """Slot i moves a vertex by world(joints[i]) · inverse_binds[i]."""
+    """A skinned mesh's joints: slot i moves a vertex by world(joints[i]) · inverse_binds[i]."""
 
     joints: Ints  # (j,) node indices, or ROOT
     inverse_binds: Floats  # (j, 4, 4)
@@ -101,7 +101,7 @@ class Vat:
 
 @dataclass(eq=False, kw_only=True)
 class Lightmap:
-    """Multiplies the colour by gain × texture(uv2 · scale + offset)."""
+    """Baked light, which multiplies the colour by gain × texture(uv2 · scale + offset)."""
 
     texture: Texture
     gain: Floats = field(default_factory=lambda: np.ones(3))
@@ -161,7 +161,7 @@ class Viewpoint:
 
 @dataclass(eq=False, kw_only=True)
 class Overlay:
-    """Something with a place but no surface, such as a spline or a light."""
+    """Lines drawn for something that has no mesh, such as a spline or a light."""
 
     name: str
     kind: str
@@ -196,6 +196,8 @@ class Attachment:
 
 @dataclass(eq=False, kw_only=True)
 class Scene:
+    """A whole home or model, whatever format it was read from."""
+
     format: str
     name: str = ""
     side_files: list[Path] = field(default_factory=list)  # read besides the file that was named

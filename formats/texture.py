@@ -24,7 +24,7 @@ class Encoding(StrEnum):
 
 @dataclass(eq=False, kw_only=True)
 class Texture:
-    """Shared by identity. `codecs.images.decode` gives its texels; the first row is the top."""
+    """A 2D or cube texture as stored, first row at the top. `codecs.images.decode` gives texels."""
 
     name: str
     width: int

@@ -73,7 +73,7 @@ class Header(NamedTuple):
 
 
 class JointTracks(NamedTuple):
-    """Each loops on the clip's duration, and has one key if it is not animated."""
+    """One joint's tracks. Each loops on the clip's duration, and has one key if it is still."""
 
     rotation: Track
     translation: Track
@@ -139,7 +139,7 @@ def read_header(data: Buffer) -> Header:
 
 
 def decode(data: Buffer, bind_pose: Floats | None = None) -> list[JointTracks]:
-    """`bind_pose` is (tracks, 10), rotation first. Some clips leave out what is equal to it."""
+    """Decode each joint's tracks. `bind_pose`, (tracks, 10) with rotation first, gives defaults."""
     header = read_header(data)
     data = memoryview(data)[: header.size]
     if fnv1a(data[8:]) != header.hash:
@@ -203,8 +203,8 @@ def _read_kinds(data: Buffer, header: Header) -> list[_SubTracks]:
     ]
 
 
-def in_fours(count: int, width: int) -> Ints:
-    """Where each of (count, width) values lies when four rotations at a time are transposed."""
+def transposed_indices(count: int, width: int) -> Ints:
+    """Return where each of (count, width) values lies, as ACL transposes rotations in fours."""
     index = np.arange(count)[:, None]
     first = index - index % 4
     return first * width + np.arange(width) * np.minimum(4, count - first) + index % 4
@@ -213,7 +213,7 @@ def in_fours(count: int, width: int) -> Ints:
 def _read_floats(reader: Reader, group: _SubTracks, count: int, width: int) -> Floats:
     values = reader.array("<f4", count, width)
     transposed = group.is_rotation and group.components == 3
-    return values.ravel()[in_fours(count, width)] if transposed else values
+    return values.ravel()[transposed_indices(count, width)] if transposed else values
 
 
 def with_w(xyz: Floats) -> Floats:
@@ -221,7 +221,7 @@ def with_w(xyz: Floats) -> Floats:
     return np.stack([x, y, z, np.sqrt(np.abs(1 - x * x - y * y - z * z))], axis=-1)
 
 
-def _completed(group: _SubTracks, values: Floats) -> Floats:
+def _with_missing_w(group: _SubTracks, values: Floats) -> Floats:
     return with_w(values) if group.is_rotation and group.components == 3 else values
 
 
@@ -230,14 +230,16 @@ def _read_constants(data: Buffer, header: Header, groups: list[_SubTracks]) -> l
     constants = []
     for group in groups:
         count = int((group.kinds == CONSTANT).sum())
-        constants.append(_completed(group, _read_floats(reader, group, count, group.components)))
+        constants.append(
+            _with_missing_w(group, _read_floats(reader, group, count, group.components))
+        )
     return constants
 
 
 def _read_animated(
     data: Buffer, header: Header, groups: list[_SubTracks]
 ) -> tuple[Ints, list[Floats]]:
-    """The numbers of the stored samples, and each group's (samples, sub-tracks, components)."""
+    """Read the stored samples' numbers, and each group's (samples, sub-tracks, components)."""
     limits.ACL_SAMPLES.check(header.sample_count * sum(group.animated for group in groups))
     if header.slot_count != sum(group.slots for group in groups):
         raise FormatError("the ACL clip has the wrong number of variable sub-tracks", offset=36)
@@ -250,7 +252,7 @@ def _read_animated(
         else:
             widths = np.full((header.segment_count, group.animated), 32)
             values = stream.fields(widths, group.components).view(np.float32)
-        animated.append(_completed(group, values))
+        animated.append(_with_missing_w(group, values))
     return stream.samples, animated
 
 
@@ -275,7 +277,7 @@ class _FrameReader:
         self._bit = 8 * frames_at[self._segment] + place * segments[self._segment, 0]
 
     def fields(self, widths: Ints, components: int) -> Array:
-        """The next fields of each frame as u32, given (segments, sub-tracks) bits for each."""
+        """Read the next fields of each frame as u32, given (segments, sub-tracks) bits for each."""
         sizes = widths * components
         starts = self._bit[:, None] + (sizes.cumsum(axis=1) - sizes)[self._segment]
         self._bit = self._bit + sizes.sum(axis=1)[self._segment]
@@ -304,8 +306,10 @@ class _FrameReader:
         return np.where(widths == 32, fields.view(np.float32), values)
 
     def _segment_ranges(self, group: _SubTracks) -> Array:
-        """(segments, sub-tracks, 6) bytes."""
-        places = in_fours(group.slots, 6) if group.is_rotation else np.arange(6 * group.slots)
+        """Read each segment's minimum and extent, as (segments, sub-tracks, 6) bytes."""
+        places = (
+            transposed_indices(group.slots, 6) if group.is_rotation else np.arange(6 * group.slots)
+        )
         places = places.reshape(-1, 6)[: group.animated]
         return _gather(self._bytes, self._ranges_at[:, None, None] + places)
 

@@ -38,7 +38,7 @@ def encode(
     *,
     tolerance: float | Floats = 0,
 ) -> bytes:
-    """Each array is (samples, tracks, 4 or 3). The clip lasts (samples − 1) / rate seconds.
+    """Encode (samples, tracks, 4 or 3) arrays as a clip that lasts (samples − 1) / rate seconds.
 
     `tolerance` is how far any component of a sample may move. It broadcasts to (tracks, 3), for
     rotation, translation and scale. Where no width meets it, the sub-track is stored as f32.
@@ -53,9 +53,13 @@ def encode(
         _pack(scales, (1, 1, 1), allowed[:, 2]),
     ]
     has_scale = bool(groups[2].kinds.any())
-    turns, *others = groups
+    quaternions, *others = groups
     widths = np.concatenate(
-        [turns.widths, np.zeros(-len(turns.widths) % 4), *(each.widths for each in others)]
+        [
+            quaternions.widths,
+            np.zeros(-len(quaternions.widths) % 4),
+            *(each.widths for each in others),
+        ]
     )
     sections = [
         b"".join(_kind_words(each.kinds) for each in groups[: 2 + has_scale]),
@@ -113,7 +117,7 @@ def _kind_words(kinds: Ints) -> bytes:
 def _float_lists(lists: list[Floats]) -> bytes:
     rotations, *others = lists
     transposed = np.empty(rotations.size)
-    transposed[acl.in_fours(*rotations.shape)] = rotations
+    transposed[acl.transposed_indices(*rotations.shape)] = rotations
     return b"".join(each.astype("<f4").tobytes() for each in (transposed, *others))
 
 

@@ -28,7 +28,7 @@ _idle_contexts: defaultdict[object, list[Any]] = defaultdict(list)
 
 
 def read(data: Buffer, name: str) -> Texture:
-    """An `.astc` file: the magic, the footprint, three 24-bit sizes and the blocks."""
+    """Read an `.astc` file: the magic, the footprint, three 24-bit sizes and the blocks."""
     reader = Reader(data, len(MAGIC))
     across, down, deep = reader.unpack("3B")
     width, height, depth = (int.from_bytes(reader.take(3), "little") for _ in range(3))
@@ -54,20 +54,20 @@ def encode(pixels: Array, block: tuple[int, int], *, quality: float, srgb: bool 
     texels = pixels.astype(np.float32 if hdr else np.uint8, copy=False).tobytes()
     height, width = pixels.shape[:2]
     image = ASTCImage(ASTCType.F32 if hdr else ASTCType.U8, width, height, data=texels)
-    with _context(_profile(hdr, srgb), block, quality) as context:
+    with _context(hdr, srgb, block, quality) as context:
         return context.compress(image, ASTCSwizzle())
 
 
 def decode(
     blocks: Buffer, block: tuple[int, int], width: int, height: int, *, hdr: bool, srgb: bool
 ) -> Array:
-    """(h, w, 4) texels, read-only: float32 if `hdr`, else bytes."""
+    """Decode blocks to read-only (h, w, 4) texels: float32 if `hdr`, else bytes."""
     from astc_encoder import ASTCImage, ASTCSwizzle, ASTCType
 
     if len(blocks) != level_bytes(Encoding.ASTC, _checked_footprint(block), width, height):
         raise FormatError(f"{len(blocks)} bytes are not {width}×{height} texels of ASTC")
     image = ASTCImage(ASTCType.F32 if hdr else ASTCType.U8, width, height)
-    with _context(_profile(hdr, srgb), block, None) as context:
+    with _context(hdr, srgb, block, None) as context:
         context.decompress(bytes(blocks), image, ASTCSwizzle())
     assert image.data is not None
     texels = np.frombuffer(image.data, np.float32 if hdr else np.uint8).reshape(height, width, 4)
@@ -104,20 +104,15 @@ def _checked_footprint(block: tuple[int, int]) -> tuple[int, int]:
     return block
 
 
-def _profile(hdr: bool, srgb: bool) -> str:
-    if hdr:
-        return "HDR_RGB_LDR_A"
-    return "LDR_SRGB" if srgb else "LDR"
-
-
 @contextmanager
-def _context(profile: str, block: tuple[int, int], quality: float | None) -> Iterator[Any]:
-    """Borrow a context; with no quality it only decodes.
+def _context(hdr: bool, srgb: bool, block: tuple[int, int], quality: float | None) -> Iterator[Any]:
+    """Borrow an astcenc context from a pool. With no `quality` it can only decode.
 
     One takes 3 to 18 ms to make and serves one call at a time, so idle ones are kept.
     """
     from astc_encoder import ASTCConfig, ASTCConfigFlags, ASTCContext, ASTCProfile
 
+    profile = "HDR_RGB_LDR_A" if hdr else "LDR_SRGB" if srgb else "LDR"
     idle = _idle_contexts[profile, block, quality]
     try:
         context = idle.pop()

@@ -1,8 +1,10 @@
 """Opening any texture file by its bytes, and decoding any `Texture` to texels."""
 
+import io
 from collections.abc import Callable
 
 import numpy as np
+from PIL import Image
 
 from hslview.formats.codecs import astc, ktx, raster
 from hslview.formats.codecs.blocks import check_size, level_bytes
@@ -33,7 +35,7 @@ def is_texture(data: Buffer) -> bool:
 
 
 def open_texture(data: Buffer, name: str) -> Texture:
-    """Read the headers and check the sizes; nothing is decoded.
+    """Open an image, KTX or ASTC file as a Texture. Only its headers are read and checked.
 
     Colour counts as sRGB whatever the file's tag, because home builders tag it wrongly.
     """
@@ -43,15 +45,13 @@ def open_texture(data: Buffer, name: str) -> Texture:
             if texture.encoding is Encoding.ASTC and astc.has_hdr_blocks(texture):
                 texture.encoding = Encoding.ASTC_HDR
             return texture
-    if raster.kind(data) is None:
-        raise FormatError("not a PNG, JPEG, WebP, BMP, KTX or ASTC image; save it as PNG")
     width, height = raster.size(data)
     check_size(width, height)
     return Texture(name=name, width=width, height=height, encoding=Encoding.IMAGE, levels=[data])
 
 
 def decode(texture: Texture, level: int = 0, face: int = 0) -> Array:
-    """(h, w, 4) texels, perhaps read-only: float32 if `texture.is_float`, else bytes."""
+    """Decode to (h, w, 4) texels, perhaps read-only: float32 if `texture.is_float`, else bytes."""
     check_size(texture.width, texture.height)
     if level >= len(texture.levels):
         raise FormatError(f"the texture has no level {level}")
@@ -68,7 +68,8 @@ def decode(texture: Texture, level: int = 0, face: int = 0) -> Array:
         texels = np.frombuffer(data, _PLAIN_TYPES[encoding]).reshape(height, width, 4)
         return _finite(texels) if texture.is_float else texels
     if encoding in _BC_NUMBERS:
-        return _decode_dxt(data, encoding, width, height)
+        image = Image.frombytes("RGBA", (width, height), bytes(data), "bcn", _BC_NUMBERS[encoding])
+        return np.asarray(image)
     if encoding in _ETC_DECODERS:
         return _decode_etc(data, encoding, width, height)
     return astc.decode(data, texture.block, width, height, hdr=texture.is_float, srgb=texture.srgb)
@@ -90,25 +91,20 @@ def from_pixels(name: str, pixels: Array) -> Texture:
 
 
 def to_png(pixels: Array) -> bytes:
-    """(h, w, 3 or 4) texels as a PNG file. Floats are linear, and are clipped at 1."""
+    """Encode (h, w, 3 or 4) texels as a PNG file. Floats are linear, and are clipped at 1."""
     if pixels.dtype.kind == "f":
         shown = np.clip(pixels, 0, 1).astype(np.float32)
         shown[..., :3] = to_srgb(shown[..., :3])
         pixels = np.rint(shown * 255).astype(np.uint8)
     if pixels.shape[2] == 4 and pixels[..., 3].min() == 255:
         pixels = pixels[..., :3]
-    return raster.encode_png(pixels)
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "PNG", compress_level=3)
+    return file.getvalue()
 
 
 def _finite(texels: Array) -> Array:
     return np.where(np.isfinite(texels), texels, 0).astype(np.float32, copy=False)
-
-
-def _decode_dxt(data: Buffer, encoding: Encoding, width: int, height: int) -> Array:
-    from PIL import Image
-
-    image = Image.frombytes("RGBA", (width, height), bytes(data), "bcn", _BC_NUMBERS[encoding])
-    return np.asarray(image)
 
 
 def _decode_etc(data: Buffer, encoding: Encoding, width: int, height: int) -> Array:

@@ -98,7 +98,7 @@ def read_version_2(data: Buffer, name: str) -> Texture:
 
 
 def write(texture: Texture) -> bytes:
-    """KTX 1, tagged linear as home builders tag it. `Encoding.IMAGE` has no KTX form."""
+    """Write KTX 1, tagged linear as home builders tag it. `Encoding.IMAGE` has no KTX form."""
     code = next(
         form.gl[0]
         for form in _FORMATS

@@ -1,44 +1,39 @@
 """PNG, JPEG, WebP and BMP files, through Pillow. Colour profiles and gamma are ignored."""
 
-import importlib
 import io
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import BmpImagePlugin, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+from PIL.ImageFile import ImageFile
 
 from hslview.formats.errors import FormatError
 from hslview.formats.reading.binary import Reader
 from hslview.formats.support.arrays import Array, Buffer
 
-if TYPE_CHECKING:
-    from PIL.ImageFile import ImageFile
-
-_PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
+# Not through `Image.open`, whose size limit is process-wide and lower than ours.
+_READERS: dict[str, Callable[[io.BytesIO], ImageFile]] = {
+    "PNG": PngImagePlugin.PngImageFile,
+    "JPEG": JpegImagePlugin.JpegImageFile,
+    "WEBP": WebPImagePlugin.WebPImageFile,
+    "BMP": BmpImagePlugin.BmpImageFile,
+}
+_PNG_MAGIC_BYTES = 8
 _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
-_BMP_HEADER_SIZES = (12, 40, 52, 56, 64, 108, 124)
 _PILLOW_ERRORS = (OSError, SyntaxError, ValueError, EOFError, IndexError, struct.error, zlib.error)
 
 
 def kind(data: Buffer) -> str | None:
-    """Png, Jpeg, WebP or Bmp, as Pillow spells its plugins, by the first bytes."""
-    head = bytes(data[:18])
-    if head.startswith(_PNG_MAGIC):
-        return "Png"
-    if head.startswith(b"\xff\xd8\xff"):
-        return "Jpeg"
-    if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
-        return "WebP"
-    if head.startswith(b"BM") and int.from_bytes(head[14:], "little") in _BMP_HEADER_SIZES:
-        return "Bmp"
-    return None
+    """Return PNG, JPEG, WEBP or BMP, if Pillow recognises the first bytes as one of them."""
+    head = bytes(data[:16])
+    return next((name for name in _READERS if (test := Image.OPEN[name][1]) and test(head)), None)
 
 
 def size(data: Buffer) -> tuple[int, int]:
-    if kind(data) == "Png":  # the usual case, which need not wait for Pillow to load
+    if kind(data) == "PNG":  # Pillow would need `bare_png`, a copy of the whole file
         return struct.unpack(">2I", Reader(data, 16).take(8))
     with _opened(data) as image:
         return image.size
@@ -59,18 +54,10 @@ def decode(data: Buffer, width: int, height: int) -> Array:
         return np.asarray(image.convert("RGBA"))
 
 
-def encode_png(texels: Array) -> bytes:
-    from PIL import Image
-
-    file = io.BytesIO()
-    Image.fromarray(texels).save(file, "PNG", compress_level=3)
-    return file.getvalue()
-
-
 def bare_png(data: Buffer) -> bytes:
-    """A PNG with only the chunks that make its texels. Damage in the others then costs nothing."""
+    """Strip a PNG to the chunks that make its texels, so that damage in others does no harm."""
     view = memoryview(data)
-    kept, offset = [view[: len(_PNG_MAGIC)]], len(_PNG_MAGIC)
+    kept, offset = [view[:_PNG_MAGIC_BYTES]], _PNG_MAGIC_BYTES
     while offset + 8 <= len(view):
         length, name = struct.unpack_from(">I4s", view, offset)
         if name in _PNG_PIXEL_CHUNKS:
@@ -81,10 +68,8 @@ def bare_png(data: Buffer) -> bytes:
     return b"".join(kept)
 
 
-def _decode_in_place(image: "ImageFile") -> Array:
+def _decode_in_place(image: ImageFile) -> Array:
     """Have Pillow decode straight into an array. It too holds RGB as four bytes, the last 255."""
-    from PIL import Image
-
     texels = np.empty((image.height, image.width, 4), np.uint8)
     if image.format in ("PNG", "JPEG"):
         mapped = Image.frombuffer("RGBA", image.size, texels, "raw", "RGBA", 0, 1).im
@@ -97,15 +82,11 @@ def _decode_in_place(image: "ImageFile") -> Array:
 
 
 @contextmanager
-def _opened(data: Buffer) -> Iterator["ImageFile"]:
-    from PIL.Image import DecompressionBombError
-
-    # Naming the plugin loads only that one, and leaves the size limit to us but for WebP.
+def _opened(data: Buffer) -> Iterator[ImageFile]:
     name = kind(data)
     if name is None:
-        raise FormatError("not a PNG, JPEG, WebP or BMP image")
-    plugin = getattr(importlib.import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")
+        raise FormatError("not a PNG, JPEG, WebP, BMP, KTX or ASTC image; save it as PNG")
     try:
-        yield plugin(io.BytesIO(bare_png(data) if name == "Png" else data))
-    except (*_PILLOW_ERRORS, DecompressionBombError) as error:
-        raise FormatError(f"the {name.upper()} image is damaged ({error})") from error
+        yield _READERS[name](io.BytesIO(bare_png(data) if name == "PNG" else data))
+    except (*_PILLOW_ERRORS, Image.DecompressionBombError) as error:
+        raise FormatError(f"the {name} image is damaged ({error})") from error

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 
 class SoundBytes(io.BytesIO):
-    """A seek out of range stays where it is, as in a real file.
+    """An in-memory sound file that ignores a seek out of range, as a real file does.
 
     A damaged sound asks for one, and an exception in libsndfile's callback is only ever printed.
     """

@@ -13,7 +13,8 @@ from hslview.formats.codecs import images
 from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Finding, skipping_damage
 from hslview.formats.pictures import cube_face
-from hslview.formats.scene import Attachment, Scene
+from hslview.formats.scene import Attachment, Scene, Sound
+from hslview.formats.support.messages import listing
 from hslview.formats.support.output import refuse_overwriting, write_atomically
 from hslview.formats.texture import Texture
 
@@ -32,7 +33,8 @@ def extract(
     If any would replace one of `inputs`, or a file without `overwrite`, or pass through a link,
     none is written.
     """
-    assets = list(_assets(scene))
+    textures = list(_textures(scene))
+    assets = [*textures, *map(_sound, scene.sounds), *scene.attachments]
     paths = _paths(assets, folder)
     _refuse_obstacles(paths, overwrite)
     for path in paths:
@@ -42,11 +44,7 @@ def extract(
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
         # Only our own decoders are known to be safe on several threads.
-        jobs = {
-            asset: pool.submit(_write, asset, path)
-            for asset, path in zip(assets, paths, strict=True)
-            if isinstance(asset, _Picture)
-        }
+        jobs = {each: pool.submit(_write, each, paths[i]) for i, each in enumerate(textures)}
         for asset, path in zip(assets, paths, strict=True):
             with skipping_damage(findings, asset.name):
                 written.append(jobs[asset].result() if asset in jobs else _write(asset, path))
@@ -55,25 +53,23 @@ def extract(
     return written, findings
 
 
-class _Picture(Attachment):
-    """A texture that is drawn."""
-
-
 def _write(asset: Attachment, path: Path) -> Path:
     write_atomically(path, asset.read())
     return path
 
 
-def _assets(scene: Scene) -> Iterator[Attachment]:
+def _textures(scene: Scene) -> Iterator[Attachment]:
     for texture in scene.textures:
         cube = texture.faces > 1
         for face in [cube_face(texture, i) for i in range(texture.faces)] if cube else [texture]:
-            yield _Picture(name=face.name, kind="texture", suffix=".png", read=partial(_png, face))
-    for sound in scene.sounds:
-        suffix = _SOUND_SUFFIXES.get(bytes(sound.data[:4]), ".mp3")
-        read = partial(bytes, sound.data)
-        yield Attachment(name=sound.name, kind="sound", suffix=suffix, read=read)
-    yield from scene.attachments
+            yield Attachment(
+                name=face.name, kind="texture", suffix=".png", read=partial(_png, face)
+            )
+
+
+def _sound(sound: Sound) -> Attachment:
+    suffix = _SOUND_SUFFIXES.get(bytes(sound.data[:4]), ".mp3")
+    return Attachment(name=sound.name, kind="sound", suffix=suffix, read=partial(bytes, sound.data))
 
 
 def _png(texture: Texture) -> bytes:
@@ -81,7 +77,7 @@ def _png(texture: Texture) -> bytes:
 
 
 def _paths(assets: list[Attachment], folder: Path) -> list[Path]:
-    """No two differ only by case or accent form, which Windows and macOS would not tell apart."""
+    """Choose a path for each asset, unique even where case and accent form do not count."""
     taken: Counter[str] = Counter()
     paths = []
     for asset in assets:
@@ -95,7 +91,7 @@ def _paths(assets: list[Attachment], folder: Path) -> list[Path]:
 
 
 def _safe_name(name: str) -> str:
-    """One plain file name on any system. Of a long path the end is kept, which says most."""
+    """Make a name safe as a file name on any system. A long one keeps its end, which says most."""
     plain = _UNSAFE.sub("_", unicodedata.normalize("NFC", name))
     plain = plain.encode()[-_NAME_BYTES:].decode(errors="ignore").strip(" ._-")
     return f"_{plain}" if _WINDOWS_DEVICE.match(plain) else plain
@@ -109,6 +105,5 @@ def _refuse_obstacles(paths: list[Path], overwrite: bool) -> None:
             raise HslviewError(f"{parent}: it is a link out of the folder; choose another folder")
     # With `overwrite`, a link in a file's place is itself replaced, never followed.
     if not overwrite and (existing := [path for path in paths if os.path.lexists(path)]):
-        more = f" and {len(existing) - 1:,} more" if len(existing) > 1 else ""
         advice = "pass --overwrite or choose another folder"
-        raise HslviewError(f"{existing[0]}{more}: already there; {advice}")
+        raise HslviewError(f"{listing([*map(str, existing)], 1)}: already there; {advice}")

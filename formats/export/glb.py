@@ -11,7 +11,7 @@ from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.export import tracks
 from hslview.formats.export.hierarchy import Hierarchy
 from hslview.formats.export.losses import SIMPLIFIED, losses
-from hslview.formats.export.surfaces import SurfaceExporter
+from hslview.formats.export.primitives import PrimitiveExporter
 from hslview.formats.export.vat import Morphs, fit_morphs, weight_track
 from hslview.formats.findings import Finding
 from hslview.formats.geometry.hierarchy import finish_hierarchy
@@ -26,7 +26,7 @@ _REFLECTION = np.array([-1, 1, 1], np.float32)
 
 
 def to_glb(scene: Scene) -> tuple[bytes, list[Finding]]:
-    """The file, and findings about all that it does not hold."""
+    """Export a scene as GLB. Return the file, and findings about all that it does not hold."""
     try:
         with np.errstate(over="raise", invalid="raise"):
             export = _Export(scene)
@@ -44,12 +44,12 @@ class _Export:
         self._source = source
         self._poser = Poser(source)
         self._hierarchy = Hierarchy(self._poser, self.findings)
-        self._surfaces = SurfaceExporter(source.instances, self.findings)
+        self._primitives = PrimitiveExporter(source.instances, self.findings)
         self._fits: dict[Hashable, tuple[Mesh, Morphs]] = {}
         self._portable_weights = cache(tracks.portable)
         self._reflected_mesh = cache(_reflected_mesh)
         self._reflected_skin = cache(_reflected_skin)
-        self._turned_over = cache(_turned_over)
+        self._reverse_winding = cache(_reverse_winding)
 
     def scene(self) -> Scene:
         """The scene as the glTF writer takes it."""
@@ -64,19 +64,19 @@ class _Export:
         return scene
 
     def _keep_front_faces(self, instance: Instance, *, clockwise: bool) -> None:
-        """In glTF a mirroring node reverses the winding, and nothing else does."""
+        """Keep the front faces in glTF, where only a mirroring node reverses the winding."""
         if instance.skin and instance.mirrored:
             # Players disagree about mirroring joints, so the mirror goes into the mesh.
             instance.mesh = self._reflected_mesh(instance.mesh)
             instance.skin = self._reflected_skin(instance.skin)
             instance.mirrored = False
         if instance.mirrored != clockwise:
-            instance.mesh = self._turned_over(instance.mesh)
+            instance.mesh = self._reverse_winding(instance.mesh)
 
     def _instance(self, source: Instance) -> Instance:
         node, skin = self._hierarchy.attach(source)
-        mesh = self._surfaces.mesh(source)
-        material = self._surfaces.material(source)
+        mesh = self._primitives.mesh(source)
+        material = self._primitives.material(source)
         instance = Instance(name=source.name, mesh=mesh, material=material, node=node, skin=skin)
         if source.vat and source.mesh.uv2 is not None:
             instance.mesh, morphs = self._fit(source, source.vat, mesh)
@@ -100,7 +100,7 @@ class _Export:
         return self._fits[key]
 
     def _model_tolerance(self, source: Instance) -> float:
-        """In the mesh's own units, rounded down to a power of two so that instances can share."""
+        """Give a VAT's tolerance in mesh units, as a power of two so that instances share fits."""
         matrices = self._poser.start[source.node]
         if source.skin:
             matrices = matrices @ self._poser.start[source.skin.joints] @ source.skin.inverse_binds
@@ -112,7 +112,7 @@ class _Export:
 
 
 def _without_cube_sky(instance: Instance) -> list[Instance]:
-    """glTF has no cube maps, so such a sky becomes six quads."""
+    """Replace a cube-map sky with six quads, since glTF has no cube maps."""
     texture = instance.material.texture
     if not (instance.sky and texture and texture.faces > 1):
         return [instance]
@@ -132,5 +132,5 @@ def _reflected_skin(skin: Skin) -> Skin:
     return replace(skin, inverse_binds=skin.inverse_binds * np.append(_REFLECTION, 1))
 
 
-def _turned_over(mesh: Mesh) -> Mesh:
+def _reverse_winding(mesh: Mesh) -> Mesh:
     return replace(mesh, triangles=mesh.triangles[:, ::-1])

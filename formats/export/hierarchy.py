@@ -43,24 +43,29 @@ class Hierarchy:
         skins = [(each.skin, each.node) for each in self._scene.instances if each.skin]
         # The joints of a glTF skin need a common root.
         self._top = self._add(Node(name=self._scene.name)) if skins else ROOT
-        carried = self._lineage(
-            joint for skin, node in skins if self._displaces(node) for joint in skin.joints.tolist()
+        carried = self._with_ancestors(
+            joint
+            for skin, node in skins
+            if self._has_transform(node)
+            for joint in skin.joints.tolist()
         )
         for index in range(len(self._scene.nodes)):
             if index not in carried:
                 self._place(index, self._top)
 
     def attach(self, instance: Instance) -> tuple[int, Skin | None]:
-        """The node and the skin of an instance among the new nodes."""
+        """Return an instance's node and skin among the new nodes, copying them if need be."""
         if instance.skin is None:
             return self._place(instance.node, self._top), None
-        under = self._place(instance.node if self._displaces(instance.node) else ROOT, self._top)
+        under = self._place(
+            instance.node if self._has_transform(instance.node) else ROOT, self._top
+        )
         if (instance.skin, under) not in self._skins:
             self._skins[instance.skin, under] = self._skin(instance.skin, under)
         return ROOT, self._skins[instance.skin, under]
 
     def clips(self) -> list[Clip]:
-        """One for each length of loop in each clip. Call this once all instances are attached.
+        """Convert the clips, one for each length of loop. Call it once all instances are attached.
 
         Playing clips come last, so that they win in a viewer that plays all at once.
         """
@@ -94,10 +99,10 @@ class Hierarchy:
                     track = tracks.portable(parts[target], rotation=target == "rotation")
                     yield (channel.node, target), track
 
-    def _displaces(self, node: int) -> bool:
+    def _has_transform(self, node: int) -> bool:
         return bool(self._poser.moving[node] or (self._poser.start[node] != np.eye(4)).any())
 
-    def _lineage(self, nodes: Iterable[int]) -> set[int]:
+    def _with_ancestors(self, nodes: Iterable[int]) -> set[int]:
         found = {ROOT}
         for node in nodes:
             while node not in found:

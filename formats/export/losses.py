@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hslview.formats.export.surfaces import merged_weights
+from hslview.formats.export.primitives import merged_weights
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.geometry import pose
 from hslview.formats.material import ALPHA_BLEND
@@ -21,14 +21,16 @@ LEFT_OUT = Code(
 
 
 def losses(scene: Scene) -> list[Finding]:
-    """One finding for each kind of loss, naming the first mesh that suffers it."""
+    """Make one finding for each kind of loss, naming the first mesh that it affects."""
     meshes: dict[str, list[Instance]] = {}
     for instance in scene.instances:
         for loss in _losses_of(instance):
             meshes.setdefault(loss, []).append(instance)
     findings = [
-        SIMPLIFIED(loss if len(losers) == 1 else f"{loss} ({len(losers):,} meshes)", losers[0])
-        for loss, losers in meshes.items()
+        SIMPLIFIED(
+            loss if len(affected) == 1 else f"{loss} ({len(affected):,} meshes)", affected[0]
+        )
+        for loss, affected in meshes.items()
     ]
     others = {
         "sounds (extract writes them)": scene.sounds,

@@ -14,7 +14,7 @@ _CUBIC_PIECES = 16
 
 
 def portable(track: Track, *, rotation: bool = False) -> Track:
-    """The same motion on rising f32 times that end at the loop."""
+    """Rewrite a track as glTF allows: the same motion, on rising f32 times that end at the loop."""
     if not track.moves:
         start = track.sample(np.zeros(1))
         values = unit_quaternions(start) if rotation else start
@@ -26,15 +26,15 @@ def portable(track: Track, *, rotation: bool = False) -> Track:
         pieces = _slerp_pieces(track.values)
         track = replace(_subdivided(track, pieces), interpolation=Interpolation.SLERP)
     if rotation and track.interpolation is not Interpolation.CUBIC:
-        track = replace(track, values=_on_one_side(unit_quaternions(track.values)))
-    return _rising(track)
+        track = replace(track, values=_same_hemisphere(unit_quaternions(track.values)))
+    return _strictly_rising(track)
 
 
 def split_matrices(track: Track) -> tuple[dict[str, Track], float]:
-    """Translation, rotation and scale for a matrix track, and the most shear that they lose."""
+    """Split a matrix track into translation, rotation and scale; also return the shear lost."""
     turning = track.interpolation
     if track.moves and turning is not Interpolation.STEP:
-        turns = _turns(decompose(track.values.reshape(-1, 4, 4))[1])
+        turns = _key_angles(decompose(track.values.reshape(-1, 4, 4))[1])
         track = _subdivided(track, np.ceil(turns / _MATRIX_TURN).astype(np.intp))
         turning = Interpolation.SLERP
     matrices = track.values.reshape(-1, 4, 4)
@@ -58,7 +58,7 @@ def _is_valid_spline(track: Track, rotation: bool) -> bool:
     return bool(unit and track.times[0] >= 0 and track.times[-1] <= track.loop)
 
 
-def _unlooped(track: Track, times: Floats) -> Floats:
+def _sample_unlooped(track: Track, times: Floats) -> Floats:
     first = track.times[0]
     return replace(track, times=track.times - first, loop=np.inf).sample((times - first).clip(0))
 
@@ -71,14 +71,14 @@ def _one_loop(track: Track) -> Track:
         times, values = np.append(0, times), np.vstack([track.sample(0.0), values])
     if not len(times) or times[-1] < track.loop:
         times = np.append(times, track.loop)
-        values = np.vstack([values, _unlooped(track, times[-1:])])
+        values = np.vstack([values, _sample_unlooped(track, times[-1:])])
         if tangents is not None:
             tangents = np.pad(tangents, ((0, 1), (0, 0), (0, 0)))
             tangents[-2, 1] = 0
     return replace(track, times=times, values=values, tangents=tangents)
 
 
-def _turns(rotations: Floats) -> Floats:
+def _key_angles(rotations: Floats) -> Floats:
     """The radians turned between each two keys."""
     units = unit_quaternions(rotations)
     return 2 * np.arccos(np.abs((units[1:] * units[:-1]).sum(axis=1)).clip(0, 1))
@@ -90,7 +90,7 @@ def _slerp_pieces(rotations: Floats) -> Ints:
     The blend hurries through its middle and lingers near the longer quaternion. In n pieces the
     error is an eighth of that acceleration, over n².
     """
-    chords = 2 * np.tan(_turns(rotations) / 4)
+    chords = 2 * np.tan(_key_angles(rotations) / 4)
     lengths = np.log(np.linalg.norm(rotations, axis=1).clip(0.1, 10))
     acceleration = 2 * chords**3 + 4 * chords * np.expm1(np.abs(np.diff(lengths)))
     return np.ceil(np.sqrt(acceleration / 8 / _TURN_ERROR)).astype(np.intp)
@@ -105,18 +105,18 @@ def _subdivided(track: Track, pieces: Ints) -> Track:
     added = track.times[before] + spans[before] * number / pieces[before]
     return Track(
         times=np.insert(track.times, before + 1, added),
-        values=np.insert(track.values, before + 1, _unlooped(track, added), axis=0),
+        values=np.insert(track.values, before + 1, _sample_unlooped(track, added), axis=0),
         loop=track.loop,
     )
 
 
-def _on_one_side(rotations: Floats) -> Floats:
+def _same_hemisphere(rotations: Floats) -> Floats:
     """Negate quaternions so that even a player that blends each number alone goes the short way."""
     flips = np.where((rotations[1:] * rotations[:-1]).sum(axis=1) < 0, -1, 1)
     return rotations * np.append(1, np.cumprod(flips))[:, None]
 
 
-def _rising(track: Track) -> Track:
+def _strictly_rising(track: Track) -> Track:
     """Move each key that shares its time with the next one back by the least f32 step."""
     steps = np.arange(len(track.times))
     bits = np.abs(track.times).astype(np.float32).view(np.int32) - steps

@@ -17,7 +17,7 @@ from hslview.formats.support.arrays import Floats
 
 
 class Morphs(NamedTuple):
-    """Frame f is `base` + `weights[f]` · `targets`, to within `error`."""
+    """Morph targets fitted to a VAT: frame f is `base` + `weights[f]` · `targets`, ± `error`."""
 
     base: Floats  # (n, 3)
     targets: Floats  # (k, n, 3)
@@ -54,14 +54,14 @@ def fit_morphs(vat: Vat, columns: Floats, tolerance: float) -> Morphs:
 
 
 def weight_track(vat: Vat, weights: Floats) -> Track:
-    """Two loops of the frames, begun early by the time offset; only one is ever played."""
+    """Make the morph weights' track. It holds two loops, so the time offset can start anywhere."""
     frames = np.arange(2 * vat.frames + 1)
     times = frames / vat.frames_per_second - vat.time_offset % vat.loop
     return Track(times=times, values=weights[frames % vat.frames], loop=vat.loop)
 
 
 def _principal_curves(frames: Floats) -> Floats:
-    """Orthonormal columns over time, the one that explains most first."""
+    """Return the frames' principal components over time as columns, the strongest first."""
     if frames.shape[0] > frames.shape[1]:
         return np.linalg.svd(frames, full_matrices=False)[0]
     return np.linalg.eigh(frames @ frames.T)[1][:, ::-1]

@@ -26,6 +26,7 @@ SEVERAL_HOMES = Code(
     "several-homes", Severity.WARNING, "The file holds several homes; `--choose` picks another."
 )
 
+GLB_MAGIC = b"glTF"
 # A smaller file is read whole, so that its author can overwrite it while it is on screen.
 _MAP_FROM_BYTES = 256 << 20
 _GLTF_KEY = re.compile(
@@ -50,7 +51,7 @@ class Source:
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
-    """Put a file's name before the cause of a FormatError, and keep the message to one line."""
+    """Prefix a file's name to any FormatError raised in the block, and keep it to one line."""
     try:
         yield
     except FormatError as error:
@@ -59,7 +60,7 @@ def naming(name: str) -> Iterator[None]:
 
 
 def open_source(home: str | Path | bytes, *, name: str = "", choose: str | None = None) -> Source:
-    """`choose` is a name, or part of one, among the homes of a download that holds several."""
+    """Open a path or bytes, through nested zips. `choose` names one of several homes inside."""
     if isinstance(home, str | Path):
         source = _from_path(Path(home), name)
     else:
@@ -93,6 +94,7 @@ def _from_path(path: Path, name: str) -> Source:
 
 
 def _descend(source: Source, choose: str | None) -> None:
+    """Open archive after archive until the one that holds the home's own files."""
     offered: list[str] = []
     while homes := _homes_in(source.files):
         offered += homes if len(homes) > 1 or not source.outer else []
@@ -129,7 +131,7 @@ def _match(homes: list[str], choose: str) -> str | None:
 
 
 def _homes_in(files: Archive) -> list[str]:
-    """The entries that are, or hold, a home; the likeliest first. Empty if `files` is one."""
+    """List the entries that are or hold a home, likeliest first; none if `files` is the home."""
     scenes = [name for name in files.ending("scene.zip") if fold(base_name(name)) == "scene.zip"]
     if packaged := [name for name in scenes if fold(name) == "assets/scene.zip"]:
         return packaged
@@ -158,8 +160,8 @@ def _is_gltf(files: Archive, name: str) -> bool:
 
 
 def looks_like_gltf(data: Buffer) -> bool:
-    """GLB, or JSON in any encoding with a key that only glTF has."""
+    """Tell whether the bytes are GLB, or JSON in any encoding with a key that only glTF has."""
     start = bytes(data[:1024]).lstrip(b"\0\xef\xbb\xbf\xff\xfe \t\r\n")
     if start.startswith((b"{", b"/")):  # an object, or a comment before it
         return bool(_GLTF_KEY.search(bytes(data).replace(b"\0", b"")))
-    return data[:4] == b"glTF"
+    return data[:4] == GLB_MAGIC

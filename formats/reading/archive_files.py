@@ -8,7 +8,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -41,7 +41,7 @@ _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # a zip entry's flags
 
 
 def fold(name: str) -> str:
-    """What is left of a name once case and the spelling of accents no longer count."""
+    """Normalise a name for comparing, so that case and the Unicode form of accents do not count."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -67,6 +67,14 @@ def _is_litter(part: str) -> bool:
     return part.startswith("._") or part.lower() in _LITTER
 
 
+def first_match(matches: Sequence[str], reference: str, findings: list[Finding]) -> str:
+    """Return the first of the files that a reference fits, and warn if there are several."""
+    if len(matches) > 1:
+        message = f"{reference} could be {matches[0]} or {matches[1]}; the first is used"
+        findings.append(AMBIGUOUS_NAME(message))
+    return matches[0]
+
+
 class Archive:
     """Files by name, with `/` between folders. This base class holds none."""
 
@@ -74,6 +82,7 @@ class Archive:
         self.name = name
         self.findings: list[Finding] = []
         self.paths_read: list[Path] = []  # of ordinary files; a zip has none
+        self._indices: dict[object, dict[str, list[str]]] = {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -87,7 +96,7 @@ class Archive:
         return "AndroidManifest.xml" in self or "classes.dex" in self
 
     def view(self, name: str) -> Buffer:
-        """A file's bytes, not copied if they are stored as they are."""
+        """Return a file's bytes, without a copy where they are stored uncompressed."""
         raise FormatError(f"{name} is missing")
 
     def read(self, name: str) -> bytes:
@@ -102,7 +111,7 @@ class Archive:
         return [name for name in self.names if name.lower().endswith(suffixes)]
 
     def find(self, reference: str, beside: str = "") -> str | None:
-        """The file that the entry `beside` means by `reference`. It always lies inside.
+        """Find the file that a reference in the entry `beside` means. It never lies outside.
 
         As written, then percent-decoded; each exactly, then in any case; last by base name.
         """
@@ -113,42 +122,29 @@ class Archive:
             if path in self:
                 return path
         for path in paths:
-            if matches := self._by_folded_name.get(fold(path)):
-                return self._first(matches, reference)
+            if matches := self._matching(path):
+                return first_match(matches, reference, self.findings)
         for text in spellings:
-            if matches := self._by_base_name.get(fold(base_name(text))):
+            if matches := self._matching(text, base_name):
                 self.findings.append(MOVED_FILE(f"{reference} is found as {matches[0]}"))
-                return self._first(matches, reference)
+                return first_match(matches, reference, self.findings)
         return None
-
-    def _first(self, matches: list[str], reference: str) -> str:
-        if len(matches) > 1:
-            message = f"{reference} could be {matches[0]} or {matches[1]}; the first is used"
-            self.findings.append(AMBIGUOUS_NAME(message))
-        return matches[0]
 
     def _spellings(self, name: str) -> Iterable[str]:
         return (name,)
 
-    @cached_property
-    def _by_folded_name(self) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
-        for name in self.names:
-            for key in {fold(spelling) for spelling in self._spellings(name)}:
-                index.setdefault(key, []).append(name)
-        return index
-
-    @cached_property
-    def _by_base_name(self) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
-        for name in self.names:
-            for key in {fold(base_name(spelling)) for spelling in self._spellings(name)}:
-                index.setdefault(key, []).append(name)
-        return index
+    def _matching(self, path: str, part: Callable[[str], str] = str) -> list[str]:
+        """List the files whose name, or this `part` of it, equals the path's once folded."""
+        if part not in self._indices:
+            index = self._indices[part] = {}
+            for name in self.names:
+                for key in {fold(part(spelling)) for spelling in self._spellings(name)}:
+                    index.setdefault(key, []).append(name)
+        return self._indices[part].get(fold(part(path)), [])
 
 
 class ZipArchive(Archive):
-    """`zipfile` reads the directory. Entries are unpacked here, never past their stated size."""
+    """A zip in memory. Stored entries are never copied, and none unpacks past its stated size."""
 
     def __init__(self, data: Buffer, name: str = "") -> None:
         super().__init__(name)
@@ -160,8 +156,9 @@ class ZipArchive(Archive):
         limits.ARCHIVE_BYTES.check(sum(info.file_size for info in listed))
         for info in listed:
             self._add(info)
-        self.wrapper = _wrapper(list(self.entries))  # the folder around everything, or ""
+        self.wrapper = _common_folder(list(self.entries))  # the folder around everything, or ""
         self.entries = {name[len(self.wrapper) :]: info for name, info in self.entries.items()}
+        self.names = list(self.entries)
         if self.entries and all(info.flag_bits & _ENCRYPTED for info in self.entries.values()):
             raise FormatError(
                 "the zip is encrypted; unpack it with its password and open the folder"
@@ -179,10 +176,6 @@ class ZipArchive(Archive):
         first = self.entries.setdefault(name, info)
         if first.CRC != info.CRC:
             self.findings.append(AMBIGUOUS_NAME(f"{name} is in the zip twice; the first is used"))
-
-    @cached_property
-    def names(self) -> list[str]:
-        return list(self.entries)
 
     def __contains__(self, name: str) -> bool:
         return name in self.entries
@@ -246,7 +239,7 @@ class ZipArchive(Archive):
                 yield "/".join(parts[self.wrapper.count("/") :])
 
 
-class _DirectorySource(io.RawIOBase):
+class _BufferFile(io.RawIOBase):
     """Lets `zipfile` read from a buffer, and counts entries before it makes an object of each."""
 
     def __init__(self, data: memoryview) -> None:
@@ -269,7 +262,7 @@ class _DirectorySource(io.RawIOBase):
 
 def _zip_directory(data: memoryview) -> list[zipfile.ZipInfo]:
     try:
-        directory = zipfile.ZipFile(_DirectorySource(data))
+        directory = zipfile.ZipFile(_BufferFile(data))
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise FormatError(CUT_OFF) from error
     # A cut-off APK can end with the directory of a zip stored inside it. `zipfile` takes that
@@ -281,7 +274,7 @@ def _zip_directory(data: memoryview) -> list[zipfile.ZipInfo]:
     return directory.infolist()
 
 
-def _wrapper(names: list[str]) -> str:
+def _common_folder(names: list[str]) -> str:
     wrapper = ""
     for folder in min(names, default="").split("/")[:-1]:
         # In sorted order, what the first and the last name share is shared by all.
@@ -300,7 +293,7 @@ class Folder(Archive):
 
     @cached_property
     def names(self) -> list[str]:
-        """Nearest first, and only so many: a lone file's folder can be a whole disk."""
+        """List the files, shallowest first, up to a limit: the folder can be a whole disk."""
         found = islice(self._walk(), limits.ARCHIVE_ENTRIES.most + 1)
         return [name for name in found if not name.endswith("/")]
 

@@ -12,6 +12,8 @@ from hslview.formats.support.arrays import Array, Buffer
 
 
 class Reader:
+    """Reads little-endian values in sequence. Reading past the end is a FormatError."""
+
     def __init__(self, data: Buffer, offset: int = 0) -> None:
         self.data = memoryview(data)
         self.seek(offset)
@@ -46,7 +48,7 @@ class Reader:
         return np.frombuffer(self.take(size), dtype).reshape(shape)
 
     def count(self, item_size: int) -> int:
-        """A u32 count of items that take at least `item_size` bytes each."""
+        """Read a u32 count, and check that so many items of `item_size` bytes can follow."""
         count = self.u32()
         if count * item_size > self.remaining:
             raise self.error(f"a count of {count} does not fit the {self.remaining} bytes left")

@@ -21,7 +21,7 @@ _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*+[}\]])", re.DOTALL)
 
 
 def decode_text(data: Buffer) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark; failing those, Windows-1252."""
+    """Decode UTF-8, -16 or -32, else Windows-1252, whose accented file names must still match."""
     raw = bytes(data)
     try:
         return raw.decode(json.detect_encoding(raw))
@@ -30,7 +30,7 @@ def decode_text(data: Buffer) -> str:
 
 
 def parse_json(data: Buffer) -> Any:
-    """Comments and trailing commas, which editing by hand leaves, are passed over."""
+    """Parse JSON, allowing the comments and trailing commas that editing by hand leaves."""
     text = decode_text(data).strip("\0\x1a\ufeff")
     if not text.strip():
         raise FormatError("the file is empty")
@@ -48,7 +48,7 @@ def parse_json(data: Buffer) -> Any:
 
 
 def _blank_unless_string(found: re.Match[str]) -> str:
-    """Lines and columns keep their numbers."""
+    """Replace a comment or comma with spaces, so that errors keep their line and column."""
     return found["string"] or re.sub(".", " ", found[0])
 
 
@@ -81,11 +81,11 @@ class Fields:
         return self._typed(key, str, default, "text").encode("utf-8", "replace").decode()
 
     def keyword(self, key: str, default: str = "") -> str:
-        """One of a format's fixed words, in lower case however it is written."""
+        """Read one of a format's fixed words, in lower case however it is written."""
         return self.text(key, default).strip().lower()
 
     def name(self, default: str) -> str:
-        """A name is only a label, so a bad one is passed over."""
+        """Read the object's name. It is only a label, so a bad one just gives `default`."""
         return (isinstance(self.raw.get("name"), str) and self.text("name")) or default
 
     def flag(self, key: str) -> bool:
@@ -108,7 +108,7 @@ class Fields:
         return [self.item(key, index) for index in range(len(self.array(key)))]
 
     def whole(self, key: str, default: int | None = None) -> int:
-        """A count, offset or index. Without a default it must be there."""
+        """Read a count, offset or index. Without a default it must be there."""
         value = self.raw.get(key)
         if type(value) is int and 0 <= value < _TOO_MANY:  # nearly always, a million times a file
             return value
@@ -130,7 +130,7 @@ class Fields:
         return self._number(key, self.raw[key]) if key in self else default
 
     def numbers(self, key: str, default: Floats) -> Floats:
-        """As many as `default` has."""
+        """Read a list of as many finite numbers as `default` has."""
         if key not in self:
             return default
         values = self.array(key)

@@ -13,7 +13,7 @@ class Limit(NamedTuple):
     most: int
 
     def check(self, amount: int) -> None:
-        """Call this with a declared amount, before allocating for it."""
+        """Raise if `amount` is past the limit. Call it before allocating for that amount."""
         if amount > self.most:
             raise FormatError(f"{self.what}: {amount:,} is past the limit of {self.most:,}")
 

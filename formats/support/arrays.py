@@ -15,5 +15,5 @@ _LARGEST_HALF = float(np.finfo(np.float16).max)
 
 
 def halves(values: Floats) -> Floats:
-    """As float16, with its largest value in place of an overflow."""
+    """Convert to float16, clamping what would overflow."""
     return values.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 
 def printable(text: str) -> str:
-    """With ? for control characters, so that a name cannot break a line or drive the terminal."""
+    """Replace control characters with ?, so that a name cannot break a line or drive a terminal."""
     if text.isprintable():
         return text
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
 def escaped(text: str) -> str:
-    """Likewise, but spelt out as in `\\n`, for where a reader must be able to tell names apart."""
+    """Spell out control characters as in `\\n`, so that different names stay different."""
     if text.isprintable():
         return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -8,4 +8,4 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 
 
 def unwatched(stage: str, done: int, total: int) -> None:
-    """The Progress of work that nobody is watching."""
+    """Ignore progress: the default Progress."""

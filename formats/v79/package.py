@@ -20,14 +20,14 @@ _SEAT = re.compile("seat|couch|chair|sofa|stool", re.IGNORECASE)
 
 
 def nothing_to_draw(findings: Iterable[Finding]) -> FormatError:
-    """The refusal of a scene without a mesh. The first error among the findings is its cause."""
+    """Make the error for a scene without a mesh, citing the first error among the findings."""
     causes = sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
     cause = causes[0].message.removesuffix("; it is left out") if causes else "it places no mesh"
     return FormatError(f"nothing can be drawn: {cause}; export or download the whole home again")
 
 
 def read_sounds(source: Source, findings: list[Finding]) -> list[Sound]:
-    """The ambience: `_BACKGROUND_LOOP`, else the first sound in or just around the scene."""
+    """Read the ambience: `_BACKGROUND_LOOP`, else the first sound in or just around the scene."""
     archives = [source.files, *source.outer[:1]] if source.data is None else []
     found = [(files, name) for files in archives for name in files.ending(*_SOUNDS)]
     found.sort(key=lambda each: "_background_loop" not in each[1].lower())
@@ -38,7 +38,7 @@ def read_sounds(source: Source, findings: list[Finding]) -> list[Sound]:
 
 
 def read_markup(source: Source, findings: list[Finding]) -> tuple[Place | None, list[Place]]:
-    """The portal, where a player arrives, and the seats."""
+    """Read from `markup.json` the portal, where a player arrives, and the seats."""
     archives = [source.files, *source.outer] if source.data is None else []
     found = [(files, name) for files in archives for name in files.ending("markup.json")]
     portals: list[Place] = []
@@ -56,7 +56,7 @@ def read_markup(source: Source, findings: list[Finding]) -> tuple[Place | None, 
 
 
 def _locators(markup: Any) -> Iterator[dict[str, Any]]:
-    """How records are nested is not known, so any object with a type and a position counts."""
+    """Yield every object that has a type and a position, since their nesting is not known."""
     waiting = [markup]
     while waiting:
         value = waiting.pop()

@@ -148,6 +148,12 @@ def test_a_looser_match_is_used_and_reported(uri, entry, code):
     assert entry in scene.findings[0].message
 
 
+def test_a_gltf_saved_as_windows_1252_finds_its_accented_files():
+    files = with_image("wall.png", "café.png")
+    files["scene.gltf"] = files["scene.gltf"].replace(b"wall.png", "café.png".encode("cp1252"))
+    assert_is_the_wall(load(apk(files)))
+
+
 def test_an_exact_name_beats_one_in_another_case():
     assert_is_the_wall(load(apk({"WALL.png": picture((0, 0, 255))} | FILES)))
 

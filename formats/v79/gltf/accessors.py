@@ -6,7 +6,6 @@ from hslview.formats.errors import FormatError
 from hslview.formats.geometry.hierarchy import check_numbers
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
-from hslview.formats.reading.limits import MESH_VERTICES
 from hslview.formats.support.arrays import Array, Floats, Ints
 from hslview.formats.v79.gltf.document import GltfDocument
 
@@ -26,27 +25,29 @@ _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 class Accessors:
+    """Reads a file's accessors, and keeps their decoded total within the limit."""
+
     def __init__(self, document: GltfDocument) -> None:
-        self._document = document
+        self.document = document
         self._stored: dict[int, Array] = {}
-        self._spent = 0
+        self._reserved = 0
 
     def fields(self, index: int) -> Fields:
-        return self._document.root.item("accessors", index)
+        return self.document.root.item("accessors", index)
 
     def count(self, index: int) -> int:
-        """Its rows. The bytes behind them are known to be there."""
-        return len(self._whole(index))
+        """Return an accessor's number of rows, having checked that its buffer holds them."""
+        return len(self._all_rows(index))
 
-    def spend(self, numbers: int) -> None:
-        """Call this before allocating for so many numbers."""
-        limits.DECODED_NUMBERS.check(self._spent + numbers)
-        self._spent += numbers
+    def reserve(self, numbers: int) -> None:
+        """Count so many numbers towards the limit. Call it before allocating for them."""
+        limits.DECODED_NUMBERS.check(self._reserved + numbers)
+        self._reserved += numbers
 
     def floats(
         self, index: int, widths: tuple[int, ...], rows: Rows = ALL, *, unit: bool = False
     ) -> Floats:
-        """(rows, width) f32. With `unit`, integers are normalised whatever the file says."""
+        """Read (rows, width) f32. With `unit`, integers are normalised whatever the file says."""
         stored = self._select(index, widths, rows)
         values = np.require(stored, np.float32, ["C", "A"])
         if stored.dtype.kind == "f":
@@ -56,24 +57,24 @@ class Accessors:
         return values
 
     def integers(self, index: int, width: int, rows: Rows = ALL) -> Ints:
-        """(rows, width) u32. Meta's converter stores joint numbers as floats."""
+        """Read (rows, width) u32, also from floats, as Meta's converter stores joint numbers."""
         stored = self._select(index, (width,), rows)
         if stored.dtype.kind != "u" and not 0 <= stored.min() <= stored.max() < 2**31:
             raise FormatError(f"accessors[{index}] holds a number that is no index")
         return np.require(stored, np.uint32, ["C", "A"])
 
-    def _whole(self, index: int) -> Array:
+    def _all_rows(self, index: int) -> Array:
         if index not in self._stored:
             self._stored[index] = self._open(self.fields(index))
         return self._stored[index]
 
     def _select(self, index: int, widths: tuple[int, ...], rows: Rows) -> Array:
-        stored = self._whole(index)
+        stored = self._all_rows(index)
         if stored.shape[1] not in widths:
             raise FormatError(
                 f"accessors[{index}] has {stored.shape[1]} numbers a row, not {widths[0]}"
             )
-        self.spend(len(stored[rows] if isinstance(rows, slice) else rows) * stored.shape[1])
+        self.reserve(len(stored[rows] if isinstance(rows, slice) else rows) * stored.shape[1])
         return stored[rows]
 
     def _open(self, accessor: Fields) -> Array:
@@ -87,12 +88,12 @@ class Accessors:
         if "bufferView" in accessor:
             stored = self._in_view(accessor, dtype, shape)
         else:
-            MESH_VERTICES.check(shape[0])
+            limits.MESH_VERTICES.check(shape[0])
             stored = np.broadcast_to(np.zeros((), dtype), shape)
-        return self._patched(stored, accessor.child("sparse")) if "sparse" in accessor else stored
+        return self._sparse(stored, accessor.child("sparse")) if "sparse" in accessor else stored
 
     def _in_view(self, user: Fields, dtype: np.dtype[np.generic], shape: tuple[int, int]) -> Array:
-        data, stride = self._document.buffer_view(user.whole("bufferView"))
+        data, stride = self.document.buffer_view(user.whole("bufferView"))
         start, row = user.whole("byteOffset", 0), shape[1] * dtype.itemsize
         # Meta's converter puts the stride on the accessor, as glTF 1 did.
         stride = stride or user.whole("byteStride", 0) or row
@@ -102,7 +103,7 @@ class Accessors:
             raise FormatError(f"{user.path} has {shape[0]:,} rows, more than its buffer view holds")
         return np.ndarray(shape, dtype, data, start, (stride, dtype.itemsize))
 
-    def _patched(self, stored: Array, sparse: Fields) -> Array:
+    def _sparse(self, stored: Array, sparse: Fields) -> Array:
         count, indices = sparse.whole("count"), sparse.child("indices")
         if count == 0:
             return stored
@@ -110,7 +111,7 @@ class Accessors:
         if rows.dtype.kind != "u" or rows.max() >= len(stored):
             raise FormatError(f"{indices.path} points outside its accessor")
         values = self._in_view(sparse.child("values"), stored.dtype, (count, stored.shape[1]))
-        self.spend(stored.size + values.size)
+        self.reserve(stored.size + values.size)
         patched = stored.copy()
         patched[rows] = values
         return patched

@@ -1,5 +1,7 @@
 """glTF animations. All play at once, and each loops on its own last key."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hslview.formats.animation import Channel, Clip, Interpolation, Track
@@ -37,12 +39,12 @@ class ClipReader:
     """Reads every clip. With `only`, the morph weights of the other clips are left out."""
 
     def __init__(
-        self, accessors: Accessors, tree: SceneNodes, findings: list[Finding], only: str | None
+        self, accessors: Accessors, hierarchy: SceneNodes, findings: list[Finding], only: str | None
     ) -> None:
         self.clips: list[Clip] = []
         self.morph_weights: dict[int, Track] = {}  # by node
         self._accessors = accessors
-        self._tree = tree
+        self._hierarchy = hierarchy
         self._findings = findings
         self._only = only
         self._times: dict[int, Floats] = {}
@@ -74,13 +76,13 @@ class ClipReader:
             message = f"{clip.name} animates {path[:40] or 'no path'}, which is not played"
             self._findings.append(CHANNEL_IGNORED(message))
             return None
-        node = self._tree.index_of.get(target.whole("node"))
+        node = self._hierarchy.index_of.get(target.whole("node"))
         if node is None:
             raise target.error("node", "is missing or damaged")
         track = self._track(animation.item("samplers", channel.whole("sampler")), path)
         match path:
             case "translation" | "rotation" | "scale":
-                _make_drivable(self._tree.nodes[node])
+                _decompose_matrix(self._hierarchy.nodes[node])
                 clip.channels.append(Channel(node, path, track))
             case _ if self._only in (None, clip.name):
                 self.morph_weights[node] = track
@@ -99,22 +101,13 @@ class ClipReader:
         if left_over or (rows != 1 and path != "weights"):
             raise FormatError(f"{sampler.path} has {len(values):,} values for {len(times):,} keys")
         keys = values.reshape(len(times), parts, -1)
+        track = Track(times=times, values=keys[:, 0], loop=0, interpolation=interpolation)
         if interpolation is Interpolation.CUBIC:  # in-tangent, value, out-tangent
-            return Track(
-                times=times,
-                values=keys[:, 1],
-                tangents=keys[:, ::2],
-                loop=0,
-                interpolation=interpolation,
-            )
+            return replace(track, values=keys[:, 1], tangents=keys[:, ::2])
         if path == "rotation" and interpolation is Interpolation.LINEAR:
-            return Track(
-                times=times,
-                values=unit_quaternions(values).astype(np.float32),
-                loop=0,
-                interpolation=Interpolation.SLERP,
-            )
-        return Track(times=times, values=keys[:, 0], loop=0, interpolation=interpolation)
+            rotations = unit_quaternions(values).astype(np.float32)
+            return replace(track, values=rotations, interpolation=Interpolation.SLERP)
+        return track
 
     def _key_times(self, index: int) -> Floats:
         if index not in self._times:
@@ -141,8 +134,8 @@ class ClipReader:
             self._findings.append(CLIPS_OVERLAP(message))
 
 
-def _make_drivable(node: Node) -> None:
-    """glTF forbids channels on a node with a matrix, but exporters write them."""
+def _decompose_matrix(node: Node) -> None:
+    """Split a node's matrix so that channels can drive it: exporters write both, against glTF."""
     if node.matrix is not None:
         node.translation, node.rotation, node.scale = decompose(node.matrix)
         node.matrix = None

@@ -6,7 +6,7 @@ from typing import TypeVar
 from urllib.parse import unquote, unquote_to_bytes
 
 from hslview.formats.errors import FormatError
-from hslview.formats.reading.archive import naming
+from hslview.formats.reading.archive import GLB_MAGIC, naming
 from hslview.formats.reading.archive_files import Archive, leads_outside
 from hslview.formats.reading.binary import Reader
 from hslview.formats.reading.json_fields import Fields, parse_json
@@ -15,9 +15,7 @@ from hslview.formats.support.arrays import Buffer
 K = TypeVar("K")
 V = TypeVar("V")
 
-GLB_MAGIC = b"glTF"
-
-# Those that are read, and those that change nothing in an unlit picture.
+# Extensions that are read, or that change nothing in an unlit picture.
 _HANDLED_EXTENSIONS = (
     "KHR_materials_",
     "KHR_lights_",
@@ -36,6 +34,8 @@ class MissingFileError(FormatError):
 
 
 class GltfDocument:
+    """A parsed glTF or GLB file, which fetches its buffers and images when asked."""
+
     def __init__(self, data: Buffer, files: Archive, entry: str) -> None:
         self.files = files
         self.entry = entry  # what URIs are relative to
@@ -73,16 +73,13 @@ class GltfDocument:
         return _once(self._read, name, self.files.view)
 
     def buffer_view(self, index: int) -> tuple[memoryview, int]:
-        """Its bytes, and its stride or 0."""
+        """Return a buffer view's bytes, and its stride or 0."""
         view = self.root.item("bufferViews", index)
-        buffer = self._buffer(view.whole("buffer"))
+        buffer = _once(self._buffers, view.whole("buffer"), self._open_buffer)
         start, size = view.whole("byteOffset", 0), view.whole("byteLength")
         if start + size > len(buffer):
             raise FormatError(f"{view.path} runs past the {len(buffer):,} bytes of its buffer")
         return buffer[start : start + size], view.whole("byteStride", 0)
-
-    def _buffer(self, index: int) -> memoryview:
-        return _once(self._buffers, index, self._open_buffer)
 
     def _open_buffer(self, index: int) -> memoryview:
         buffer = self.root.item("buffers", index)
@@ -94,7 +91,7 @@ class GltfDocument:
 
 
 def _once(outcomes: dict[K, V | FormatError], key: K, read: Callable[[K], V]) -> V:
-    """Thousands of accessors can ask for one buffer, so a failure is remembered too."""
+    """Cache `read(key)`, even its failure: thousands of accessors can ask for one buffer."""
     if key not in outcomes:
         try:
             outcomes[key] = read(key)

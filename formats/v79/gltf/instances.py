@@ -14,7 +14,7 @@ from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import ROOT, Instance, Mesh, Node, Skin
 from hslview.formats.support.arrays import Floats
 from hslview.formats.v79.gltf.accessors import Accessors
-from hslview.formats.v79.gltf.document import GltfDocument, MissingFileError
+from hslview.formats.v79.gltf.document import MissingFileError
 from hslview.formats.v79.gltf.materials import GltfMaterial, MaterialReader
 from hslview.formats.v79.gltf.meshes import TRIANGLES, Primitive
 from hslview.formats.v79.gltf.nodes import SceneNodes
@@ -27,18 +27,14 @@ WEIGHTS_WITHOUT_SKIN = Code(
 
 
 class NodeInstancer:
-    def __init__(
-        self,
-        document: GltfDocument,
-        accessors: Accessors,
-        tree: SceneNodes,
-        findings: list[Finding],
-    ) -> None:
-        self._root = document.root
+    """Makes an Instance for each primitive of each node in the default scene."""
+
+    def __init__(self, accessors: Accessors, nodes: SceneNodes, findings: list[Finding]) -> None:
+        self._root = accessors.document.root
         self._accessors = accessors
-        self._tree = tree
+        self._hierarchy = nodes
         self._findings = findings
-        self._materials = MaterialReader(document, findings)
+        self._materials = MaterialReader(accessors.document, findings)
         self._parts: dict[tuple[int, int], list[tuple[Mesh, GltfMaterial]]] = {}
         self._meshes: dict[str, Mesh | None] = {}
         self._skins: dict[int, tuple[Skin, Skin]] = {}
@@ -46,7 +42,7 @@ class NodeInstancer:
     def read(self, morph_weights: dict[int, Track]) -> list[Instance]:
         self._check_declared_size()
         instances = []
-        for index, node in self._tree.shown:
+        for index, node in self._hierarchy.shown:
             if "mesh" in node:
                 with skipping_damage(
                     self._findings, f"the mesh of {node.path}", node.name("") or None
@@ -58,7 +54,7 @@ class NodeInstancer:
         """Refuse a scene by what it says that it draws, before any of it is read."""
         sizes: dict[int, tuple[int, int]] = {}
         instances = triangles = 0
-        for _, node in self._tree.shown:
+        for _, node in self._hierarchy.shown:
             with suppress(FormatError):  # reported when the node is read
                 if "mesh" in node:
                     number = node.whole("mesh")
@@ -72,7 +68,7 @@ class NodeInstancer:
         limits.SCENE_TRIANGLES.check(triangles)
 
     def _triangle_count(self, primitive: object) -> int:
-        """0 for a damaged primitive, which costs only itself."""
+        """Count a primitive's triangles; 0 if it is damaged, which is reported when it is read."""
         try:
             fields = Fields(primitive, "")
             positions = fields.child("attributes").whole("POSITION")
@@ -85,17 +81,17 @@ class NodeInstancer:
         number = node.whole("mesh")
         fields = self._root.item("meshes", number)
         name = node.name(fields.name(f"mesh {number}"))
-        skin = loose_skin = None
+        skin = with_still = None
         if "skin" in node:
             with skipping_damage(self._findings, f"the skin of {node.path}", name):
-                skin, loose_skin = self._skin(node.whole("skin"))
+                skin, with_still = self._skin(node.whole("skin"))
         parts = self._parts_of(number, name, len(skin.joints) if skin else 0)
         instances = []
         for place in self._copies(index, node):
-            for mesh, surface in parts:
-                instance = Instance(name=name, mesh=mesh, material=surface.material, node=place)
+            for mesh, shading in parts:
+                instance = Instance(name=name, mesh=mesh, material=shading.material, node=place)
                 if skin and mesh.joints is not None:
-                    instance.skin = loose_skin if mesh.joints.max() == len(skin.joints) else skin
+                    instance.skin = with_still if mesh.joints.max() == len(skin.joints) else skin
                     instance.node = ROOT  # glTF places a skinned mesh by its joints alone
                 if mesh.morphs is not None:
                     holder = node if "weights" in node else fields
@@ -106,52 +102,51 @@ class NodeInstancer:
         return instances
 
     def _parts_of(
-        self, number: int, user: str, joint_count: int
+        self, number: int, label: str, joint_count: int
     ) -> list[tuple[Mesh, GltfMaterial]]:
         if (number, joint_count) not in self._parts:
             parts = self._parts[number, joint_count] = []
             fields = self._root.item("meshes", number)
             for part in range(len(fields.array("primitives"))):
-                with self._skipping(f"{fields.path}.primitives[{part}]", user):
+                with self._skipping(f"{fields.path}.primitives[{part}]", label):
                     primitive = fields.item("primitives", part)
-                    surface = self._materials.of(primitive)
-                    if mesh := self._mesh(primitive, fields.name(user), surface, joint_count, user):
-                        parts.append((mesh, surface))
+                    shading = self._materials.of(primitive)
+                    if mesh := self._mesh(
+                        primitive, fields.name(label), shading, joint_count, label
+                    ):
+                        parts.append((mesh, shading))
         return self._parts[number, joint_count]
 
     @contextmanager
-    def _skipping(self, part: str, user: str) -> Iterator[None]:
-        """A missing buffer is one finding, not one for each mesh in it."""
-        with skipping_damage(self._findings, part, user):
+    def _skipping(self, part: str, label: str) -> Iterator[None]:
+        """Skip a damaged primitive. A missing buffer is reported once, not for each mesh in it."""
+        with skipping_damage(self._findings, part, label):
             try:
                 yield
             except MissingFileError as error:
                 self._findings.append(MISSING_ASSET(f"the buffer {error}"))
 
     def _mesh(
-        self, primitive: Fields, name: str, surface: GltfMaterial, joint_count: int, user: str
+        self, primitive: Fields, name: str, shading: GltfMaterial, joint_count: int, label: str
     ) -> Mesh | None:
-        """Exporters repeat one geometry for each material that it wears, and it is read once."""
+        """Read a primitive's geometry, once however many materials an exporter repeats it for."""
         geometry = [primitive.raw.get(key) for key in ("attributes", "indices", "mode", "targets")]
-        key = repr((geometry, surface.uv_set, surface.vertex_colours, joint_count))
+        key = repr((geometry, shading.uv_set, shading.vertex_colours, joint_count))
         if key not in self._meshes:
-            reader = Primitive(primitive, self._accessors, self._findings, user)
-            self._meshes[key] = reader.mesh(name, surface, joint_count)
-            if (
-                not joint_count
-                and "WEIGHTS_0" in primitive.child("attributes")
-                and self._root.array("skins")
-            ):
+            reader = Primitive(primitive, self._accessors, self._findings, label)
+            self._meshes[key] = reader.mesh(name, shading, joint_count)
+            weighted = "WEIGHTS_0" in primitive.child("attributes")
+            if weighted and not joint_count and self._root.array("skins"):
                 message = "it has joint weights but its node has no skin, so it is drawn unskinned"
-                self._findings.append(WEIGHTS_WITHOUT_SKIN(message, user))
+                self._findings.append(WEIGHTS_WITHOUT_SKIN(message, label))
         return self._meshes[key]
 
     def _skin(self, number: int) -> tuple[Skin, Skin]:
-        """As it is stored, and with one more slot for vertices that have no weight."""
+        """Read a skin, and a copy with one more, still slot for vertices that have no weight."""
         if number not in self._skins:
             fields = self._root.item("skins", number)
             limits.JOINTS.check(len(fields.array("joints")))
-            joints = [self._tree.index_of.get(joint) for joint in fields.wholes("joints")]
+            joints = [self._hierarchy.index_of.get(joint) for joint in fields.wholes("joints")]
             if not joints or None in joints:
                 raise fields.error("joints", "is empty, or names a node that is missing or damaged")
             binds = np.tile(np.eye(4), (len(joints), 1, 1))
@@ -194,7 +189,7 @@ class NodeInstancer:
         count = self._copy_count(node)
         if not count:
             return range(index, index + 1)
-        limits.NODES.check(len(self._tree.nodes) + count)
+        limits.NODES.check(len(self._hierarchy.nodes) + count)
         attributes = _instancing(node)
         copies = [Node(name=node.name(""), parent=index) for _ in range(count)]
         for part, width in (("translation", 3), ("rotation", 4), ("scale", 3)):
@@ -204,8 +199,8 @@ class NodeInstancer:
                     raise attributes.error(part.upper(), f"has {len(rows)} rows, not {count}")
                 for copy, row in zip(copies, rows.astype(np.float64), strict=True):
                     setattr(copy, part, row)
-        self._tree.nodes += copies
-        return range(len(self._tree.nodes) - count, len(self._tree.nodes))
+        self._hierarchy.nodes += copies
+        return range(len(self._hierarchy.nodes) - count, len(self._hierarchy.nodes))
 
 
 def _instancing(node: Fields) -> Fields:

@@ -33,7 +33,7 @@ _IMAGE_SUFFIXES = (".ktx", ".png", ".jpg", ".jpeg", ".ktx2", ".webp", ".bmp")
 
 @dataclass(frozen=True)
 class GltfMaterial:
-    """A material, and what it asks of a mesh."""
+    """A material, with the UV set that it reads and whether it uses vertex colours."""
 
     material: Material
     uv_set: int = 0
@@ -45,29 +45,29 @@ class MaterialReader:
         self._document = document
         self._findings = findings
         self._default = GltfMaterial(Material(name="default"))
-        self._surfaces: dict[int, GltfMaterial] = {}
+        self._materials: dict[int, GltfMaterial] = {}
         self._images: dict[int | str, Texture | None] = {}
 
     def of(self, primitive: Fields) -> GltfMaterial:
         if "material" not in primitive:
             return self._default
         index = primitive.whole("material")
-        if index not in self._surfaces:
-            self._surfaces[index] = self._default
+        if index not in self._materials:
+            self._materials[index] = self._default
             with skipping_damage(self._findings, f"material {index}"):
-                self._surfaces[index] = self._read(
-                    self._document.root.item("materials", index), index
-                )
-        return self._surfaces[index]
+                self._materials[index] = self._read(index)
+        return self._materials[index]
 
-    def _read(self, fields: Fields, index: int) -> GltfMaterial:
+    def _read(self, index: int) -> GltfMaterial:
+        fields = self._document.root.item("materials", index)
         material = Material(name=fields.name(f"material {index}"))
         material.colour, slot = _base(fields)
         emissive = _emissive(fields, material.colour, slot)
+        emissive_slot = fields.child("emissiveTexture")
         if emissive is not None:
             material.colour = np.append(emissive, material.colour[3])
-            slot = fields.child("emissiveTexture")
-        elif slot.raw and self._shows_two_textures(fields, slot):
+            slot = emissive_slot
+        elif slot.raw and emissive_slot.raw.get("index") not in (None, slot.raw.get("index")):
             message = f"material {material.name}: its emissive texture is not shown, only its base"
             self._findings.append(EMISSIVE_IGNORED(message))
         with skipping_damage(self._findings, f"the alpha mode of material {material.name}"):
@@ -75,11 +75,8 @@ class MaterialReader:
         uv_set = self._set_texture(material, slot) if slot.raw else 0
         return GltfMaterial(material, uv_set, vertex_colours=emissive is None)
 
-    def _shows_two_textures(self, fields: Fields, base: Fields) -> bool:
-        return fields.child("emissiveTexture").raw.get("index") not in (None, base.raw.get("index"))
-
     def _set_texture(self, material: Material, slot: Fields) -> int:
-        """Returns the UV set that the texture reads."""
+        """Give the material its texture, sampler and UV transform. Return the UV set to read."""
         root = self._document.root
         transform = slot.child("extensions").child("KHR_texture_transform")
         material.uv_transform = _uv_transform(transform)
@@ -108,7 +105,7 @@ class MaterialReader:
         return self._images[key]
 
     def _file_name(self, uri: str) -> str | None:
-        """Builders that convert images to KTX rename every URI but not every file."""
+        """Find an image's file, under any suffix: KTX converters rename URIs but not all files."""
         files, entry = self._document.files, self._document.entry
         if name := files.find(uri, entry):
             return name
@@ -159,12 +156,8 @@ def _set_alpha_mode(material: Material, fields: Fields) -> None:
 
 
 def _image_index(texture: Fields) -> int:
-    extensions = texture.child("extensions")
-    for holder in (
-        texture,
-        extensions.child("EXT_texture_webp"),
-        extensions.child("KHR_texture_basisu"),
-    ):
+    extensions = map(texture.child("extensions").child, ("EXT_texture_webp", "KHR_texture_basisu"))
+    for holder in (texture, *extensions):
         if "source" in holder:
             return holder.whole("source")
     raise FormatError(f"{texture.path} names no image")

@@ -30,40 +30,40 @@ TRIANGLES, STRIP, FAN = 4, 5, 6
 
 
 class Primitive:
-    """Reads one primitive. `user` is the name of the first instance that draws it."""
+    """Reads one primitive. `label` names it in findings: the first instance that draws it."""
 
     def __init__(
-        self, fields: Fields, accessors: Accessors, findings: list[Finding], user: str
+        self, fields: Fields, accessors: Accessors, findings: list[Finding], label: str
     ) -> None:
         self._fields = fields
         self._attributes = fields.child("attributes")
         self._accessors = accessors
         self._findings = findings
-        self._user = user
+        self._label = label
         self._count = accessors.count(self._attributes.whole("POSITION"))
         self._rows: Rows = slice(None)
 
-    def mesh(self, name: str, surface: GltfMaterial, joint_count: int) -> Mesh | None:
-        """`joint_count` is 0 for a mesh on a node without a skin."""
+    def mesh(self, name: str, shading: GltfMaterial, joint_count: int) -> Mesh | None:
+        """Build the mesh, or None if it has no triangle. `joint_count` is 0 without a skin."""
         limits.MESH_VERTICES.check(self._count)
         triangles = self._triangles()
         if not len(triangles):
             message = (
                 f"{self._fields.path} has points, lines or no whole triangle, and is not drawn"
             )
-            self._findings.append(NOT_TRIANGLES(message, self._user))
+            self._findings.append(NOT_TRIANGLES(message, self._label))
             return None
         self._rows, triangles = compact(triangles, self._count)
         mesh = Mesh(
             name=name, positions=self._floats(self._attributes, "POSITION", 3), triangles=triangles
         )
-        mesh.uv = self._uv(surface)
-        if surface.vertex_colours and "COLOR_0" in self._attributes:
+        mesh.uv = self._uv(shading)
+        if shading.vertex_colours and "COLOR_0" in self._attributes:
             mesh.colours = self._colours()
         if self._fields.array("targets"):
             mesh.morphs = self._morphs(len(mesh.positions))
         if joint_count and "JOINTS_0" in self._attributes and "WEIGHTS_0" in self._attributes:
-            self._findings += settle_weights(mesh, *self._influences(), joint_count, self._user)
+            self._findings += settle_weights(mesh, *self._influences(), joint_count, self._label)
         return mesh
 
     def _triangles(self) -> Ints:
@@ -73,11 +73,11 @@ class Primitive:
         if "indices" in self._fields:
             indices = self._accessors.integers(self._fields.whole("indices"), 1)[:, 0]
         else:
-            self._accessors.spend(self._count)
+            self._accessors.reserve(self._count)
             indices = np.arange(self._count, dtype=np.uint32)
         if mode == TRIANGLES or len(indices) < 3:
             return indices[: len(indices) // 3 * 3].reshape(-1, 3)
-        self._accessors.spend(3 * len(indices))
+        self._accessors.reserve(3 * len(indices))
         triangles = np.stack([indices[:-2], indices[1:-1], indices[2:]], axis=1)
         if mode == FAN:
             triangles[:, 0] = indices[0]
@@ -94,11 +94,11 @@ class Primitive:
     def _floats(self, holder: Fields, key: str, *widths: int, unit: bool = False) -> Floats:
         return self._accessors.floats(self._accessor(holder, key), widths, self._rows, unit=unit)
 
-    def _uv(self, surface: GltfMaterial) -> Floats | None:
-        wanted = f"TEXCOORD_{surface.uv_set}"
-        if surface.material.texture and wanted not in self._attributes:
+    def _uv(self, shading: GltfMaterial) -> Floats | None:
+        wanted = f"TEXCOORD_{shading.uv_set}"
+        if shading.material.texture and wanted not in self._attributes:
             message = f"{self._fields.path} has no {wanted}, which its texture reads"
-            self._findings.append(MISSING_UV(message, self._user))
+            self._findings.append(MISSING_UV(message, self._label))
         for key in (wanted, "TEXCOORD_0"):
             if key in self._attributes:
                 return self._floats(self._attributes, key, 2)
@@ -113,7 +113,7 @@ class Primitive:
     def _morphs(self, vertex_count: int) -> Floats:
         limits.MORPH_TARGETS.check(len(self._fields.array("targets")))
         targets = self._fields.items("targets")
-        self._accessors.spend(len(targets) * vertex_count * 3)
+        self._accessors.reserve(len(targets) * vertex_count * 3)
         morphs = np.zeros((len(targets), vertex_count, 3), np.float32)
         for offsets, target in zip(morphs, targets, strict=True):
             if "POSITION" in target:
@@ -132,6 +132,6 @@ class Primitive:
         joints, weights = np.hstack(joint_sets), np.hstack(weight_sets)
         if (weights > 0).sum(axis=1).max() > 4:
             message = "some vertices have more than four weights; the largest four are kept"
-            self._findings.append(EXTRA_WEIGHTS(message, self._user))
+            self._findings.append(EXTRA_WEIGHTS(message, self._label))
         largest = np.argsort(-weights, axis=1, kind="stable")[:, :4]
         return np.take_along_axis(joints, largest, 1), np.take_along_axis(weights, largest, 1)

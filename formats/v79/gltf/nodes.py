@@ -30,25 +30,25 @@ class SceneNodes:
     shown: list[tuple[int, Fields]] = field(default_factory=list)  # the nodes of the default scene
 
 
-def read_tree(root: Fields, findings: list[Finding]) -> SceneNodes:
-    """A damaged node is left out with all below it."""
+def read_nodes(root: Fields, findings: list[Finding]) -> SceneNodes:
+    """Read the nodes, parents first. A damaged node is left out with all below it."""
     count = len(root.array("nodes"))
     limits.NODES.check(count)
     parents = _parents(root, count, findings)
     in_scene = _scene_roots(root, parents)
-    tree = SceneNodes()
+    hierarchy = SceneNodes()
     for number in _parents_first(parents):
         parent = parents[number]
-        if parent != ROOT and parent not in tree.index_of:
+        if parent != ROOT and parent not in hierarchy.index_of:
             continue
         with skipping_damage(findings, f"node {number}"):
             fields = root.item("nodes", number)
-            tree.nodes.append(_node(fields, tree.index_of.get(parent, ROOT)))
-            tree.index_of[number] = len(tree.nodes) - 1
+            hierarchy.nodes.append(_node(fields, hierarchy.index_of.get(parent, ROOT)))
+            hierarchy.index_of[number] = len(hierarchy.nodes) - 1
             if number in in_scene or parent in in_scene:
                 in_scene.add(number)
-                tree.shown.append((tree.index_of[number], fields))
-    return tree
+                hierarchy.shown.append((hierarchy.index_of[number], fields))
+    return hierarchy
 
 
 def _parents(root: Fields, count: int, findings: list[Finding]) -> list[int]:
@@ -75,7 +75,7 @@ def _parents(root: Fields, count: int, findings: list[Finding]) -> list[int]:
 
 
 def _parents_first(parents: list[int]) -> list[int]:
-    """The file's own order, changed only where a child comes before its parent."""
+    """Order the nodes as in the file, but for moving each parent before its children."""
     order: dict[int, None] = {}
     for number in range(len(parents)):
         lineage = []
@@ -111,9 +111,9 @@ def _node(fields: Fields, parent: int) -> Node:
     return node
 
 
-def read_viewpoints(root: Fields, tree: SceneNodes, scene: Scene) -> list[Viewpoint]:
-    """Each camera, where it is at time 0."""
-    cameras = [(index, node) for index, node in tree.shown if "camera" in node]
+def read_viewpoints(root: Fields, hierarchy: SceneNodes, scene: Scene) -> list[Viewpoint]:
+    """Read each camera as a viewpoint, where it is at time 0."""
+    cameras = [(index, node) for index, node in hierarchy.shown if "camera" in node]
     worlds = Poser(scene).start if cameras else np.empty(0)
     viewpoints: list[Viewpoint] = []
     for index, node in cameras:

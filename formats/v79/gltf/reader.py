@@ -15,7 +15,7 @@ from hslview.formats.v79.gltf.accessors import Accessors
 from hslview.formats.v79.gltf.clips import ClipReader
 from hslview.formats.v79.gltf.document import GltfDocument
 from hslview.formats.v79.gltf.instances import NodeInstancer
-from hslview.formats.v79.gltf.nodes import SceneNodes, read_tree, read_viewpoints
+from hslview.formats.v79.gltf.nodes import SceneNodes, read_nodes, read_viewpoints
 from hslview.formats.v79.package import nothing_to_draw, read_markup, read_sounds
 
 DONOR_MARKUP = Code(
@@ -41,14 +41,14 @@ def _read(source: Source, scene: Scene) -> Scene:
     data = source.files.view(source.entry) if source.data is None else source.data
     try:
         document = GltfDocument(data, source.files, source.entry)
-        tree = _read_contents(document, scene, source.clip)
+        hierarchy = _read_contents(document, scene, source.clip)
     except FormatError as error:
         raise FormatError(f"{error}; export it again as plain glTF 2") from error
     if not scene.instances:
         raise nothing_to_draw(reversed(scene.findings))  # meshes are read last
     finish_hierarchy(scene)
     scene.needs_porting = True
-    scene.viewpoints = read_viewpoints(document.root, tree, scene)
+    scene.viewpoints = read_viewpoints(document.root, hierarchy, scene)
     scene.sounds = read_sounds(source, scene.findings)
     scene.structure = _structure(source, document)
     _read_places(source, scene)
@@ -57,18 +57,16 @@ def _read(source: Source, scene: Scene) -> Scene:
 
 def _read_contents(document: GltfDocument, scene: Scene, only_clip: str | None) -> SceneNodes:
     accessors = Accessors(document)
-    tree = read_tree(document.root, scene.findings)
-    clips = ClipReader(accessors, tree, scene.findings, only_clip)
+    hierarchy = read_nodes(document.root, scene.findings)
+    clips = ClipReader(accessors, hierarchy, scene.findings, only_clip)
     clips.read(document.root)
-    scene.instances = NodeInstancer(document, accessors, tree, scene.findings).read(
-        clips.morph_weights
-    )
-    scene.nodes, scene.clips = tree.nodes, clips.clips
-    return tree
+    scene.instances = NodeInstancer(accessors, hierarchy, scene.findings).read(clips.morph_weights)
+    scene.nodes, scene.clips = hierarchy.nodes, clips.clips
+    return hierarchy
 
 
 def _read_places(source: Source, scene: Scene) -> None:
-    """Authors move a glTF home around the origin, so the markup's portal is never its spawn."""
+    """Set the seats and the spawn. That is the origin, around which authors place a glTF home."""
     portal, scene.seats = read_markup(source, scene.findings)
     if portal or scene.seats:
         message = (
@@ -84,7 +82,7 @@ def _read_places(source: Source, scene: Scene) -> None:
 
 
 def _can_be_entered(scene: Scene) -> bool:
-    """Whether it is as wide as a room around the origin, and has a floor there."""
+    """Tell whether the scene is as wide as a room around the origin, and has a floor there."""
     poser = Poser(scene)
     bounds = poser.bounds(scene.instances)
     reach = np.minimum(-bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0))

@@ -45,7 +45,7 @@ _INTERPOLATIONS = {Interpolation.STEP: "STEP", Interpolation.CUBIC: "CUBICSPLINE
 
 
 def write_glb(scene: Scene) -> bytes:
-    """One file that holds everything."""
+    """Write the scene as one GLB file, with its images inside."""
     document = _GltfBuilder(scene)
     for image, data in document.images:
         image["bufferView"] = document.view(data)
@@ -197,14 +197,12 @@ class _GltfBuilder:
         return geometry
 
     def _material(self, material: Material) -> Json:
-        surface: Json = {"baseColorFactor": material.colour.tolist(), "metallicFactor": 0}
+        pbr: Json = {"baseColorFactor": material.colour.tolist(), "metallicFactor": 0}
         if material.texture:
-            surface["baseColorTexture"] = {
-                "index": self._texture(material.texture, material.sampler)
-            }
+            pbr["baseColorTexture"] = {"index": self._texture(material.texture, material.sampler)}
         written: Json = {
             "name": material.name,
-            "pbrMetallicRoughness": surface,
+            "pbrMetallicRoughness": pbr,
             "doubleSided": not material.state.cull,
             "extensions": {_UNLIT: {}},
         }

@@ -34,7 +34,7 @@ class Reference:
 
 
 def decode_name(raw: Buffer) -> str:
-    """A name may hold any byte. Different names stay different, so that tracks bind rightly."""
+    """Decode a name of any bytes. Different names stay different, so that tracks bind rightly."""
     return bytes(raw).decode("utf-8", "backslashreplace")
 
 
@@ -46,7 +46,7 @@ def string_record(text: str) -> bytes:
 
 
 class OpaReader(Reader):
-    """Starts at the payload. Offsets count from the start of the file."""
+    """A cursor over one OPA file. It starts at the payload; offsets count from the file's start."""
 
     def __init__(self, data: Buffer) -> None:
         super().__init__(data)
@@ -76,10 +76,14 @@ class OpaReader(Reader):
         size = self.u16()
         return decode_name(self.take(self.u32() if size == 0xFFFF else size))
 
+    def items(self, item_size: int, limit: limits.Limit) -> range:
+        """Read a list's count as a range, checked against the bytes left and `limit`."""
+        count = self.count(item_size)
+        limit.check(count)
+        return range(count)
+
     def strings(self) -> list[str]:
-        count = self.count(4)
-        limits.NODES.check(count)
-        return [self.string() for _ in range(count)]
+        return [self.string() for _ in self.items(4, limits.NODES)]
 
     def blob(self) -> memoryview:
         return self.take(self.u32())
@@ -106,7 +110,7 @@ class OpaReader(Reader):
         return values
 
     def track_frames(self, width: int) -> int:
-        """The frames of the track that starts here, or 0 if none does.
+        """Count the frames of the track that starts here; 0 if none does.
 
         Its own count of keys is one less in most files but not in all, so only the values count.
         """
@@ -116,7 +120,7 @@ class OpaReader(Reader):
         return 0 if values % width or 12 + 4 * values > self.remaining else values // width
 
     def track(self, width: int) -> Floats:
-        """(frames, width)."""
+        """Read a track as (frames, width)."""
         frames = self.track_frames(width)
         if not frames:
             raise self.error(f"no whole track of {width} numbers a frame starts here")
@@ -130,7 +134,7 @@ class OpaReader(Reader):
         return found.start() if found else None
 
     def scan(self, end: int) -> Iterator[tuple[str, int]]:
-        """What could be a string between here and `end`, with the offset after it.
+        """Yield each likely string between here and `end`, with the offset after it.
 
         A caller that takes one for real moves the reader, and the scan goes on from there.
         """

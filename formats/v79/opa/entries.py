@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Code, Finding, Severity, skipping_damage
-from hslview.formats.reading.archive_files import AMBIGUOUS_NAME, Archive, fold
+from hslview.formats.reading.archive_files import Archive, first_match, fold
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.support.messages import printable
 from hslview.formats.v79.opa.container import NEWEST_VERSION, OpaReader, Reference
@@ -36,8 +36,9 @@ def kind_of(name: str) -> str:
 
 
 class Entries:
+    """The files of a home and its companions. Where two archives hold a name, the first counts."""
+
     def __init__(self, archives: Sequence[Archive], findings: list[Finding]) -> None:
-        """Where two archives hold one name, the first counts."""
         self.findings = findings
         self._archive_of: dict[str, Archive] = {}
         self._of_kind: dict[str, list[str]] = {}
@@ -57,7 +58,7 @@ class Entries:
         return self._archive_of[name].view(name)
 
     def resolve(self, reference: Reference, kind: str, beside: str) -> str | None:
-        """By its path, failing that by the `.asset` file that has its id."""
+        """Find the file that a reference means: by path, else by the `.asset` file with its id."""
         if reference.path and (name := self._named(reference.path, kind, beside)):
             return name
         asset = self._assets.get(reference.id) if reference.id else None
@@ -71,16 +72,13 @@ class Entries:
         return self._resolved[asked]
 
     def nearest(self, names: Sequence[str], path: str, beside: str) -> str | None:
-        """Of several files that `path` could mean, the one in the matching folder."""
+        """Pick, of several files that `path` could mean, the one in the best-matching folder."""
         if len(names) < 2:
             return next(iter(names), None)
         scores = [(_shared_folders(name, path), _shared_folders(name, beside)) for name in names]
         highest = max(scores)
         best = [name for name, score in zip(names, scores, strict=True) if score == highest]
-        if len(best) > 1:
-            message = f"{path} could be {best[0]} or {best[1]}; the first is used"
-            self.findings.append(AMBIGUOUS_NAME(message))
-        return best[0]
+        return first_match(best, path, self.findings)
 
     @cached_property
     def _assets(self) -> dict[int, str]:
@@ -97,7 +95,7 @@ class Entries:
     def parse(
         self, name: str, parse: Callable[[OpaReader], T], data: Buffer | None = None
     ) -> T | None:
-        """None, and a finding, if it is damaged."""
+        """Parse one OPA file. If it is damaged, add a finding and return None."""
         reader = None
         try:
             reader = OpaReader(self.view(name) if data is None else data)
@@ -105,14 +103,12 @@ class Entries:
         except FormatError as error:
             version = f" (version {reader.version:#x})" if reader and reader.version else ""
             self.findings.append(DAMAGED_ASSET(f"{name}{version}: {error}; it is left out"))
-            self._outcomes[name] = ", ".join([*_progress(reader), f"FAILED: {error}"])
+            self._outcomes[name] = ", ".join([*_read_position(reader), f"FAILED: {error}"])
             return None
         if (reader.version or 0) > NEWEST_VERSION:
-            message = (
-                f"version {reader.version:#x} is not known, and is read as {NEWEST_VERSION:#x}"
-            )
-            self.findings.append(NEWER_OPA(message))
-        self._outcomes[name] = ", ".join(_progress(reader))
+            unknown = f"version {reader.version:#x} is not known"
+            self.findings.append(NEWER_OPA(f"{unknown}, and is read as {NEWEST_VERSION:#x}"))
+        self._outcomes[name] = ", ".join(_read_position(reader))
         return result
 
     def note(self, name: str, summary: str) -> None:
@@ -120,12 +116,12 @@ class Entries:
         self._outcomes[name] += f"; {summary}"
 
     def structure(self, names: Iterable[str]) -> list[str]:
-        """A line for each of these entries and each that was read, with none of their content."""
+        """Make the lines of `info --verbose`: how each of these files, and each read, fared."""
         listed = dict.fromkeys([*names, *self._outcomes])
         return [printable(f"{name}: {self._outcomes.get(name, 'not read')}") for name in listed]
 
 
-def _progress(reader: OpaReader | None) -> list[str]:
+def _read_position(reader: OpaReader | None) -> list[str]:
     if reader is None:
         return []
     version = [] if reader.version is None else [f"version {reader.version:#x}"]
@@ -137,7 +133,7 @@ def _progress(reader: OpaReader | None) -> list[str]:
 
 
 def _shared_folders(one: str, other: str) -> int:
-    """Counted from the file up, since `content/a/b` describes `cache/android/a/b`."""
+    """Count the folders that two paths end in: `content/a/b` describes `cache/android/a/b`."""
     folders = [reversed(fold(path).replace("\\", "/").split("/")[:-1]) for path in (one, other)]
     same = [a == b for a, b in zip(*folders, strict=False)]
     return [*same, False].index(False)

@@ -33,12 +33,12 @@ _SAMPLED_BLOCKS = 4096
 
 
 def link_key(path: str) -> str:
-    """What a reference and the file that it means have in common."""
+    """Reduce a path to its folded stem, by which a reference and its file are matched."""
     return _ENDINGS.split(fold(base_name(path)), maxsplit=1)[0]
 
 
 def vat_key(path: str) -> str:
-    """`sm_X.fbx.opa` is moved by `t_X_vatdata.exr.opa`; either prefix may be missing."""
+    """Make the key that pairs `sm_X.fbx.opa` with `t_X_vatdata.exr.opa`, prefixed or not."""
     return re.sub(r"^(sm|t)_|(\.fbx|_vatdata)$", "", link_key(path))
 
 
@@ -48,17 +48,17 @@ def skin_name(path: str) -> str:
 
 
 def texture_by_material_name(material_path: str, texture_keys: Iterable[str]) -> str | None:
-    """An `.M_X` material without a base texture takes the one whose name starts most like X."""
+    """Guess the texture of an `.M_X` material: the one whose name starts most like X."""
     wanted = fold(material_path.partition(".M_")[2]).removesuffix(".mat.asset")
     shared = {key: len(os.path.commonprefix([key, wanted])) for key in texture_keys}  # noqa: RUF071
     best = max(shared, key=shared.__getitem__, default=None)
     return best if best and shared[best] >= 3 else None
 
 
-def best_rig(joints: Iterable[str], rigs: Sequence[Collection[str]]) -> int | None:
-    """The rig with most of a skin's joints; on a tie the smallest, then the first."""
+def best_skeleton(joints: Iterable[str], skeletons: Sequence[Collection[str]]) -> int | None:
+    """Pick the skeleton with most of a skin's joints; on a tie the smallest, then the first."""
     wanted = set(joints)
-    scores = [(sum(name in rig for name in wanted), -len(rig)) for rig in rigs]
+    scores = [(sum(name in skeleton for name in wanted), -len(skeleton)) for skeleton in skeletons]
     best = max(scores, default=(0, 0))
     return scores.index(best) if best[0] else None
 
@@ -67,7 +67,7 @@ def best_rig(joints: Iterable[str], rigs: Sequence[Collection[str]]) -> int | No
 
 
 def skip_to_skinned_mesh(reader: OpaReader) -> list[Reference]:
-    """Returns the materials that are named on the way."""
+    """Move to a skin's mesh, and return the materials that are named on the way."""
     start = reader.find_string("SkinnedPos")
     if start is None:
         raise reader.error("no SkinnedPos mesh follows")
@@ -81,7 +81,7 @@ def skip_to_skinned_mesh(reader: OpaReader) -> list[Reference]:
 
 
 def skip_to_inverse_binds(reader: OpaReader) -> list[str]:
-    """For a skin whose lists do not parse: strings are joints, and their matrices end the file."""
+    """Move to the matrices that end a skin, and return the strings on the way as its joints."""
     joints: list[str] = []
     for text, after in reader.scan(len(reader.data)):
         if text.isprintable() and after + 64 * (len(joints) + 1) <= len(reader.data):
@@ -108,7 +108,7 @@ class TrackFile:
 
 
 def scan_tracks(reader: OpaReader, node_names: Collection[str]) -> TrackFile:
-    """What lies between tracks is unknown, so each goes to the last name before it."""
+    """Find the tracks in a `.sanim.opa` file. Each is given to the last name before it."""
     reader.version = reader.u32()
     found = TrackFile()
     target, seen = "", set[str]()
@@ -140,7 +140,7 @@ def scan_tracks(reader: OpaReader, node_names: Collection[str]) -> TrackFile:
 def looping(
     frames: Floats, rate: float, interpolation: Interpolation = Interpolation.LINEAR
 ) -> Track:
-    """Each track loops on its own length, and blends from its last frame back to its first."""
+    """Make a track that loops on its own length, blending from its last frame to its first."""
     if (frames == frames[0]).all():
         return Track(times=np.zeros(1), values=frames[:1], loop=0, interpolation=interpolation)
     times = np.arange(len(frames) + 1) / rate
@@ -149,7 +149,7 @@ def looping(
 
 
 def frames_played(node_tracks: Iterable[Floats]) -> int:
-    """Exports pad a node's tracks with copies of the last frame. All are cut at one place."""
+    """Count the frames of a node's tracks, without the copies of the last that exports pad with."""
     length = 2
     for frames in node_tracks:
         changes = np.flatnonzero((np.abs(np.diff(frames, axis=0)) > 1e-5).any(axis=1))
@@ -158,7 +158,7 @@ def frames_played(node_tracks: Iterable[Floats]) -> int:
 
 
 def uv_track(frames: Floats, rate: float) -> Track:
-    """A scroll is blended, but holds where it jumps back. A flipbook would smear, so it steps."""
+    """Make a UV track: a scroll blends but for its jumps back, and a flipbook steps."""
     times = np.arange(len(frames)) / rate
     if not _is_scroll(frames, rate):
         changed = np.append(True, (frames[1:] != frames[:-1]).any(axis=1))
@@ -191,7 +191,7 @@ def _is_scroll(frames: Floats, rate: float) -> bool:
 
 
 def atlas_side(cells: Collection[int]) -> int:
-    """Instances that name different cells pick from a square grid just large enough. Else 1."""
+    """Guess an atlas's cells per side: the least square grid for these, or 1 if all are alike."""
     return math.isqrt(max(cells)) + 1 if len(set(cells)) > 1 else 1
 
 
@@ -199,7 +199,7 @@ def atlas_side(cells: Collection[int]) -> int:
 
 
 def shows_vertex_colours(colour: Floats) -> bool:
-    """For an opaque material with no texture. Elsewhere they can be black, and are not used."""
+    """Tell whether an opaque, untextured material uses vertex colours: only if it is white."""
     return bool((colour[:3] > 0.97).all())
 
 
@@ -226,7 +226,7 @@ class AlphaShares(NamedTuple):
 
 
 def _sample_of(texture: Texture) -> Texture:
-    """Blocks from all over a large ASTC texture. A smaller mip would blur the alpha."""
+    """Make a small texture of random blocks of a large ASTC one. A mip would blur the alpha."""
     if texture.encoding is not Encoding.ASTC or len(texture.levels[0]) <= 16 * _SAMPLED_BLOCKS:
         return texture
     blocks = np.frombuffer(texture.levels[0], np.uint8).reshape(-1, 16)
@@ -240,10 +240,10 @@ def blends_without_material(alpha: AlphaShares) -> bool:
 
 
 def is_cutout_scenery(alpha: AlphaShares, material_name: str) -> bool:
-    """Cliffs and tree cards have the same Transparent flag as fog, yet hide what is behind."""
+    """Tell cliffs and tree cards, which hide what is behind, from fog: all are Transparent."""
     return alpha.solid > 0.004 and (alpha.partial < 0.05 or "alphamask" in fold(material_name))
 
 
 def lies_flat(size: Floats) -> bool:
-    """Water and ground decals, which stay blended whatever their alpha."""
+    """Tell whether a box is flat, as water and decals are, which stay blended at any alpha."""
     return bool(size[1] < 0.2 * min(size[0], size[2]))

@@ -29,13 +29,13 @@ class MaterialText:
     textures: dict[str, Reference] = field(default_factory=dict)
 
     def uniform(self, default: Floats, *names: str) -> Floats:
-        """The first of these that is there, cut or filled up to the length of `default`."""
+        """Return the first of these uniforms that is set, cut or padded to fit `default`."""
         stated = next((self.uniforms[name] for name in names if self.uniforms.get(name)), ())
         return np.concatenate([stated[: len(default)], default[len(stated) :]])
 
 
 def read_material(data: Buffer) -> MaterialText:
-    """`Uniforms` and `Textures` open sections, and `Name` opens an item in one."""
+    """Parse a `.mat.txt`. `Uniforms` and `Textures` open sections, and `Name` an item in one."""
     material = MaterialText()
     flags = {flag.lower(): flag for flag in FLAGS}
     section = item = ""
@@ -63,7 +63,7 @@ def read_material(data: Buffer) -> MaterialText:
 
 
 def read_asset_id(data: Buffer) -> int:
-    """0 if there is none."""
+    """Read the id in an `.asset` file; 0 if there is none."""
     return next((_id(_word(value)) for key, value in _pairs(data) if key == "assetid"), 0)
 
 
@@ -83,7 +83,7 @@ def _id(word: str) -> int:
 
 
 def _numbers(value: str) -> tuple[float, ...]:
-    """In brackets, or one on each dashed line. Empty if there is none, or one is not finite."""
+    """Parse numbers in brackets or on dashed lines. Give none if any is not finite."""
     words = (found[0].lower() for found in _NUMBER.finditer(value))
     numbers = tuple(float(re.sub(r"\.(?=inf|nan)", "", word)) for word in words)
     return numbers if all(abs(number) <= LARGEST for number in numbers) else ()

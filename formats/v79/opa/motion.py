@@ -47,9 +47,9 @@ class Tracks:
                 self.tint[target] = heuristics.looping(np.maximum(values, 0), self.rate)
             else:
                 transforms.setdefault(target, {})[channel] = values
-        self._transforms = {target: self._cut(parts) for target, parts in transforms.items()}
+        self._transforms = {name: self._node_tracks(parts) for name, parts in transforms.items()}
 
-    def _cut(self, parts: dict[str, Floats]) -> dict[str, Track]:
+    def _node_tracks(self, parts: dict[str, Floats]) -> dict[str, Track]:
         length = heuristics.frames_played(parts.values())
         tracks = {}
         for channel, values in parts.items():
@@ -89,7 +89,7 @@ def _scan(entries: Entries, name: str, node_names: Collection[str]) -> heuristic
 
 
 @dataclass(eq=False)
-class _OpaRig:
+class _OpaSkeleton:
     name: str
     joints: list[Node]
     matrices: Floats | None = None  # (frames, joints, 4, 4); without them it keeps its bind pose
@@ -100,23 +100,23 @@ class _OpaRig:
         return {joint.name: slot for slot, joint in reversed(list(enumerate(self.joints)))}
 
 
-class OpaRigs:
-    """Skeletons and their clips. One joins the scene when the first skin picks it."""
+class OpaSkeletons:
+    """A home's skeletons and their clips. Each joins the scene when the first skin picks it."""
 
     def __init__(self, entries: Entries, scene: Scene, rate: float) -> None:
         self._entries = entries
         self._scene = scene
         self._rate = rate
-        self._still: dict[str, _OpaRig] = {}
+        self._still: dict[str, _OpaSkeleton] = {}
         for name in entries.of_kind(SKELETON):
             if joints := entries.parse(name, read_skeleton):
                 entries.note(name, f"{len(joints)} joints")
-                self._still[name] = _OpaRig(heuristics.link_key(name), joints)
+                self._still[name] = _OpaSkeleton(heuristics.link_key(name), joints)
         self._moving = [
-            rig for name in entries.of_kind(JOINT_CLIP) if (rig := self._read_clip(name))
+            skeleton for name in entries.of_kind(JOINT_CLIP) if (skeleton := self._read_clip(name))
         ]
 
-    def _read_clip(self, name: str) -> _OpaRig | None:
+    def _read_clip(self, name: str) -> _OpaSkeleton | None:
         clip = self._entries.parse(name, read_joint_clip)
         if clip is None:
             return None
@@ -132,29 +132,29 @@ class OpaRigs:
             replace(joint, name=own)
             for joint, own in zip(skeleton.joints, clip.joints, strict=True)
         ]
-        return _OpaRig(skeleton.name, joints, clip.matrices)
+        return _OpaSkeleton(skeleton.name, joints, clip.matrices)
 
     def nodes_of(self, joints: list[str]) -> list[int]:
-        """The scene's node for each joint of a skin; ROOT where the best rig lacks it."""
-        for rigs in (self._moving, list(self._still.values())):
-            best = heuristics.best_rig(joints, [rig.slots for rig in rigs])
+        """The scene's node for each joint of a skin; ROOT where the best skeleton lacks it."""
+        for candidates in (self._moving, list(self._still.values())):
+            best = heuristics.best_skeleton(joints, [skeleton.slots for skeleton in candidates])
             if best is not None:
-                rig = rigs[best]
-                if rig.first_node is None:
-                    rig.first_node = self._add(rig)
+                skeleton = candidates[best]
+                if skeleton.first_node is None:
+                    skeleton.first_node = self._add(skeleton)
                 return [
-                    rig.first_node + rig.slots[name] if name in rig.slots else ROOT
+                    skeleton.first_node + skeleton.slots[name] if name in skeleton.slots else ROOT
                     for name in joints
                 ]
         return [ROOT] * len(joints)
 
-    def _add(self, rig: _OpaRig) -> int:
-        first = append_nodes(self._scene, rig.joints)
-        if rig.matrices is not None:
-            clip = Clip(name=rig.name)
+    def _add(self, skeleton: _OpaSkeleton) -> int:
+        first = append_nodes(self._scene, skeleton.joints)
+        if skeleton.matrices is not None:
+            clip = Clip(name=skeleton.name)
             for slot, node in enumerate(self._scene.nodes[first:]):
-                node.matrix = rig.matrices[0, slot].astype(np.float64)
-                track = heuristics.looping(rig.matrices[:, slot].reshape(-1, 16), self._rate)
+                node.matrix = skeleton.matrices[0, slot].astype(np.float64)
+                track = heuristics.looping(skeleton.matrices[:, slot].reshape(-1, 16), self._rate)
                 if track.moves:
                     clip.channels.append(Channel(first + slot, "matrix", track))
             self._scene.clips.append(clip)
@@ -162,7 +162,7 @@ class OpaRigs:
 
 
 def append_nodes(scene: Scene, nodes: list[Node]) -> int:
-    """Each file numbers its nodes from 0. Returns the number of the first in the scene."""
+    """Add one file's nodes to the scene, renumbering parents. Return the index of the first."""
     first = len(scene.nodes)
     limits.NODES.check(first + len(nodes))
     scene.nodes += [

@@ -12,7 +12,6 @@ from hslview.formats.reading.archive_files import Archive, Folder, base_name, fo
 from hslview.formats.scene import Attachment, Place, Scene
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.v79.opa.container import OpaReader
-from hslview.formats.v79.opa.draws import Draws, check_declared_size
 from hslview.formats.v79.opa.entries import (
     CUBEMAP,
     MATERIAL_TRACKS,
@@ -23,9 +22,10 @@ from hslview.formats.v79.opa.entries import (
     kind_of,
 )
 from hslview.formats.v79.opa.heuristics import link_key
-from hslview.formats.v79.opa.motion import OpaRigs, Tracks, append_nodes
+from hslview.formats.v79.opa.instances import InstanceBuilder, check_declared_size
+from hslview.formats.v79.opa.materials import OpaMaterials, read_texture
+from hslview.formats.v79.opa.motion import OpaSkeletons, Tracks, append_nodes
 from hslview.formats.v79.opa.records import Model, SkinnedModel, read_model, read_skinned_model
-from hslview.formats.v79.opa.surfaces import OpaMaterials, read_texture
 from hslview.formats.v79.package import nothing_to_draw, read_markup, read_sounds
 
 FORMAT = "v79-opa"
@@ -53,7 +53,7 @@ def read(source: Source) -> Scene:
 
 
 def _home_files(source: Source) -> Archive:
-    """A lone file in an unpacked home lies under `cache/android`, and its materials do not."""
+    """Return the home's files; for a lone file under `cache/android`, the folder above those."""
     if source.data is not None and isinstance(source.files, Folder):
         for folder in (source.files.path, *source.files.path.parents):
             if folder.parts[-2:] == ("cache", "android"):
@@ -72,25 +72,25 @@ def _read_contents(source: Source, entries: Entries, scene: Scene) -> None:
     tracks = Tracks(entries, _track_files(source, entries), {node.name for node in scene.nodes})
     if (clip := tracks.clip(scene.nodes)).channels:
         scene.clips.append(clip)
-    surfaces = OpaMaterials(entries)
-    draws = Draws(entries, scene, surfaces, tracks)
+    materials = OpaMaterials(entries)
+    builder = InstanceBuilder(entries, scene, materials, tracks)
     for name, model in models.items():
-        draws.add_model(name, model, first_nodes[name])
+        builder.add_model(name, model, first_nodes[name])
     if skins:
-        rigs = OpaRigs(entries, scene, tracks.rate)
+        skeletons = OpaSkeletons(entries, scene, tracks.rate)
         for name, skin in skins.items():
-            draws.add_skin(name, skin, rigs)
+            builder.add_skin(name, skin, skeletons)
     if not scene.instances:
         raise nothing_to_draw(scene.findings)
     finish_hierarchy(scene)
-    surfaces.make_scenery_solid(scene)
+    materials.make_scenery_solid(scene)
     scene.details["frame_rate"] = tracks.rate
 
 
 def _read_geometry(
     source: Source, entries: Entries
 ) -> tuple[dict[str, Model], dict[str, SkinnedModel]]:
-    """Every model and skin, all in one space."""
+    """Parse every model and skin file. They all share one coordinate space."""
     models: dict[str, Model] = {}
     skins: dict[str, SkinnedModel] = {}
     for name, kind, data in _geometry_files(source):
@@ -107,7 +107,7 @@ def _read_geometry(
 
 
 def _geometry_files(source: Source) -> Iterator[tuple[str, str, Buffer | None]]:
-    """Name, kind, and the bytes of a lone file, whose kind is told by them."""
+    """Yield each file's name and kind; for a lone file also its bytes, which tell its kind."""
     if source.data is None:
         yield from ((name, kind_of(name), None) for name in source.files.names)
         return
@@ -121,14 +121,14 @@ def _geometry_files(source: Source) -> Iterator[tuple[str, str, Buffer | None]]:
 
 
 def _track_files(source: Source, entries: Entries) -> list[str]:
-    """Node files first. A lone model takes only those that were cooked out of it."""
+    """List the track files, node tracks first; for a lone model only those of its name."""
     names = entries.of_kind(NODE_TRACKS) + entries.of_kind(MATERIAL_TRACKS)
     model = "" if source.data is None else fold(source.name).partition(".")[0] + "."
     return [name for name in names if fold(base_name(name)).startswith(model)]
 
 
 def _cubemap(entries: Entries, name: str) -> Attachment:
-    """The shell draws no reflections, so a cubemap is only there to be taken out."""
+    """Offer a cubemap as an attachment, to be extracted. The V79 shell draws no reflections."""
     return Attachment(
         name=link_key(name), kind="texture", suffix=".ktx", read=partial(_payload, entries, name)
     )

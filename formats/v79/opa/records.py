@@ -87,28 +87,20 @@ def read_model(reader: OpaReader) -> Model:
     if reader.string() != "MeshData":
         raise reader.error("it is not a model: MeshData is expected here")
     model = Model()
-    for index in range(_count(reader, 56, limits.NODES)):
+    for index in reader.items(56, limits.NODES):
         reader.take(8)
         model.nodes.append(_node(index, reader.string(), reader.i32(), reader.floats("a node", 10)))
-    model.materials = [reader.reference() for _ in range(_count(reader, 1, limits.INSTANCES))]
-    model.meshes = [
-        _mesh(reader, version, RIGID) for _ in range(_count(reader, 64, limits.INSTANCES))
-    ]
+    model.materials = [reader.reference() for _ in reader.items(1, limits.INSTANCES)]
+    model.meshes = [_mesh(reader, version, RIGID) for _ in reader.items(64, limits.INSTANCES)]
     if reader.remaining >= 4:
         words = placement_words(version)
-        rows = reader.array("<u4", _count(reader, 4 * words, limits.INSTANCES), words).tolist()
+        rows = reader.array("<u4", len(reader.items(4 * words, limits.INSTANCES)), words).tolist()
         model.placements = [MeshPlacement(*row[:2], *row[4:5]) for row in rows]
     return model
 
 
-def _count(reader: OpaReader, item_size: int, limit: limits.Limit) -> int:
-    count = reader.count(item_size)
-    limit.check(count)
-    return count
-
-
 def _node(index: int, name: str, parent: int, pose: Floats) -> Node:
-    """A pose is a translation, a rotation as w x y z, and a scale."""
+    """Make a node from a stored pose: a translation, a rotation as w x y z, and a scale."""
     pose = pose.astype(np.float64)
     return Node(
         name=name,
@@ -124,8 +116,8 @@ def _mesh(reader: OpaReader, version: int, layout: np.dtype[np.void]) -> StoredM
     if reader.u32():
         raise reader.error("a mesh has a list of unknown items, which cannot be skipped")
     filler = submesh_filler(version)
-    count = _count(reader, 16 + filler, limits.INSTANCES)
-    submeshes = [Submesh(*reader.unpack(f"4I{filler}x")) for _ in range(count)]
+    listed = reader.items(16 + filler, limits.INSTANCES)
+    submeshes = [Submesh(*reader.unpack(f"4I{filler}x")) for _ in listed]
     (vertex_count,) = reader.unpack("24xI")
     known = position_format == ("SkinnedPos" if layout is SKINNED else "RigidPos")
     vertices = _stream(reader.blob(), layout, 0 if known else vertex_count)
@@ -142,7 +134,7 @@ def _mesh(reader: OpaReader, version: int, layout: np.dtype[np.void]) -> StoredM
 
 
 def _stream(data: Buffer, layout: np.dtype[np.generic], count: int) -> Array:
-    """With a count, the format is not known, and its rows are taken to start like `layout`."""
+    """View a vertex stream. With a `count`, its format is unknown but starts like `layout`."""
     stride = len(data) // count if count else layout.itemsize
     if stride < layout.itemsize:
         return np.empty(0, layout)
@@ -168,7 +160,7 @@ def read_skinned_model(reader: OpaReader) -> SkinnedModel:
 
 
 def read_skeleton(reader: OpaReader) -> list[Node]:
-    """Its joints in their bind pose."""
+    """Read a skeleton's joints, in their bind pose."""
     reader.preamble()
     reader.take(8 * reader.count(8))
     names = reader.strings()
@@ -192,7 +184,7 @@ def read_joint_clip(reader: OpaReader) -> JointClip:
 
 
 def _matrices(stored: Floats) -> Floats:
-    """From 16 numbers column by column."""
+    """Make affine 4×4 matrices from 16 numbers each, stored column by column."""
     matrices = stored.reshape(*stored.shape[:-1], 4, 4).swapaxes(-1, -2).copy()
     matrices[..., 3, :] = (0, 0, 0, 1)
     return matrices

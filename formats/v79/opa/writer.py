@@ -23,7 +23,7 @@ _FIELD_TAG = b"\x01"
 
 
 def stored_mesh(parts: Sequence[tuple[Mesh, int]], *, vat: bool = False) -> StoredMesh:
-    """One submesh for each mesh and material number. With `vat`, `uv2` holds columns."""
+    """Join (mesh, material number) pairs as submeshes. With `vat`, `uv2` holds columns."""
     submeshes: list[Submesh] = []
     base_vertex = first_index = 0
     for mesh, material in parts:
@@ -59,7 +59,7 @@ def _attributes(mesh: Mesh, vat: bool) -> Array:
 
 
 def write_model(model: Model, version: int = NEWEST_VERSION) -> bytes:
-    """`X.fbx.opa`. Atlas cells need version 0x407 or later."""
+    """Write an `X.fbx.opa`. Atlas cells need version 0x407 or later."""
     words = records.placement_words(version)
     placements = [
         (node, mesh, 0, 0, cell, *[0] * 6)[:words] for node, mesh, cell in model.placements
@@ -78,7 +78,7 @@ def write_model(model: Model, version: int = NEWEST_VERSION) -> bytes:
 
 
 def write_skinned_model(model: SkinnedModel, version: int = NEWEST_VERSION) -> bytes:
-    """`X.fbx.NAME.skin.opa`."""
+    """Write an `X.fbx.NAME.skin.opa`."""
     return _file(
         version,
         _list(map(_reference, model.materials)),
@@ -90,7 +90,7 @@ def write_skinned_model(model: SkinnedModel, version: int = NEWEST_VERSION) -> b
 
 
 def write_skeleton(joints: Sequence[Node], version: int = NEWEST_VERSION) -> bytes:
-    """`RIG.skel.opa`."""
+    """Write an `X.skel.opa`."""
     return _file(
         version,
         _ids(len(joints)),
@@ -101,7 +101,7 @@ def write_skeleton(joints: Sequence[Node], version: int = NEWEST_VERSION) -> byt
 
 
 def write_joint_clip(clip: JointClip, version: int = NEWEST_VERSION) -> bytes:
-    """`RIG.anim.opa`, beside the skeleton of that name."""
+    """Write an `X.anim.opa`, which goes beside the skeleton of that name."""
     return _file(
         version,
         _list(map(string_record, clip.joints)),
@@ -115,7 +115,7 @@ def write_tracks(
     version: int = NEWEST_VERSION,
     frame_rate: float | None = None,
 ) -> bytes:
-    """`X.fbx.sanim.opa` or `X.fbx.mat.sanim.opa`: (frames, width) by node name and channel.
+    """Write an `X.fbx.sanim.opa` or `.mat.sanim.opa` from (frames, width) by node and channel.
 
     Rotations are given as x y z w, as everywhere in the scene model.
     """
@@ -128,17 +128,17 @@ def write_tracks(
 
 
 def write_texture(texture: Texture) -> bytes:
-    """`X.png.opa`; or `t_X_vatdata.exr.opa`, of RGBA32F with a row for each frame."""
+    """Write an `X.png.opa`; or a `t_X_vatdata.exr.opa`, of RGBA32F with a row for each frame."""
     return _HEADER + ktx.write(texture)
 
 
 def write_asset(asset_id: int) -> bytes:
-    """`X.png.asset`, through which a material finds `X.png.opa` by id."""
+    """Write an `X.png.asset`, through which a material finds `X.png.opa` by id."""
     return f"AssetId: {asset_id}\n".encode()
 
 
 def write_material(material: MaterialText) -> bytes:
-    """`X.mat.txt`, which a model names as `X.mat.asset`."""
+    """Write an `X.mat.txt`, which a model names as `X.mat.asset`."""
     lines = [f"Shader: {material.shader or 'ShellEnv'}"]
     lines += [f"{flag}: {str(flag in material.flags).lower()}" for flag in FLAGS]
     lines.append("Uniforms:")

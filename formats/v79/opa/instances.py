@@ -16,9 +16,9 @@ from hslview.formats.support.arrays import Array, Floats, Ints
 from hslview.formats.v79.opa import heuristics
 from hslview.formats.v79.opa.container import Reference
 from hslview.formats.v79.opa.entries import VAT, Entries
-from hslview.formats.v79.opa.motion import OpaRigs, Tracks
+from hslview.formats.v79.opa.materials import OpaMaterial, OpaMaterials
+from hslview.formats.v79.opa.motion import OpaSkeletons, Tracks
 from hslview.formats.v79.opa.records import MeshPlacement, Model, SkinnedModel, StoredMesh, Submesh
-from hslview.formats.v79.opa.surfaces import OpaMaterial, OpaMaterials
 
 NO_SKELETON = Code(
     "no-skeleton",
@@ -28,7 +28,7 @@ NO_SKELETON = Code(
 
 
 def placements_of(model: Model) -> list[MeshPlacement]:
-    """A model that lists none has mesh i on node i."""
+    """List where a model places its meshes. If it lists none, mesh i is on node i."""
     return model.placements or [MeshPlacement(index, index) for index in range(len(model.meshes))]
 
 
@@ -38,7 +38,7 @@ def check_declared_size(models: list[Model], skins: list[SkinnedModel]) -> None:
     for model in models:
         of_mesh = [_size(mesh) for mesh in model.meshes]
         sizes += [of_mesh[each.mesh] for each in placements_of(model) if each.mesh < len(of_mesh)]
-    limits.INSTANCES.check(sum(draws for draws, _ in sizes))
+    limits.INSTANCES.check(sum(submeshes for submeshes, _ in sizes))
     limits.SCENE_TRIANGLES.check(sum(triangles for _, triangles in sizes))
 
 
@@ -48,13 +48,15 @@ def _size(mesh: StoredMesh) -> tuple[int, int]:
     )
 
 
-class Draws:
+class InstanceBuilder:
+    """Adds the instances of models and skins to a scene."""
+
     def __init__(
-        self, entries: Entries, scene: Scene, surfaces: OpaMaterials, tracks: Tracks
+        self, entries: Entries, scene: Scene, materials: OpaMaterials, tracks: Tracks
     ) -> None:
         self._entries = entries
         self._scene = scene
-        self._surfaces = surfaces
+        self._materials = materials
         self._tracks = tracks
         self._vat_files: dict[str, list[str]] = {}
         for name in entries.of_kind(VAT):
@@ -80,40 +82,40 @@ class Draws:
                 Instance(
                     name=name,
                     mesh=mesh,
-                    material=self._surfaces.in_cell(surface.material, cell, side),
+                    material=self._materials.in_cell(shading.material, cell, side),
                     node=ROOT if target is None else first_node + node,
                     vat=vat,
-                    lightmap=surface.lightmap,
+                    lightmap=shading.lightmap,
                     uv_track=self._tracks.uv.get(target) if target else None,
                     tint_track=self._tracks.tint.get(target) if target else None,
                 )
-                for mesh, surface in parts[number]
+                for mesh, shading in parts[number]
             ]
 
-    def add_skin(self, entry: str, model: SkinnedModel, rigs: OpaRigs) -> None:
+    def add_skin(self, entry: str, model: SkinnedModel, skeletons: OpaSkeletons) -> None:
         name = heuristics.skin_name(entry) or entry
-        joints = np.array(rigs.nodes_of(model.joints), np.intp)
+        joints = np.array(skeletons.nodes_of(model.joints), np.intp)
         if (joints == ROOT).all():
             self._scene.findings.append(NO_SKELETON(f"{entry}: no skeleton has its joints", name))
         skin = Skin(joints=joints, inverse_binds=model.inverse_binds.astype(np.float64))
-        loose_skin = with_still_slot(skin)
+        with_still = with_still_slot(skin)
         tint = self._tracks.tint_in_any_case.get(fold(name))
-        for mesh, surface in self._parts(entry, name, model.mesh, model.materials, joints=joints):
+        for mesh, shading in self._parts(entry, name, model.mesh, model.materials, joints=joints):
             instance = Instance(
                 name=name,
                 mesh=mesh,
-                material=surface.material,
-                lightmap=surface.lightmap,
+                material=shading.material,
+                lightmap=shading.lightmap,
                 tint_track=tint,
             )
             if mesh.joints is not None:
-                instance.skin = loose_skin if mesh.joints.max() == len(joints) else skin
+                instance.skin = with_still if mesh.joints.max() == len(joints) else skin
             self._scene.instances.append(instance)
 
     def _vat(self, entry: str) -> Vat | None:
         names = self._vat_files.get(heuristics.vat_key(entry), [])
         name = self._entries.nearest(names, entry, entry)
-        if name and (texture := self._surfaces.texture(name)):
+        if name and (texture := self._materials.texture(name)):
             with skipping_damage(self._scene.findings, name):
                 if not texture.is_float:
                     raise FormatError(f"a VAT holds floats, not {texture.format_name}")
@@ -127,7 +129,7 @@ class Draws:
         entry: str,
         name: str,
         stored: StoredMesh,
-        materials: list[Reference],
+        references: list[Reference],
         *,
         vat: Vat | None = None,
         joints: Ints | None = None,
@@ -137,28 +139,25 @@ class Draws:
             if submesh.index_count < 3:
                 continue
             # A material number past the list means the first.
-            listed = submesh.material if submesh.material < len(materials) else 0
-            reference = materials[listed] if materials else Reference()
-            surface = self._surfaces.of(reference, entry)
-            surface = replace(surface, lightmap=None) if vat else surface  # UV1 holds the column
+            listed = submesh.material if submesh.material < len(references) else 0
+            reference = references[listed] if references else Reference()
+            shading = self._materials.of(reference, entry)
+            shading = replace(shading, lightmap=None) if vat else shading  # UV1 holds the column
             with skipping_damage(self._scene.findings, f"{entry}, submesh {number}", name):
                 rows, triangles = compact(
                     self._triangles(stored, submesh, name), len(stored.vertices)
                 )
                 vertices = stored.vertices[rows]
-                mesh = Mesh(
-                    name=name,
-                    positions=_finite(vertices["position"], "a position"),
-                    triangles=triangles,
-                )
-                _set_attributes(mesh, stored.attributes[rows], surface, vat)
+                positions = _finite(vertices["position"], "a position")
+                mesh = Mesh(name=name, positions=positions, triangles=triangles)
+                _set_attributes(mesh, stored.attributes[rows], shading, vat)
                 if joints is not None:
                     self._set_weights(mesh, vertices, joints)
-                parts.append((mesh, surface))
+                parts.append((mesh, shading))
         return parts
 
     def _triangles(self, stored: StoredMesh, submesh: Submesh, name: str) -> Ints:
-        """Without those that use a vertex which is not there."""
+        """Read a submesh's triangles, leaving out those that use a vertex which is not there."""
         if submesh.first_index + submesh.index_count > len(stored.indices):
             raise FormatError(f"it runs past the {len(stored.indices):,} indices of its mesh")
         limits.MESH_VERTICES.check(len(stored.vertices))
@@ -175,23 +174,23 @@ class Draws:
         return triangles.astype(np.uint32)
 
     def _set_weights(self, mesh: Mesh, vertices: Array, joints: Ints) -> None:
-        """A weight on a joint that the rig lacks counts for nothing."""
+        """Set the mesh's joints and weights, dropping weights on joints that the skeleton lacks."""
         bound = np.isin(vertices["joints"], np.flatnonzero(joints != ROOT))
         weights = _finite(vertices["weights"], "a weight") * bound
         slots = vertices["joints"].astype(np.uint16)
         self._scene.findings += settle_weights(mesh, slots, weights, len(joints), mesh.name)
 
 
-def _set_attributes(mesh: Mesh, attributes: Array, surface: OpaMaterial, vat: Vat | None) -> None:
+def _set_attributes(mesh: Mesh, attributes: Array, shading: OpaMaterial, vat: Vat | None) -> None:
     mesh.uv = _top_down(attributes["uv"])
     if vat:
         stored = attributes["uv2"][:, 0].astype(np.float32)
         inside = (stored >= -0.5) & (stored < vat.offsets.shape[1] - 0.5)
         mesh.uv2 = np.zeros_like(mesh.uv)
         mesh.uv2[inside, 0] = np.floor(stored[inside] + 0.5)
-    elif surface.lightmap:
+    elif shading.lightmap:
         mesh.uv2 = _top_down(attributes["uv2"])
-    if surface.shows_vertex_colours and attributes["colour"][:, :3].min() < 255:
+    if shading.shows_vertex_colours and attributes["colour"][:, :3].min() < 255:
         mesh.colours = attributes["colour"] / np.float32(255)
         mesh.colours[:, 3] = 1
 

@@ -1,11 +1,12 @@
 """OPA materials and textures in the terms of the scene model."""
 
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
 from hslview.formats.codecs.images import open_texture
-from hslview.formats.findings import DAMAGED_ASSET, Code, Severity, skipping_damage
+from hslview.formats.findings import DAMAGED_ASSET, Code, Finding, Severity, skipping_damage
 from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import ADDITIVE_BLEND, ALPHA_BLEND, Material, RenderState
 from hslview.formats.scene import Instance, Lightmap, Scene
@@ -55,39 +56,31 @@ class OpaMaterial:
 
 
 def read_texture(reader: OpaReader, name: str) -> Texture:
-    """The payload of a texture, a cubemap or a VAT is a KTX file."""
+    """Open the KTX file that is the payload of a texture, a cubemap or a VAT."""
     return open_texture(reader.take(reader.remaining), name)
 
 
 class OpaMaterials:
+    """Reads each material and texture of a home once."""
+
     def __init__(self, entries: Entries) -> None:
         self._entries = entries
-        self._surfaces: dict[tuple[str | None, str], OpaMaterial] = {}
-        self._textures: dict[str, Texture | None] = {}
-        self._alpha: dict[Texture, AlphaShares | None] = {}
-        self._cells: dict[tuple[Material, int, int], Material] = {}
+        self._materials: dict[tuple[str | None, str], OpaMaterial] = {}
+        self.texture = cache(partial(_texture, entries))
+        self.in_cell = cache(_in_cell)
+        self._alpha_of = cache(partial(_alpha_of, entries.findings))
 
     def of(self, reference: Reference, beside: str) -> OpaMaterial:
         entry = self._entries.resolve(reference, MATERIAL, beside)
         key = (entry, link_key(entry or reference.path))
-        if key not in self._surfaces:
+        if key not in self._materials:
             text = self._entries.parse_text(entry, read_material) if entry else None
-            self._surfaces[key] = self._surface(
+            self._materials[key] = self._read(
                 key[1] or "default", text, reference.path, entry or beside
             )
-        return self._surfaces[key]
+        return self._materials[key]
 
-    def in_cell(self, material: Material, cell: int, side: int) -> Material:
-        """The material, showing one cell of a square atlas."""
-        if side == 1:
-            return material
-        if (material, cell, side) not in self._cells:
-            transform = material.uv_transform.copy()
-            transform[:, 2] += (cell % side, cell // side)
-            self._cells[material, cell, side] = replace(material, uv_transform=transform / side)
-        return self._cells[material, cell, side]
-
-    def _surface(self, name: str, text: MaterialText | None, path: str, entry: str) -> OpaMaterial:
+    def _read(self, name: str, text: MaterialText | None, path: str, entry: str) -> OpaMaterial:
         stated = text or MaterialText(flags={"DoubleSided"})
         slot = next((slot for slot in _BASE_SLOTS if slot in stated.textures), "")
         base = self._in_slot(stated, slot, entry) or self._by_material_name(path)
@@ -96,11 +89,8 @@ class OpaMaterials:
                 f"material {name} has no readable .mat.txt; it is drawn plain and double-sided"
             )
             self._entries.findings.append(NO_MATERIAL_TEXT(message))
-            if (
-                base
-                and (alpha := self._alpha_of(base))
-                and heuristics.blends_without_material(alpha)
-            ):
+            alpha = self._alpha_of(base) if base else None
+            if alpha and heuristics.blends_without_material(alpha):
                 stated.flags.add("Transparent")
         for uniform in _SHADING_UNIFORMS:
             if stated.uniforms.get(uniform) == ():
@@ -131,28 +121,10 @@ class OpaMaterials:
         key = heuristics.texture_by_material_name(path, names)
         return self.texture(names[key]) if key else None
 
-    def texture(self, name: str) -> Texture | None:
-        if name not in self._textures:
-            texture = self._entries.parse(name, lambda reader: read_texture(reader, link_key(name)))
-            if texture:
-                size = f"{texture.width}x{texture.height}"
-                self._entries.note(
-                    name, f"{texture.format_name}, {size}, {len(texture.levels)} mips"
-                )
-            self._textures[name] = texture
-        return self._textures[name]
-
-    def _alpha_of(self, texture: Texture) -> AlphaShares | None:
-        if texture not in self._alpha:
-            self._alpha[texture] = None
-            with skipping_damage(self._entries.findings, texture.name):
-                self._alpha[texture] = AlphaShares.of(texture)
-        return self._alpha[texture]
-
     def make_scenery_solid(self, scene: Scene) -> None:
-        """Let the transparent draws that look like scenery hide what is behind them."""
+        """Make opaque or cut out the transparent instances that look like scenery."""
         poser: Poser | None = None
-        solid: dict[Material, Material] = {}
+        solid = cache(self._solid)
         for instance in filter(_blends_by_texture_alone, scene.instances):
             material = instance.material
             alpha = self._alpha_of(material.texture) if material.texture else None
@@ -165,9 +137,7 @@ class OpaMaterials:
                 low, high = poser.bounds([instance])[0]
                 if heuristics.lies_flat(high - low):
                     continue
-            if material not in solid:
-                solid[material] = self._solid(material, cut_out=alpha.full < 1)
-            instance.material = solid[material]
+            instance.material = solid(material, cut_out=alpha.full < 1)
 
     def _solid(self, material: Material, *, cut_out: bool) -> Material:
         cutoff = (material.alpha_cutoff or 0.5) if cut_out else None
@@ -177,6 +147,28 @@ class OpaMaterials:
         )
         self._entries.findings.append(DRAWN_SOLID(message))
         return solid
+
+
+def _texture(entries: Entries, name: str) -> Texture | None:
+    if texture := entries.parse(name, lambda reader: read_texture(reader, link_key(name))):
+        size = f"{texture.width}x{texture.height}"
+        entries.note(name, f"{texture.format_name}, {size}, {len(texture.levels)} mips")
+    return texture
+
+
+def _alpha_of(findings: list[Finding], texture: Texture) -> AlphaShares | None:
+    with skipping_damage(findings, texture.name):
+        return AlphaShares.of(texture)
+    return None
+
+
+def _in_cell(material: Material, cell: int, side: int) -> Material:
+    """Return the material with a UV transform that shows one cell of a square atlas."""
+    if side == 1:
+        return material
+    transform = material.uv_transform.copy()
+    transform[:, 2] += (cell % side, cell // side)
+    return replace(material, uv_transform=transform / side)
 
 
 def _blends_by_texture_alone(instance: Instance) -> bool:

@@ -16,7 +16,7 @@ from hslview.formats.support.arrays import Floats, Ints
 from hslview.formats.texture import Encoding, Texture
 
 
-class SurfaceExporter:
+class PrimitiveExporter:
     """Converts the mesh and the material of each instance, keeping shared what can be."""
 
     def __init__(self, instances: list[Instance], findings: list[Finding]) -> None:
@@ -44,7 +44,7 @@ class SurfaceExporter:
         return self._materials[key]
 
     def mesh(self, instance: Instance) -> Mesh:
-        """With its UV transforms applied."""
+        """Convert an instance's mesh, baking its UV transforms into its coordinates."""
         skin, lightmap = instance.skin, instance.lightmap
         uv_matrix = pose.uv_matrix(instance, 0.0)
         key = (
@@ -58,12 +58,12 @@ class SurfaceExporter:
 
 
 def _as_file(texture: Texture) -> Texture:
-    """PNG and JPEG files keep their bytes, once they are known to decode."""
+    """Turn a texture into a PNG or JPEG file. One that already is, and decodes, keeps its bytes."""
     texels = images.decode(texture)
     kind = raster.kind(texture.levels[0]) if texture.encoding is Encoding.IMAGE else None
-    if texture.srgb and kind == "Jpeg":
+    if texture.srgb and kind == "JPEG":
         return texture
-    if texture.srgb and kind == "Png":
+    if texture.srgb and kind == "PNG":
         return images.open_texture(raster.bare_png(texture.levels[0]), texture.name)
     linear_bytes = not texture.srgb and not texture.is_float
     data = images.to_png(texels / np.float32(255) if linear_bytes else texels)
@@ -97,7 +97,7 @@ def _portable_mesh(instance: Instance, uv_matrix: Floats) -> Mesh:
 
 
 def merged_weights(mesh: Mesh, skin: Skin) -> Floats:
-    """The weights that the headset uses. A joint named twice has all its weight in one place."""
+    """Return the weights that the headset uses, summing those of a joint that is named twice."""
     assert mesh.joints is not None
     weights = pose.effective_weights(mesh, skin)
     for first, second in zip(*np.triu_indices(4, 1), strict=True):
