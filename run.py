@@ -38,13 +38,13 @@ JUDGES = {
 
 
 def install(*command: "str | Path") -> bool:
-    """Its output goes to standard error, which leaves standard output to hslview."""
+    """Run an installer, with its output on standard error to leave standard output to hslview."""
     print("+", *command, file=sys.stderr, flush=True)
     return subprocess.call(command, stdout=sys.stderr, cwd=ROOT) == 0
 
 
 def install_debian_packages(packages: "list[str]") -> None:
-    """Elsewhere, or if this fails, hslview and its tests say what is missing."""
+    """Install with apt if possible. Otherwise hslview and its tests say what is missing."""
     if not packages or not shutil.which("apt-get"):
         return
     apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
@@ -78,7 +78,7 @@ def install_project(extras: str) -> None:
 
 
 def install_judges() -> None:
-    """The independent programs that tests hold our output against."""
+    """Install the independent programs against which the tests check our output."""
     install_debian_packages([name for program, name in JUDGES.items() if not shutil.which(program)])
     npm = shutil.which("npm")
     if npm and not (ROOT / ".tools/node_modules/gltf-validator").exists():
