@@ -55,7 +55,7 @@ def check(
             findings = check_lone_asset(scene.format, source.data, source.name)
         else:
             findings = _porting_findings(scene, progress)
-        findings = ranked(scene, findings)
+        findings = ranked(scene.attributed(findings))
     return CheckResult(format=scene.format, findings=findings, budget=budget(scene))
 
 

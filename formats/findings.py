@@ -80,12 +80,18 @@ MISSING_ASSET = Code(
 
 
 @contextmanager
-def skipping_damage(findings: list[Finding], entry: str, mesh: str | None = None) -> Iterator[None]:
-    """Turn a FormatError in the block into a finding, so that one asset costs only itself."""
+def skipping_damage(
+    findings: list[Finding], entry: str, mesh: str | None = None, *, is_path: bool = True
+) -> Iterator[None]:
+    """Turn a FormatError in the block into a finding, so that one asset costs only itself.
+
+    `entry` is the asset's path in the home or, unless `is_path`, words for what is being read.
+    """
     try:
         yield
     except FormatError as error:
-        findings.append(DAMAGED_ASSET(f"{entry}: {error}; it is left out", mesh, asset=entry))
+        asset = entry if is_path else None
+        findings.append(DAMAGED_ASSET(f"{entry}: {error}; it is left out", mesh, asset=asset))
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:

@@ -23,7 +23,6 @@ from hslview.formats.reading.archive_files import ZipArchive
 from hslview.formats.scene import Scene
 from hslview.formats.v205.package import find_manifest, open_package
 from hslview.formats.v205.reader import instances, rigs, textures, vat_faults
-from hslview.formats.v205.scene_zip import CONTENT
 
 # What the scene reader finds by itself, and what a headset would make of it.
 _EFFECTS = {
@@ -55,25 +54,23 @@ def check_v205(
         source.companions = [open_source(path) for path in companions]
         with naming(source.name):
             home = CheckedHome(open_package(source))
-            return home.scene, ranked(home.scene, _check_home(home, source, apk))
+            return home.scene, ranked(_check_home(home, source, apk))
     if apk is source.files:
-        scene = Scene(format="apk")
         with naming(source.name):
-            return scene, ranked(scene, packaging.check_apk(apk))
+            return Scene(format="apk"), ranked(packaging.check_apk(apk))
     return None
 
 
-def ranked(scene: Scene, findings: Iterable[Finding]) -> list[Finding]:
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
     """Sort the findings, gravest first, and drop repeats."""
     order = list(Severity)
-    unique = dict.fromkeys(scene.attributed(findings))
-    return sorted(unique, key=lambda finding: order.index(finding.severity))
+    return sorted(dict.fromkeys(findings), key=lambda finding: order.index(finding.severity))
 
 
 def _check_home(home: CheckedHome, source: Source, apk: ZipArchive | None) -> list[Finding]:
     scene = home.scene
     limits.SCENE_VERTICES.check(sum(len(each.mesh.positions) for each in scene.instances))
-    posed = extents.Extents(scene)
+    reach = extents.Extents(scene)
     groups: dict[str, Iterable[Finding]] = {
         "the APK": packaging.check_apk(apk),
         "scene.zip": packaging.check_zip(source.files),
@@ -84,29 +81,22 @@ def _check_home(home: CheckedHome, source: Source, apk: ZipArchive | None) -> li
         "a mesh": (each for mesh in home.meshes.values() for each in meshes.check_mesh(mesh)),
         "an animation": animation.check_animation(home),
         "a material": materials.check_materials(home),
-        "the spawn": spawn.check_spawn(home, posed),
-        "the far plane": extents.check_far_plane(scene, posed),
-        "a mesh's bounds": extents.check_bounds(home, posed),
+        "the spawn": spawn.check_spawn(home, reach),
+        "the far plane": extents.check_far_plane(scene, reach),
+        "a mesh's bounds": extents.check_bounds(home, reach),
     }
     findings = list(home.findings)
     for subject, group in groups.items():
-        with skipping_damage(findings, f"the check of {subject}"):
+        with skipping_damage(findings, f"the check of {subject}", is_path=False):
             findings.extend(group)
     return [*source.findings, *_merged(findings, scene.findings)]
 
 
 def _merged(of_rules: list[Finding], of_reader: list[Finding]) -> Iterator[Finding]:
-    """Each with its effect on a headset. An asset that breaks a rule is not also just damaged."""
-    ruled = {_subject(each) for each in of_rules if each.code != DAMAGED_ASSET.name} - {""}
+    """Join both lists, adding each effect on a headset. Skip damage that a rule has explained."""
+    explained = {each.asset for each in of_rules if each.code != DAMAGED_ASSET.name} - {None}
     for finding in (*of_rules, *of_reader):
-        said = finding.code == DAMAGED_ASSET.name and _subject(finding) in ruled
+        said = finding.code == DAMAGED_ASSET.name and finding.asset in explained
         if not said and finding.code not in _SUPERSEDED:
             effect = _EFFECTS.get(finding.code)
             yield effect.added_to(finding) if effect else finding
-
-
-def _subject(finding: Finding) -> str:
-    """The path of the asset that a message starts with, if any."""
-    return (
-        finding.message.split()[0].removesuffix(":") if finding.message.startswith(CONTENT) else ""
-    )

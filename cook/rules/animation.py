@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from hslview.cook.rules.home import CheckedHome, Used, refs_of
 from hslview.cook.rules.rule import Evidence, Rule
@@ -56,9 +57,9 @@ def check_clip(used: Used[ClipAsset]) -> Iterator[Finding]:
         "its 5-byte tail": len(clip.tail) >= len(hzan.NO_CHANNEL_NAMES),
     }
     if lacking := [name for name, present in parts.items() if not present]:
-        yield CLIP_FORM(f"{used.path} lacks {' and '.join(lacking)}", used.user)
+        yield used.breaks(CLIP_FORM, f"lacks {' and '.join(lacking)}")
     if clip.name != hzan.LOOPING_NAME:
-        yield CLIP_NAME(f"{used.path} is named {clip.name!r}, not {hzan.LOOPING_NAME!r}", used.user)
+        yield used.breaks(CLIP_NAME, f"is named {clip.name!r}, not {hzan.LOOPING_NAME!r}")
 
 
 def check_animation(home: CheckedHome) -> Iterator[Finding]:
@@ -66,13 +67,13 @@ def check_animation(home: CheckedHome) -> Iterator[Finding]:
     for clip in home.clips.values():
         yield from check_clip(clip)
         if (first := by_content.setdefault(bytes(clip.stored.tracks), clip)) is not clip:
-            yield DUPLICATE_CLIP(f"{clip.path} equals {first.path}; share one", clip.user)
+            yield clip.breaks(DUPLICATE_CLIP, f"equals {first.path}; share one")
     owners: dict[str, Used[SkeletonAsset]] = {}
     for skeleton in home.skeletons.values():
         names = skeleton.stored.names
         if shared := [name for name in names if owners.setdefault(name, skeleton) is not skeleton]:
-            fault = f"{skeleton.path} shares {listing(shared, 3)} with {owners[shared[0]].path}"
-            yield SHARED_JOINT_NAME(fault, skeleton.user)
+            fault = f"shares {listing(shared, 3)} with {owners[shared[0]].path}"
+            yield skeleton.breaks(SHARED_JOINT_NAME, fault)
     yield from _check_pairs(home)
 
 
@@ -85,26 +86,22 @@ def _check_pairs(home: CheckedHome) -> Iterator[Finding]:
         ref = skeleton_of[index] = own[0] if own else skeleton_of.get(entity.parent)
         if ref is None or ref not in home.skeletons:
             continue
-        skeleton, name = home.skeletons[ref], entity.name or None
+        skeleton = replace(home.skeletons[ref], user=entity.subject)
         for clip in refs_of(entity, "Animator", "animation"):
             if clip in home.clips and clip not in played[ref]:
                 played[ref].add(clip)
-                yield from _check_tracks(home.clips[clip], skeleton, name)
+                yield from _check_tracks(replace(home.clips[clip], user=entity.subject), skeleton)
                 if len(played[ref]) == 2:
-                    yield SEVERAL_CLIPS(f"{skeleton.path} serves a second clip", name)
+                    yield skeleton.breaks(SEVERAL_CLIPS, "serves a second clip")
         for mesh in filter(None, map(home.meshes.get, refs_of(entity, "Mesh", "mesh"))):
             joints = {joint for palette in mesh.stored.palettes for joint in palette.joints}
             if unknown := len(joints - hashes[ref]):
-                yield UNKNOWN_JOINT(
-                    f"{skeleton.path} lacks {unknown} of its palette's joints", name
-                )
+                yield skeleton.breaks(UNKNOWN_JOINT, f"lacks {unknown} of its palette's joints")
 
 
-def _check_tracks(
-    clip: Used[ClipAsset], skeleton: Used[SkeletonAsset], user: str | None
-) -> Iterator[Finding]:
+def _check_tracks(clip: Used[ClipAsset], skeleton: Used[SkeletonAsset]) -> Iterator[Finding]:
     joints = len(skeleton.stored.names)
     with suppress(FormatError):  # the scene reader reports a damaged clip
         counts = {acl.read_header(clip.stored.tracks).track_count, clip.stored.joint_count}
         if wrong := counts - {joints}:
-            yield TRACK_COUNT(f"{clip.path} has {min(wrong)} tracks for {joints} joints", user)
+            yield clip.breaks(TRACK_COUNT, f"has {min(wrong)} tracks for {joints} joints")

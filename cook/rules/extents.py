@@ -1,4 +1,4 @@
-"""Where each mesh goes as it moves, against its stored bounds and the far plane."""
+"""Rules of how far each mesh reaches as it moves, against its stored bounds and the far plane."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from hslview.cook.rules.home import CheckedHome, Drawn
+from hslview.cook.rules.home import CheckedHome, EntityPart
 from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.findings import Finding, Severity
 from hslview.formats.geometry import pose
@@ -35,7 +35,6 @@ LEAVES_BOUNDS = Rule(
 )
 
 _BOUNDS_OVERRIDE = "horizon::renderer::MeshPartBoundsOverride"
-_PADDING_VERTICES = 18  # which the scene reader leaves out
 _PROBES = 96  # vertices of each moving mesh, besides its outermost
 # Steps of an irrational length land all over a loop, whatever its own length.
 _TIMES = np.arange(32) * 10 * (5**0.5 - 1)
@@ -43,7 +42,7 @@ _CORNERS = np.array(list(product((0, 1), repeat=3)))
 
 
 def corners(boxes: Floats) -> Floats:
-    """(…, 2, 3) to (…, 8, 3)."""
+    """Return the eight corners of each box: (…, 2, 3) to (…, 8, 3)."""
     return boxes[..., _CORNERS, np.arange(3)]
 
 
@@ -53,7 +52,7 @@ def _box(points: Floats) -> Floats:
 
 
 class Extents:
-    """Of each instance. Motion is probed at some vertices and times, so it may reach further."""
+    """Each instance's bounding box. Motion is only sampled, so a mesh may reach further."""
 
     def __init__(self, scene: Scene) -> None:
         self.poser = Poser(scene)
@@ -113,7 +112,9 @@ def check_far_plane(scene: Scene, extents: Extents) -> Iterator[Finding]:
 
 
 def check_bounds(home: CheckedHome, extents: Extents) -> Iterator[Finding]:
-    pairs = [(index, box) for index, drawn in _pair(home) if (box := _stored_box(home, drawn))]
+    index_of = {each: index for index, each in enumerate(home.scene.instances) if not each.sky}
+    read = ((each.entity.instances.get(each.number), each) for each in home.parts)
+    pairs = [(index_of[i], box) for i, each in read if i in index_of and (box := _stored_box(each))]
     indices = [index for index, _ in pairs]
     stored = np.clip(np.nan_to_num(np.reshape([box for _, box in pairs], (-1, 2, 3))), -1e30, 1e30)
     actual = extents.local[indices]
@@ -126,27 +127,11 @@ def check_bounds(home: CheckedHome, extents: Extents) -> Iterator[Finding]:
             outside = np.maximum(stored[row, 0] - points, points - stored[row, 1]).max(axis=(1, 2))
             time = round(float(_TIMES[outside.argmax()]), 3)
         fault = f"it reaches {excess[row]:,.3f} units outside its bounds; widen them"
-        yield LEAVES_BOUNDS(fault, instance, time)
+        yield replace(LEAVES_BOUNDS(fault, instance), time=time)
 
 
-def _pair(home: CheckedHome) -> Iterator[tuple[int, Drawn]]:
-    """Each instance's index with the part that it was read from. Both are in entity order."""
-    instances = ((n, each) for n, each in enumerate(home.scene.instances) if not each.sky)
-    waiting = next(instances, None)
-    for drawn in home.drawn:
-        if waiting is None:
-            return
-        index, instance = waiting
-        node = home.entities[drawn.entity].parent if instance.skin else drawn.entity
-        left_out = drawn.part.vertex_count - len(instance.mesh.positions)
-        named = drawn.name in (None, instance.name)
-        if instance.node == node and named and left_out in (0, _PADDING_VERTICES):
-            yield index, drawn
-            waiting = next(instances, None)
-
-
-def _stored_box(home: CheckedHome, drawn: Drawn) -> tuple[float, ...] | None:
-    override = home.entities[drawn.entity].get(_BOUNDS_OVERRIDE)
+def _stored_box(drawn: EntityPart) -> tuple[float, ...] | None:
+    override = drawn.entity.get(_BOUNDS_OVERRIDE)
     if override is None or override.whole("partIndex", 0) != drawn.number:
         return drawn.part.bounds
     centre, half = (

@@ -3,14 +3,15 @@
 Cooks carry assets that nothing refers to. A headset never opens those, so neither do the rules.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from hslview.cook.rules.rule import Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Finding
+from hslview.formats.scene import Instance
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.v205.assets.hzan import ClipAsset, SkeletonAsset, read_clip, read_skeleton
 from hslview.formats.v205.assets.material import MaterialAsset, read_material
@@ -18,6 +19,7 @@ from hslview.formats.v205.assets.mesh import MeshAsset, Part, read_mesh
 from hslview.formats.v205.assets.shader import ShaderAsset, read_shader
 from hslview.formats.v205.assets.texture import TextureAsset, read_texture
 from hslview.formats.v205.expansion import Expander, Placed
+from hslview.formats.v205.flat import FlatError, FlatFile
 from hslview.formats.v205.package import Asset, Package
 from hslview.formats.v205.reader.home import scene_of
 from hslview.formats.v205.refs import NO_ASSET, AssetRef
@@ -34,70 +36,70 @@ FAILS_VERIFIER = Rule(
 )
 
 Stored = TypeVar("Stored")
-Parsed_co = TypeVar("Parsed_co", covariant=True)
 
-_TEXTURE_KEYS = {"colorTexture", "reflectionMap", "diffuseMap", "lightMapTexture", "texture"}
-
-
-class FlatReader(Protocol[Parsed_co]):
-    def __call__(self, data: Buffer, *, strict: bool = False) -> Parsed_co: ...
+_TEXTURE_KEYS = ("colorTexture", "reflectionMap", "diffuseMap", "lightMapTexture", "texture")
 
 
 @dataclass(eq=False, slots=True)
 class Used(Generic[Stored]):
+    """A parsed asset that the home needs."""
+
     stored: Stored
     path: str
-    user: str | None  # the first entity that needs it
+    user: Instance | str | None = None  # the `Placed.subject` of the first entity that needs it
+
+    def breaks(self, rule: Rule, fault: str) -> Finding:
+        """Make a finding about this asset. `fault` continues a sentence after its path."""
+        return rule(f"{self.path} {fault}", self.user, asset=self.path)
+
+    def verify(self) -> Iterator[Finding]:
+        """Yield what the headset's FlatBuffers verifier would refuse in a file that was read."""
+        if isinstance(self.stored, FlatFile) and (fault := self.stored.verifier_fault):
+            yield FAILS_VERIFIER(f"{self.path}: {fault}", self.user, asset=self.path)
 
 
 @dataclass(eq=False, slots=True)
-class Drawn:
+class EntityPart:
     """One part of an entity's mesh, with the material that it gets."""
 
-    entity: int
-    name: str | None
+    entity: Placed
     number: int
     part: Part
     material: MaterialAsset | None
 
 
-def references(fields: object, key: str = "") -> Iterator[tuple[str, AssetRef]]:
-    """Each asset reference at any depth of a component, with the key that it stands under."""
-    pending = [(key, fields)]
+def nested_objects(fields: object) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each JSON object at any depth of a component, with the key that it stands under."""
+    pending = [("", fields)]
     for key, value in pending:
         if isinstance(value, list):
             pending += ((key, item) for item in value)
-        elif isinstance(value, dict) and "ingestionId" not in value:
-            pending += value.items()
         elif isinstance(value, dict):
+            pending += value.items()
+            yield key, value
+
+
+def _references(fields: object) -> Iterator[tuple[str, AssetRef]]:
+    for key, value in nested_objects(fields):
+        if "ingestionId" in value:
             with suppress(FormatError):  # the scene reader reports it
                 yield key, AssetRef.from_json(value)
 
 
 def refs_of(entity: Placed, kind: str, key: str) -> list[AssetRef]:
+    """List the assets that an entity's component of `kind` names under `key`, at any depth."""
     fields = entity.get(kind)
-    return [ref for under, ref in references(fields and fields.raw) if under == key]
-
-
-def verified(
-    read: FlatReader[Stored], data: Buffer, path: str, user: str | None, findings: list[Finding]
-) -> Stored | None:
-    """A file that is only misaligned is still returned, for the other rules."""
-    try:
-        return read(data, strict=True)
-    except FormatError as error:
-        findings.append(FAILS_VERIFIER(f"{path}: {error}", user))
-    with suppress(FormatError):
-        return read(data)
-    return None
+    return [ref for under, ref in _references(fields and fields.raw) if under == key]
 
 
 class CheckedHome:
+    """Reads the home's scene, then gathers the assets in use from the reader's own parses."""
+
     def __init__(self, package: Package) -> None:
         self.package = package
-        self.expanded = Expander(package).home()
-        self.entities = self.expanded.entities
-        self.scene = scene_of(package, self.expanded, "v205")  # node i is entity i
+        expanded = Expander(package).home()
+        self.entities = expanded.entities
+        self.scene = scene_of(package, expanded, "v205")
         self.findings: list[Finding] = []
         self.meshes: dict[AssetRef, Used[MeshAsset]] = {}
         self.materials: dict[AssetRef, Used[MaterialAsset]] = {}
@@ -105,84 +107,90 @@ class CheckedHome:
         self.textures: dict[AssetRef, Used[TextureAsset]] = {}
         self.skeletons: dict[AssetRef, Used[SkeletonAsset]] = {}
         self.clips: dict[AssetRef, Used[ClipAsset]] = {}
-        self.drawn: list[Drawn] = []
-        self._seen: set[tuple[str, AssetRef]] = set()
-        self._embedded: dict[bytes, MaterialAsset | None] = {}
-        for index, entity in enumerate(self.entities):
-            self._add_entity(index, entity)
+        self.parts: list[EntityPart] = []
+        self._kinds: dict[str, tuple[dict[AssetRef, Any], Callable[[Buffer], object]]] = {
+            **dict.fromkeys(("mesh", "skyboxMesh"), (self.meshes, read_mesh)),
+            **dict.fromkeys(_TEXTURE_KEYS, (self.textures, read_texture)),
+            "materials": (self.materials, read_material),
+            "shader": (self.shaders, read_shader),
+            "skeleton": (self.skeletons, read_skeleton),
+            "animation": (self.clips, read_clip),
+        }
+        self._seen: set[object] = set()
+        for entity in self.entities:
+            self._add_entity(entity)
 
     def find(self, ref: AssetRef) -> Asset | None:
-        """Unlike the viewer, a headset needs all three ids to match."""
+        """Find an asset as a headset does: unlike the viewer, it needs all three ids to match."""
         asset = self.package.find(ref)
         return asset if asset and asset.entry.ref == ref else None
 
-    def _add_entity(self, index: int, entity: Placed) -> None:
-        name = entity.name or None
-        listed: dict[tuple[str, str], list[AssetRef]] = {}
+    def _add_entity(self, entity: Placed) -> None:
         for component in entity.components:
             if component.kind != "Transform":
-                for key, ref in references(component.fields):
-                    listed.setdefault((component.kind, key), []).append(ref)
-                    self._use(key, ref, name)
-        mesh = self.meshes.get(listed.get(("Mesh", "mesh"), [NO_ASSET])[0])
+                for key, ref in _references(component.fields):
+                    self._use(key, ref, entity.subject)
+        mesh = self.meshes.get(next(iter(refs_of(entity, "Mesh", "mesh")), NO_ASSET))
         if not (mesh and mesh.stored.lods and entity.shows_mesh):
             return
-        own = dict(enumerate(listed.get(("Material", "materials"), ())))
+        listed = dict(enumerate(refs_of(entity, "Material", "materials")))
         for number, part in enumerate(mesh.stored.lods[0].parts):
-            material = self._material_of(part, own.get(number, NO_ASSET), mesh.path, name)
-            self.drawn.append(Drawn(index, name, number, part, material))
+            material = self._embedded_material(bytes(part.material), mesh.path, entity.subject)
+            if ref := listed.get(number):
+                material = self.materials[ref].stored if ref in self.materials else None
+            elif material:
+                self._use_bindings(material, entity.subject)
+            self.parts.append(EntityPart(entity, number, part, material))
 
-    def _material_of(
-        self, part: Part, ref: AssetRef, path: str, user: str | None
+    def _embedded_material(
+        self, data: bytes, path: str, user: Instance | str | None
     ) -> MaterialAsset | None:
-        data = bytes(part.material)
-        if data and data not in self._embedded:
-            place = f"the material in {path}"
-            self._embedded[data] = verified(read_material, data, place, user, self.findings)
-        if ref:
-            return self.materials[ref].stored if ref in self.materials else None
-        if embedded := self._embedded.get(data):
-            self._use_bindings(embedded, user)
-        return embedded
+        try:
+            material = self.package.parsed(data, read_material) if data else None
+            fault = material and material.verifier_fault
+        except FormatError as error:
+            material, fault = None, error
+        if fault and data not in self._seen:
+            self._seen.add(data)
+            message = f"the material in {path}: {fault}"
+            self.findings.append(FAILS_VERIFIER(message, user, asset=path))
+        return material
 
-    def _use_bindings(self, material: MaterialAsset, user: str | None) -> None:
+    def _use_bindings(self, material: MaterialAsset, user: Instance | str | None) -> None:
         if not material.shader:
             self.findings.append(UNRESOLVED_ASSET("its material names no shader", user))
         self._use("shader", material.shader, user)
         for binding in material.textures:
             self._use("texture", binding.texture or NO_ASSET, user)
 
-    def _use(self, key: str, ref: AssetRef, user: str | None) -> None:
+    def _use(self, key: str, ref: AssetRef, user: Instance | str | None) -> None:
+        """Note that `user` needs an asset, whose kind follows from the key that names it."""
         if not ref or (key, ref) in self._seen:
             return
         self._seen.add((key, ref))
-        asset = self.find(ref)
-        if asset is None:
+        if (asset := self.find(ref)) is None:
             fault = f"its {key} {ref} is not in the home; if another APK has it, give --with"
             self.findings.append(UNRESOLVED_ASSET(fault, user))
-            return
+        elif key in self._kinds and ref not in self._kinds[key][0]:
+            self._open(asset, *self._kinds[key], user)
+
+    def _open(
+        self,
+        asset: Asset,
+        table: dict[AssetRef, Any],
+        read: Callable[[Buffer], object],
+        user: Instance | str | None,
+    ) -> None:
         try:
-            self._open(key, asset, user)
+            used = table[asset.entry.ref] = Used(self.package.parsed(asset, read), asset.path, user)
         except FormatError as error:
-            self.findings.append(DAMAGED_ASSET(f"{asset.path}: {error}; it is left out", user))
-
-    def _open(self, key: str, asset: Asset, user: str | None) -> None:
-        def flat(read: FlatReader[Stored]) -> Callable[[Buffer], Stored | None]:
-            return lambda data: verified(read, data, asset.path, user, self.findings)
-
-        kinds: Mapping[str, tuple[dict[AssetRef, Used[Any]], Callable[[Buffer], object]]] = {
-            "mesh": (self.meshes, flat(read_mesh)),
-            "materials": (self.materials, flat(read_material)),
-            "shader": (self.shaders, flat(read_shader)),
-            "texture": (self.textures, flat(read_texture)),
-            "skeleton": (self.skeletons, read_skeleton),
-            "animation": (self.clips, read_clip),
-        }
-        kind = "texture" if key in _TEXTURE_KEYS else "mesh" if key == "skyboxMesh" else key
-        if kind not in kinds:
+            fault = f"{asset.path}: {error}"
+            if isinstance(error, FlatError):
+                self.findings.append(FAILS_VERIFIER(fault, user, asset=asset.path))
+            else:
+                fault += "; it is left out"
+                self.findings.append(DAMAGED_ASSET(fault, user, asset=asset.path))
             return
-        table, parse = kinds[kind]
-        if asset.entry.ref not in table and (stored := parse(asset.read())):
-            table[asset.entry.ref] = Used(stored, asset.path, user)
-            if isinstance(stored, MaterialAsset):
-                self._use_bindings(stored, user)
+        self.findings += used.verify()
+        if isinstance(used.stored, MaterialAsset):
+            self._use_bindings(used.stored, user)

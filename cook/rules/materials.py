@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hslview.cook.rules.home import CheckedHome, Drawn, Used
+from hslview.cook.rules.home import CheckedHome, EntityPart, Used
 from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.findings import Finding, Severity
 from hslview.formats.scene import Instance, Vat
@@ -46,19 +46,19 @@ VAT_CONSTANTS = Rule(
 def check_texture(used: Used[TextureAsset]) -> Iterator[Finding]:
     texture = used.stored
     if texture.version != 2:
-        yield TEXTURE_VERSION(f"{used.path} is version {texture.version}", used.user)
+        yield used.breaks(TEXTURE_VERSION, f"is version {texture.version}")
     if texture.format not in FORMATS:
-        yield TEXTURE_PAYLOAD(f"{used.path} has the unknown format {texture.format}", used.user)
+        yield used.breaks(TEXTURE_PAYLOAD, f"has the unknown format {texture.format}")
     elif not texture.is_as_declared:
         declared = f"{texture.level_count} levels of {texture.width}×{texture.height}"
-        fault = f"{used.path} has {len(texture.texels):,} bytes, which are not {declared}"
-        yield TEXTURE_PAYLOAD(fault, used.user)
+        fault = f"has {len(texture.texels):,} bytes, which are not {declared}"
+        yield used.breaks(TEXTURE_PAYLOAD, fault)
 
 
 def check_materials(home: CheckedHome) -> Iterator[Finding]:
     for texture in home.textures.values():
         yield from check_texture(texture)
-    for drawn in home.drawn:
+    for drawn in home.parts:
         if drawn.material and (shader := home.shaders.get(drawn.material.shader)):
             yield from _check_inputs(drawn, shader)
     for instance in home.scene.instances:
@@ -66,18 +66,19 @@ def check_materials(home: CheckedHome) -> Iterator[Finding]:
             yield from _check_vat(instance, instance.vat)
 
 
-def _check_inputs(drawn: Drawn, shader: Used[ShaderAsset]) -> Iterator[Finding]:
+def _check_inputs(drawn: EntityPart, shader: Used[ShaderAsset]) -> Iterator[Finding]:
     streams = drawn.part.streams
+    subject = drawn.entity.instances.get(drawn.number, drawn.entity.subject)
     present = {each.name: each for stream in streams for each in stream.attributes}
     forward = shader.stored.drawn_pass(posed="joints" in present)
     layout = forward and shader.stored.layout_of(forward)
     if not layout or not streams:
         return
     if lacking := [each.name for each in layout.attributes if each.name not in present]:
-        yield INPUT_MISSING(f"{shader.path} takes {', '.join(lacking)}, which it lacks", drawn.name)
+        yield INPUT_MISSING(f"{shader.path} takes {', '.join(lacking)}, which it lacks", subject)
     elif list(present.values()) != layout.attributes or streams[0].layout_id != layout.id:
         ids = f"{streams[0].layout_id:#018x} and {layout.id:#018x}"
-        yield OTHER_LAYOUT(f"its layout and that of {shader.path} differ (ids {ids})", drawn.name)
+        yield OTHER_LAYOUT(f"its layout and that of {shader.path} differ (ids {ids})", subject)
 
 
 def _check_vat(instance: Instance, vat: Vat) -> Iterator[Finding]:

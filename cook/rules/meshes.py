@@ -70,7 +70,7 @@ def is_skinned(mesh: MeshAsset) -> bool:
 
 def check_mesh(used: Used[MeshAsset]) -> Iterator[Finding]:
     for rule, fault in dict.fromkeys(_faults(used.stored)):
-        yield rule(f"{used.path} {fault}", used.user)
+        yield used.breaks(rule, fault)
 
 
 def _faults(mesh: MeshAsset) -> Iterator[tuple[Rule, str]]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from hslview.cook.apk import MANIFEST_ENTRY, SCENE_ENTRY, android_manifest, container, signature
-from hslview.cook.rules.home import verified
+from hslview.cook.rules.home import Used
 from hslview.cook.rules.rule import FALLS_BACK, Evidence, Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity
@@ -15,7 +15,6 @@ from hslview.formats.reading.archive_files import Archive, ZipArchive, fold
 from hslview.formats.reading.binary import Reader
 from hslview.formats.support.messages import listing
 from hslview.formats.v205.assets.hzan import CLIP_MAGIC, SKELETON_MAGIC
-from hslview.formats.v205.assets.manifest import read_manifest
 from hslview.formats.v205.hashes import h32
 from hslview.formats.v205.package import Asset, Content, find_manifest
 from hslview.formats.v205.refs import TARGET_NAMES, AssetType
@@ -152,29 +151,26 @@ def _has_local_sizes(files: ZipArchive, info: zipfile.ZipInfo) -> bool:
 
 
 def check_manifest(content: Content) -> Iterator[Finding]:
-    findings: list[Finding] = []
-    name = find_manifest(content.files) or ""
-    verified(read_manifest, content.files.view(name), name, None, findings)
-    yield from findings
+    yield from Used(content.manifest, find_manifest(content.files) or "").verify()
     first: dict[object, Asset] = {}
     for asset in content.assets:
         if (other := first.setdefault(asset.entry.ref, asset)) is not asset:
-            yield DUPLICATE_KEY(f"{asset.path} has the ids of {other.path}")
+            yield Used(asset, asset.path).breaks(DUPLICATE_KEY, f"has the ids of {other.path}")
         yield from _check_entry(asset)
 
 
 def _check_entry(asset: Asset) -> Iterator[Finding]:
-    entry, files = asset.entry, asset.content.files
+    entry, files, listed = asset.entry, asset.content.files, Used(asset, asset.path)
     name = asset.content.file_name(entry.path)
     if name is None:
-        yield WRONG_SIZE(f"{asset.path} is listed but is not there")
+        yield listed.breaks(WRONG_SIZE, "is listed but is not there")
         return
     size = files.entries[name].file_size if isinstance(files, ZipArchive) else len(files.view(name))
     if size != entry.size:
-        yield WRONG_SIZE(f"{asset.path} has {size:,} bytes and is listed with {entry.size:,}")
+        yield listed.breaks(WRONG_SIZE, f"has {size:,} bytes and is listed with {entry.size:,}")
     head = files.head(name, 12)
     actual = next((kind for at, magic, kind in _MAGICS if head.startswith(magic, at)), None)
     if actual is None and entry.ref.target == _TEMPLATE_TARGET:
         actual = AssetType.TEMPLATE
     if actual is not None and actual != entry.type:
-        yield WRONG_TYPE(f"{asset.path} is a {actual.name.lower()}, listed as {entry.type_name}")
+        yield listed.breaks(WRONG_TYPE, f"is a {actual.name.lower()}, listed as {entry.type_name}")

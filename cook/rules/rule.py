@@ -18,6 +18,8 @@ class Evidence(StrEnum):
 
 @dataclass(frozen=True)
 class Effect:
+    """What a headset does about a fault, and how that is known."""
+
     outcome: str  # completes "A headset …"
     evidence: Evidence = Evidence.REPORTED
     only_cooks: bool = False
@@ -43,6 +45,6 @@ class Rule:
         self._effect = Effect(outcome, evidence, only_cooks)
 
     def __call__(
-        self, fault: str, mesh: Instance | str | None = None, time: float | None = None
+        self, fault: str, mesh: Instance | str | None = None, *, asset: str | None = None
     ) -> Finding:
-        return self._effect.added_to(self.code(fault, mesh, time))
+        return self._effect.added_to(self.code(fault, mesh, asset=asset))

@@ -9,7 +9,7 @@ from hslview.cook.rules.home import CheckedHome
 from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.findings import Finding, Severity
 from hslview.formats.geometry.transforms import transform_points
-from hslview.formats.scene import Collider, Place, Scene
+from hslview.formats.scene import Collider, Instance, Place, Scene
 from hslview.formats.support.arrays import Floats, Ints
 
 _FALLS = "lets the player fall"
@@ -76,7 +76,7 @@ def _lies_below(collider: Collider, eye: Floats) -> bool:
 
 
 def _heights(points: Floats, triangles: Ints, at: Floats) -> Floats:
-    """Where the vertical line through `at` crosses each triangle that it meets."""
+    """Return the heights at which the vertical line through `at` crosses the triangles."""
     x, y, z = np.moveaxis((points - at)[triangles], -1, 0)
     areas = np.roll(x, 1, 1) * np.roll(z, -1, 1) - np.roll(x, -1, 1) * np.roll(z, 1, 1)
     total = areas.sum(axis=1)
@@ -84,19 +84,19 @@ def _heights(points: Floats, triangles: Ints, at: Floats) -> Floats:
     return at[1] + (areas[met] * y[met]).sum(axis=1) / total[met]
 
 
-def _drawn_floor(scene: Scene, extents: Extents, spawn: Place) -> str | None:
+def _drawn_floor(scene: Scene, extents: Extents, spawn: Place) -> Instance | None:
     lowest = spawn.position + _STEP * _DOWN
     crossed = ((extents.world[:, 0] <= spawn.eye) & (lowest <= extents.world[:, 1])).all(axis=1)
     for instance in (scene.instances[index] for index in np.flatnonzero(crossed)):
         points = extents.poser.vertices(instance, 0.0)
         heights = _heights(points, instance.mesh.triangles, spawn.eye)
         if not instance.sky and ((lowest[1] <= heights) & (heights <= spawn.eye[1])).any():
-            return instance.name
+            return instance
     return None
 
 
 def _distance_to_scenery(scene: Scene, extents: Extents, eye: Floats) -> float:
-    """To the nearest box of a mesh that is neither a skybox nor a dome; 0 if there is none."""
+    """Measure to the nearest box of a mesh that is neither a skybox nor a dome; 0 if none is."""
     low, high = extents.world[:, 0], extents.world[:, 1]
     longest, shortest = (high - low).max(axis=1), (high - low).min(axis=1)
     sky = (longest >= _DOME_SIZE) & (shortest >= _DOME_ROUNDNESS * longest)

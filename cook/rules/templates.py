@@ -1,19 +1,15 @@
 """Rules of templates as they are written, and of entities once those are expanded."""
 
-import json
-import math
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 from hslview.cook import haven
-from hslview.cook.rules.home import CheckedHome, refs_of
+from hslview.cook.rules.home import CheckedHome, Used, nested_objects, refs_of
 from hslview.cook.rules.rule import FALLS_BACK, Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
-from hslview.formats.support.arrays import Buffer
+from hslview.formats.scene import Instance
 from hslview.formats.v205.assets.template import COMPONENT_VERSIONS, Entity, Template, read_template
-from hslview.formats.v205.refs import AssetRef, AssetType
+from hslview.formats.v205.refs import AssetType
 from hslview.formats.v205.scene_zip import SHELL_CONFIG
 
 UNRESOLVED_TEMPLATE = Rule(
@@ -68,16 +64,17 @@ _HIGHEST_VERSIONS = COMPONENT_VERSIONS | {"Transform": 2, "Mesh": 11, "PhysicsBo
 _FOUR_COMPONENTS = ("boundsCenter", "boundsHalfSize", "localRotationQuat", "value")
 _WALL_PLACEMENT = "horizon::hpi::WallPlacementComponent"
 _CHAIR_ICON = "ChairIcon"
-_LARGEST_FLOAT = 3.4028235e38
 
 
 def check_start(home: CheckedHome, package_name: object) -> Iterator[Finding]:
     try:
-        first = home.package.contents[0].first_world()
+        first = home.package.contents[0].first_world
         if not home.find(first):
             yield UNRESOLVED_TEMPLATE(f"firstWorldAssetId {first} is not in the home")
     except FormatError as error:
-        yield UNRESOLVED_TEMPLATE(f"{SHELL_CONFIG} names no first world: {error}")
+        yield UNRESOLVED_TEMPLATE(
+            f"{SHELL_CONFIG} names no first world: {error}", asset=SHELL_CONFIG
+        )
     if package_name == haven.PACKAGE:
         wanted = haven.TEMPLATES.values()
         if lacking := sum(not home.find(ref) for ref in wanted):
@@ -88,37 +85,50 @@ def check_start(home: CheckedHome, package_name: object) -> Iterator[Finding]:
 
 
 def check_templates(home: CheckedHome) -> Iterator[Finding]:
-    """All of them, since a vista may place one that the home itself does not."""
+    """Check every template, used or not: a vista may place one that the home itself does not."""
+    instances = {
+        (own_id, each.name): instance
+        for each in reversed(home.entities)
+        if isinstance(instance := each.subject, Instance)
+        for own_id in each.ids
+    }
     for asset in home.package.of_type(AssetType.TEMPLATE):
         try:
-            data = asset.read()
-            template = read_template(data)
+            template = home.package.parsed(asset, read_template)
         except FormatError as error:
-            yield UNREADABLE(f"{asset.path}: {error}")
+            yield UNREADABLE(f"{asset.path}: {error}", asset=asset.path)
             continue
-        yield from check_template(template, data, asset.path)
+        yield from check_template(Used(template, asset.path), instances)
         for entity in template.entities:
-            if entity.template and not home.find(entity.template):
-                yield _unresolved(entity.template, asset.path, entity.name)
+            if (ref := entity.template) and not home.find(ref):
+                fault = (
+                    f"places {ref}, which is not in the home; if another APK has it, give --with"
+                )
+                used = Used(template, asset.path, entity.name or None)
+                yield used.breaks(UNRESOLVED_TEMPLATE, fault)
 
 
-def _unresolved(ref: AssetRef, path: str, name: str) -> Finding:
-    fault = f"{path} places {ref}, which is not in the home; if another APK has it, give --with"
-    return UNRESOLVED_TEMPLATE(fault, name or None)
-
-
-def check_template(template: Template, data: Buffer, path: str) -> Iterator[Finding]:
-    entities = template.entities
+def check_template(
+    used: Used[Template], instances: Mapping[tuple[str, str], Instance]
+) -> Iterator[Finding]:
+    """Check one template. `instances` gives what was made of an entity, by its id and name."""
+    entities = used.stored.entities
     ids = {entity.id for entity in entities}
     roots = [entity for entity in entities if entity.parent not in ids]
     if not entities:
-        yield EMPTY(f"{path} has no entity")
+        yield used.breaks(EMPTY, "has no entity")
     elif roots != entities[:1]:
-        yield NO_ROOT(f"{path} has {len(roots):,} entities without a parent; only its first may be")
+        fault = f"has {len(roots):,} entities without a parent; only its first may be"
+        yield used.breaks(NO_ROOT, fault)
     has_scenery = any(map(_is_scenery, entities))
     for entity in entities:
-        yield from _check_components(entity, has_scenery)
-    yield from _Spelling(data).findings
+        for rule, fault in _component_faults(entity, has_scenery):
+            yield rule(fault, instances.get((entity.id, entity.name), entity.name or None))
+    names = {entity.id: entity.name for entity in entities}
+    for own_id, text in used.stored.bad_numbers:
+        name = names.get(own_id, "")
+        subject = instances.get((own_id, name), name or None)
+        yield BAD_NUMBER(f"it has the number {text[:30]}", subject)
 
 
 def _is_scenery(entity: Entity) -> bool:
@@ -128,46 +138,19 @@ def _is_scenery(entity: Entity) -> bool:
     )
 
 
-def _check_components(entity: Entity, beside_scenery: bool) -> Iterator[Finding]:
-    name, kinds = entity.name or None, {each.kind for each in entity.components}
+def _component_faults(entity: Entity, beside_scenery: bool) -> Iterator[tuple[Rule, str]]:
+    kinds = {each.kind for each in entity.components}
     changes = [each for delta in entity.deltas for each in delta.components or ()]
     for each in entity.components + changes:
         if each.version > (highest := _HIGHEST_VERSIONS.get(each.kind, each.version)):
-            yield NEW_VERSION(f"its {each.kind} is version {each.version}, above {highest}", name)
+            yield NEW_VERSION, f"its {each.kind} is version {each.version}, above {highest}"
+        for key, value in nested_objects(each.fields):
+            if key in _FOUR_COMPONENTS and "z" in value and "w" not in value:
+                yield MISSING_W, f"its {key} has no w"
     if _WALL_PLACEMENT in kinds and "Mesh" not in kinds:
-        yield WALL_PLACEMENT("the wall placement has no hidden Mesh", name)
+        yield WALL_PLACEMENT, "the wall placement has no hidden Mesh"
     elif _WALL_PLACEMENT in kinds and beside_scenery:
-        yield WALL_PLACEMENT("the wall placement is in a template with visible meshes", name)
-
-
-class _Spelling:
-    """Watches the JSON parser. An entity closes after its fields, and takes their faults."""
-
-    def __init__(self, data: Buffer) -> None:
-        self.findings: list[Finding] = []
-        self._pending: list[tuple[Rule, str]] = []
-        with suppress(ValueError, RecursionError):
-            json.loads(
-                str(data, "utf-8-sig").rstrip("\0"),
-                parse_float=self._number,
-                parse_constant=self._number,
-                object_hook=self._object,
-            )
-
-    def _number(self, text: str) -> None:
-        if "+" in text or not math.fabs(float(text)) <= _LARGEST_FLOAT:
-            self._pending.append((BAD_NUMBER, f"it has the number {text[:30]}"))
-
-    def _object(self, fields: dict[str, Any]) -> dict[str, Any]:
-        for key in _FOUR_COMPONENTS:
-            if isinstance(value := fields.get(key), dict) and "z" in value and "w" not in value:
-                self._pending.append((MISSING_W, f"its {key} has no w"))
-        if self._pending and "id" in fields:
-            name = fields["name"] if isinstance(fields.get("name"), str) else ""
-            name = name.encode(errors="replace").decode()
-            self.findings += [rule(fault, name or None) for rule, fault in self._pending]
-            self._pending.clear()
-        return {} if "id" in fields else fields  # a finished entity need not be kept
+        yield WALL_PLACEMENT, "the wall placement is in a template with visible meshes"
 
 
 def check_entities(home: CheckedHome) -> Iterator[Finding]:
@@ -175,13 +158,15 @@ def check_entities(home: CheckedHome) -> Iterator[Finding]:
         each.parent for each in home.entities if each.name == _CHAIR_ICON and each.get("Mesh")
     }
     for index, entity in enumerate(home.entities):
-        name, fields = entity.name or None, {each.kind: each.fields for each in entity.components}
+        subject, fields = entity.subject, {each.kind: each.fields for each in entity.components}
         if "Animator" in fields and "PhysicsBody" in fields:
-            yield ANIMATED_BODY("it has an Animator and a PhysicsBody; part them", name)
+            yield ANIMATED_BODY("it has an Animator and a PhysicsBody; part them", subject)
         locator = (fields.get("Locator") or {}).get("locator")
         if str(locator).startswith("chair_location") and index not in with_icon:
-            yield NO_CHAIR_ICON(f"the seat has no child {_CHAIR_ICON} with a Mesh", name)
+            yield NO_CHAIR_ICON(f"the seat has no child {_CHAIR_ICON} with a Mesh", subject)
         if "Skybox" in fields:
             textures = map(home.textures.get, refs_of(entity, "Skybox", "colorTexture"))
             if not any(used is None or used.stored.faces == 6 for used in textures):
-                yield FLAT_SKYBOX("its colorTexture is not a cube; draw a 2D sky as a mesh", name)
+                yield FLAT_SKYBOX(
+                    "its colorTexture is not a cube; draw a 2D sky as a mesh", subject
+                )

@@ -1,6 +1,6 @@
 """V205 (HSL) homes.
 
-one module an asset kind     its bytes and its dataclasses, read and written
+assets/                      one module for each kind: its dataclasses, read and written
 package, expansion           assets by reference; templates as one list of entities
 reader/                      all of that as a Scene
 """

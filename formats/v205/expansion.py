@@ -1,18 +1,18 @@
-"""From templates that place one another to one flat list of entities, with deltas applied."""
+"""Expands templates that place one another into one flat list of entities, with deltas applied."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from hslview.formats.errors import FormatError
-from hslview.formats.findings import DAMAGED_ASSET, Code, Severity
+from hslview.formats.findings import DAMAGED_ASSET, Code, Severity, skipping_damage
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
-from hslview.formats.scene import ROOT
+from hslview.formats.scene import ROOT, Instance
 from hslview.formats.v205.assets.template import Component, Delta, Entity, Template, read_template
 from hslview.formats.v205.package import Asset, Content, Package
 from hslview.formats.v205.refs import AssetRef, AssetType
-from hslview.formats.v205.scene_zip import HAVEN_STATIC_ARCH
+from hslview.formats.v205.scene_zip import HAVEN_STATIC_ARCH, SHELL_CONFIG
 
 OTHER_START = Code(
     "other-start-template",
@@ -33,6 +33,13 @@ class Placed:
     components: Sequence[Component]
     ids: tuple[str, ...] = ()  # of the instances that lead to it, then its own
     removed: bool = False
+    # What the scene reader made of it, by the number of the mesh's part. A sky's are negative.
+    instances: dict[int, Instance] = field(default_factory=dict)
+
+    @property
+    def subject(self) -> Instance | str | None:
+        """What a finding about it points at: its first instance, else its name."""
+        return next(iter(self.instances.values()), self.name or None)
 
     def get(self, kind: str) -> Fields | None:
         """The fields of its first component of a kind."""
@@ -54,7 +61,7 @@ class Expanded:
     stray_deltas: int = 0  # those that found no entity
 
     def find(self, source_id: str) -> int | None:
-        """The entity that a delta means: by its whole chain of ids, else by the last one."""
+        """Find the index of a delta's entity: by its whole chain of ids, else by the last one."""
         chain = tuple(source_id.split("/"))
         for key in (chain, chain[-1], chain[-1][:_ID_PREFIX]):
             if key in self._index:
@@ -81,7 +88,7 @@ class Expander:
         self._copies = 0
 
     def home(self) -> Expanded:
-        """All that the shell would load. A vista places its footprint, so it leads if given."""
+        """Expand all that the shell would load, from the vista if a companion places the home."""
         own, *others = map(self._world_of, self._package.contents)
         content = self._package.contents[0]
         vistas = (each for each in others if any(a.content is content for a in each.templates))
@@ -97,11 +104,14 @@ class Expander:
         return _without_removed([self._expand(template)])
 
     def _world_of(self, content: Content) -> Expanded:
-        return self._template(self._package.first_world(content))
+        with skipping_damage(self._package.findings, SHELL_CONFIG):
+            return self._template(content.first_world)
+        return Expanded()
 
     def _other_start(self, content: Content, *, lost: bool) -> Expanded | None:
-        """Quest Home Editor can move a home into a template of Haven's, for some shells to find.
+        """Pick a template to show when the first one draws nothing.
 
+        Quest Home Editor can move a home into a template of Haven's, for some shells to find.
         If the start is `lost`, the largest template is the likeliest to be it.
         """
         assets = self._package.of_type(AssetType.TEMPLATE)
@@ -113,22 +123,22 @@ class Expander:
             return None
         asset = max(drawing, key=lambda each: len(self._template(each.entry.ref).entities))
         message = f"the home's first template draws nothing, so {asset.path} is shown"
-        self._package.findings.append(OTHER_START(message))
+        self._package.findings.append(OTHER_START(message, asset=asset.path))
         return self._template(asset.entry.ref)
 
     def _template(self, ref: AssetRef) -> Expanded:
         asset = self._package.find(ref)
         if asset and (ref in self._open or len(self._open) > _MOST_NESTING):
             message = f"{asset.path}: it places itself, or is nested too deeply; that is left out"
-            self._package.findings.append(DAMAGED_ASSET(message))
+            self._package.findings.append(DAMAGED_ASSET(message, asset=asset.path))
             return Expanded()
         self._open.append(ref)
-        expanded = self._package.load(ref, self._parse, "template")
+        expanded = self._package.load(ref, self._expand_asset, "template")
         self._open.pop()
         return expanded or Expanded()
 
-    def _parse(self, asset: Asset) -> Expanded:
-        expanded = self._expand(read_template(asset.read()))
+    def _expand_asset(self, asset: Asset) -> Expanded:
+        expanded = self._expand(self._package.parsed(asset, read_template))
         expanded.templates.add(asset)
         return expanded
 
@@ -180,7 +190,7 @@ def _apply(delta: Delta, entity: Placed) -> None:
 
 
 def _changed(components: Sequence[Component], changes: list[Component]) -> Sequence[Component]:
-    """Listed fields replace old ones, a new kind is added, and null fields remove a component."""
+    """Apply changes: fields replace old ones, a new kind is added, and null removes a component."""
     if not changes:
         return components
     by_kind = {each.kind: each for each in components}
@@ -193,7 +203,7 @@ def _changed(components: Sequence[Component], changes: list[Component]) -> Seque
 
 
 def _parents_first(entities: list[Entity]) -> Iterator[Entity]:
-    """In the file's order, but that a child listed early waits for its parent."""
+    """Yield the entities in the file's order, holding each child back until after its parent."""
     unplaced = {entity.id for entity in entities}
     waiting: dict[str | None, list[Entity]] = {}
     for entity in entities:
@@ -214,7 +224,7 @@ def _draws(expanded: Expanded) -> bool:
 
 
 def _without_removed(worlds: list[Expanded]) -> Expanded:
-    """The worlds end to end, less each removed entity and its descendants."""
+    """Join the worlds into one, leaving out each removed entity and its descendants."""
     result = Expanded()
     for world in worlds:
         places = {ROOT: ROOT}

@@ -16,13 +16,25 @@ from hslview.formats.support.arrays import Buffer
 from hslview.formats.v205 import fbs
 from hslview.formats.v205.fbs import Field, Inline, Table
 
-Root = TypeVar("Root")
+Root = TypeVar("Root", bound="FlatFile")
 
 _U32 = struct.Struct("<I")
 _I32 = struct.Struct("<i")
 _U16 = struct.Struct("<H")
 # Tables may share their children, so a small file could describe an enormous tree.
 _MOST_REUSE = 8
+
+
+class FlatError(FormatError):
+    """The bytes are not a valid FlatBuffer of their schema."""
+
+
+class FlatFile:
+    """The base of each schema's root table."""
+
+    # The first fault that reading survives but the headset's verifier refuses: a value out of
+    # alignment, or a string without its closing zero.
+    verifier_fault: FlatError | None = None
 
 
 class Schema(Generic[Root]):
@@ -35,16 +47,19 @@ class Schema(Generic[Root]):
         return fbs.parse(self._file_name, self._classes)
 
     def read(self, data: Buffer, *, strict: bool = False) -> Root:
-        """Byte vectors become views of `data`.
+        """Parse a file, checking all bounds. Byte vectors become views of `data`.
 
-        Bounds are always checked. `strict` adds the rest of what the headset's verifier demands:
-        alignment, and a zero after each string.
+        With `strict`, raise its `verifier_fault` if it has one.
         """
         root, identifier = self._parsed
         if identifier and data[4:8] != identifier:
-            raise FormatError(f"it lacks the identifier {identifier.decode()}", offset=4)
-        walk = _Walk(memoryview(data), strict)
-        return walk.table(root, walk.follow(0))
+            raise FlatError(f"it lacks the identifier {identifier.decode()}", offset=4)
+        walk = _Walk(memoryview(data))
+        value: Root = walk.table(root, walk.follow(0))
+        if strict and walk.fault:
+            raise walk.fault
+        value.verifier_fault = walk.fault
+        return value
 
     def write(self, value: Root) -> bytes:
         root, identifier = self._parsed
@@ -54,17 +69,17 @@ class Schema(Generic[Root]):
 
 
 class _Walk:
-    def __init__(self, data: memoryview, strict: bool) -> None:
+    def __init__(self, data: memoryview) -> None:
         self._data = data
         self._size = len(data)
-        self._strict = strict
+        self.fault: FlatError | None = None
         self._budget = _MOST_REUSE * len(data)
 
     def follow(self, at: int) -> int:
         self._check("an offset", at, 4, 4)
         (distance,) = _U32.unpack_from(self._data, at)
         if not distance:
-            raise FormatError("an offset points at itself", offset=at)
+            raise FlatError("an offset points at itself", offset=at)
         return at + distance
 
     def table(self, table: Table, at: int) -> Any:
@@ -74,7 +89,7 @@ class _Walk:
             if offset := offsets[field.slot]:
                 values[field.name] = self._value(field, at + offset)
             elif field.required:
-                raise FormatError(f"a table has no {field.name}", offset=at)
+                raise FlatError(f"a table has no {field.name}", offset=at)
             elif not field.is_vector and not isinstance(field.type, str):
                 values[field.name] = 0 if _is_plain_scalar(field) else None
         return table.make(**values)
@@ -86,7 +101,7 @@ class _Walk:
         (size,) = _U16.unpack_from(self._data, vtable)
         self._check("a vtable", vtable, size, 2)
         if size < 4 or size % 2:
-            raise FormatError(f"a vtable cannot be {size} bytes long", offset=vtable)
+            raise FlatError(f"a vtable cannot be {size} bytes long", offset=vtable)
         stored = min(size // 2 - 2, slot_count)
         offsets = struct.unpack_from(f"<{stored}H", self._data, vtable + 4)
         return offsets + (0,) * (slot_count - stored)
@@ -98,8 +113,10 @@ class _Walk:
             content = self._data[start : start + size]
             if kind == "bytes":
                 return content
-            if self._strict and (start + size == self._size or self._data[start + size]):
-                raise FormatError(f"the string {field.name} does not end in a zero", offset=start)
+            if not self.fault and (start + size == self._size or self._data[start + size]):
+                self.fault = FlatError(
+                    f"the string {field.name} does not end in a zero", offset=start
+                )
             return str(content, "utf-8", "replace")
         if isinstance(kind, Table):
             if not field.is_vector:
@@ -115,21 +132,21 @@ class _Walk:
         return kind.make(members) if kind.make else members[0]
 
     def _vector(self, name: str, at: int, item_size: int) -> tuple[int, int]:
-        """Where its items start, and how many bytes they take."""
+        """Return where a vector's items start, and how many bytes they take."""
         at = self.follow(at)
         self._check(name, at, 4, 4)
         size = _U32.unpack_from(self._data, at)[0] * item_size
         self._check(name, at + 4, size, 1)
         self._budget -= size
         if self._budget < 0:
-            raise FormatError("its tables refer to the same data too many times", offset=at)
+            raise FlatError("its tables refer to the same data too many times", offset=at)
         return at + 4, size
 
     def _check(self, what: str, at: int, size: int, alignment: int) -> None:
         if at < 0 or at + size > self._size:
-            raise FormatError(f"{what} lies outside the file's {self._size} bytes", offset=at)
-        if self._strict and at % alignment:
-            raise FormatError(f"{what} is not aligned to {alignment} bytes", offset=at)
+            raise FlatError(f"{what} lies outside the file's {self._size} bytes", offset=at)
+        if at % alignment and not self.fault:
+            self.fault = FlatError(f"{what} is not aligned to {alignment} bytes", offset=at)
 
 
 def _is_plain_scalar(field: Field) -> bool:

@@ -1,9 +1,5 @@
 """The two hashes of the format: h32 for names, h64 for vertices and indices."""
 
-import ctypes
-from collections.abc import Callable
-from functools import cache
-
 import mmh3
 import numpy as np
 
@@ -17,20 +13,14 @@ def h32(value: str | Buffer) -> int:
 
 
 def h64(data: Buffer, seed: int = 0) -> int:
-    """MurmurHash64A."""
-    octets = np.frombuffer(data, np.uint8)
-    return _murmur64a()(octets.ctypes.data, len(octets), seed)
-
-
-@cache
-def _murmur64a() -> Callable[[int, int, int], int]:
-    # The hash is serial, so numpy cannot speed it up. The murmurhash package has it in C, but
-    # offers it only through its Cython interface: a capsule that holds the function's address.
-    from murmurhash import mrmr
-
-    address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-        ("PyCapsule_GetPointer", ctypes.pythonapi)
-    )
-    address = address_in(mrmr.__pyx_capi__["hash64"], b"uint64_t (void *, int, uint64_t)")
-    signature = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p, ctypes.c_int, ctypes.c_uint64)
-    return signature(address)
+    """MurmurHash64A, which mmh3 lacks."""
+    factor, mask = 0xC6A4A7935BD1E995, 2**64 - 1
+    words = np.frombuffer(data, "<u8", len(data) // 8) * np.uint64(factor)
+    words = (words ^ words >> 47) * np.uint64(factor)
+    state = (seed ^ len(data) * factor) & mask
+    for word in words.data:  # each step needs the one before, so numpy cannot take this part
+        state = (state ^ word) * factor & mask
+    if tail := data[words.nbytes :]:
+        state = (state ^ int.from_bytes(tail, "little")) * factor & mask
+    state = (state ^ state >> 47) * factor & mask
+    return state ^ state >> 47

@@ -1,7 +1,8 @@
-"""The assets of a home and its companions, found by reference and parsed once."""
+"""Finds the assets of a home and its companions, and parses each once for reader and rules."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from hslview.formats.errors import FormatError
@@ -11,7 +12,7 @@ from hslview.formats.reading.archive_files import Archive, base_name, fold
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.v205.assets.manifest import Entry, read_manifest
 from hslview.formats.v205.assets.template import read_json
-from hslview.formats.v205.refs import NO_ASSET, AssetRef, AssetType
+from hslview.formats.v205.refs import AssetRef, AssetType
 from hslview.formats.v205.scene_zip import CONTENT, MANIFEST, SHELL_CONFIG
 
 Parsed = TypeVar("Parsed")
@@ -58,6 +59,7 @@ class Content:
             raise FormatError("the archive has no such file")
         return self.files.view(name)
 
+    @cached_property
     def first_world(self) -> AssetRef:
         """The template that the shell starts from."""
         config = read_json(self.read(SHELL_CONFIG.removeprefix(CONTENT)), comments=True)
@@ -75,7 +77,7 @@ class Asset:
 
     @property
     def source_path(self) -> str:
-        """What lies between the package folder and the target. It serves only as a label."""
+        """The path of the file that it was cooked from. It serves only as a label."""
         return "/".join(self.entry.path.split("/")[2:-1]) or self.entry.path
 
     @property
@@ -87,7 +89,7 @@ class Asset:
 
 
 class Package:
-    """Where two contents hold the same reference, the earlier wins."""
+    """A home's assets, then its companions'. Where two share a reference, the earlier wins."""
 
     def __init__(self, contents: Sequence[Content]) -> None:
         self.contents = contents
@@ -97,43 +99,47 @@ class Package:
         for asset in (asset for content in contents for asset in content.assets):
             self._assets.setdefault(asset.entry.ref, asset)
             self._in_any_package.setdefault(asset.entry.ref[1:], asset)
-        self._parsed: dict[tuple[AssetRef, object], Any] = {}
+        self._parsed: dict[tuple[Asset | bytes, object], Any] = {}
+        self._loaded: dict[tuple[AssetRef, object], Any] = {}
 
     def find(self, ref: AssetRef) -> Asset | None:
-        """Early cooks by Quest Home Editor get the package id wrong, so it counts last."""
+        """Find an asset, failing that in any package: early Quest Home Editor cooks mistake it."""
         return self._assets.get(ref) or self._in_any_package.get(ref[1:])
 
     def of_type(self, kind: AssetType) -> list[Asset]:
         return [asset for asset in self._assets.values() if asset.entry.type == kind]
 
+    def parsed(self, file: Asset | bytes, read: Callable[[Buffer], Parsed]) -> Parsed:
+        """Parse an asset, or a file embedded in one. Later calls get the same result or error."""
+        if (file, read) not in self._parsed:
+            try:
+                self._parsed[file, read] = read(file.read() if isinstance(file, Asset) else file)
+            except FormatError as error:
+                self._parsed[file, read] = error
+        if isinstance(result := self._parsed[file, read], FormatError):
+            raise result
+        return result
+
     def load(
-        self, ref: AssetRef, parse: Callable[[Asset], Parsed], what: str, user: str | None = None
+        self, ref: AssetRef, build: Callable[[Asset], Parsed], what: str, user: str | None = None
     ) -> Parsed | None:
-        """`parse` of an asset, called once. None, and one finding, if it is missing or damaged.
+        """Call `build` on an asset, once. Give None, and one finding, if it is missing or damaged.
 
         `what` is the kind of asset and `user` the mesh that needs it, both for the finding.
         """
-        if not ref:
-            return None
-        if (ref, parse) not in self._parsed:
-            self._parsed[ref, parse] = None
+        if ref and (ref, build) not in self._loaded:
+            self._loaded[ref, build] = None
             if asset := self.find(ref):
                 with skipping_damage(self.findings, asset.path, user):
-                    self._parsed[ref, parse] = parse(asset)
+                    self._loaded[ref, build] = build(asset)
             else:
                 message = f"the {what} {ref} is not in the home; if another has it, give --with"
                 self.findings.append(MISSING_ASSET(message, user))
-        return self._parsed[ref, parse]
-
-    def first_world(self, content: Content) -> AssetRef:
-        """As `Content.first_world`, with a finding in place of an error."""
-        with skipping_damage(self.findings, SHELL_CONFIG):
-            return content.first_world()
-        return NO_ASSET
+        return self._loaded.get((ref, build))
 
 
 def open_package(source: Source) -> Package:
-    """The source's own content comes first, unless it is a lone file; then its companions'."""
+    """Open the source's own assets, unless it is a lone file, and then its companions'."""
     contents = [Content(source.files)] if source.data is None else []
     for companion in source.companions:
         with naming(companion.name):

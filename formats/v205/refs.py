@@ -26,7 +26,7 @@ class AssetRef(NamedTuple):
 
     @staticmethod
     def from_json(value: object) -> "AssetRef":
-        """Each id may be a number or decimal text. `null` and `{}` refer to nothing."""
+        """Read a reference whose ids are numbers or decimal text. `null` and `{}` give NO_ASSET."""
         if value is None:
             return NO_ASSET
         if isinstance(value, dict):

@@ -20,11 +20,11 @@ HAVEN_STATIC_ARCH = AssetRef(12293612625969361106, 11631735261009407721, h32("te
 _FILE_NAMES = TARGET_NAMES | {AssetType.SKELETON: "skeleton", AssetType.CLIP: "anim"}
 
 
-def assigned_id(*pieces: Buffer) -> int:
+def assigned_id(*chunks: Buffer) -> int:
     """A package or ingestion id that follows from its content. Bit 63 is set, as in Meta's."""
     digest = hashlib.sha256()
-    for piece in pieces:
-        digest.update(piece)
+    for chunk in chunks:
+        digest.update(chunk)
     return int.from_bytes(digest.digest()[:8], "little") | 1 << 63
 
 
@@ -32,7 +32,7 @@ class SceneZip:
     """Collects assets. The same calls in the same order give the same bytes."""
 
     def __init__(self, package_dir: str) -> None:
-        """`package_dir` is two segments, the first being `meta`."""
+        """Start an empty archive whose assets go under `package_dir`, which is `meta/NAME`."""
         self._package_dir = package_dir
         self._package = assigned_id(package_dir.encode())
         self.entries: dict[AssetRef, Entry] = {}

@@ -23,7 +23,7 @@ _NAME_OFFSET = 32
 
 @dataclass(eq=False, kw_only=True)
 class SkeletonAsset:
-    """The local bind pose. A skin's inverse binds follow from it."""
+    """A skeleton's joints in their local bind pose, from which a skin's inverse binds follow."""
 
     version: int = 1
     name: str = "Skeleton_0"
@@ -65,11 +65,11 @@ def read_skeleton(data: Buffer) -> SkeletonAsset:
 def write_skeleton(skeleton: SkeletonAsset) -> bytes:
     rotations = skeleton.rotations[:, [3, 0, 1, 2]]
     poses = np.column_stack([skeleton.translations, rotations, skeleton.scales]).astype("<f4")
-    pieces = [SKELETON_MAGIC, struct.pack("<I", skeleton.version), _packed_text(skeleton.name)]
-    pieces.append(struct.pack("<H", len(skeleton.names)))
+    chunks = [SKELETON_MAGIC, struct.pack("<I", skeleton.version), _packed_text(skeleton.name)]
+    chunks.append(struct.pack("<H", len(skeleton.names)))
     for parent, name, pose in zip(skeleton.parents, skeleton.names, poses, strict=True):
-        pieces += [struct.pack("<h", parent), _packed_text(name), pose.tobytes()]
-    return b"".join(pieces)
+        chunks += [struct.pack("<h", parent), _packed_text(name), pose.tobytes()]
+    return b"".join(chunks)
 
 
 def _text(reader: Reader) -> str:

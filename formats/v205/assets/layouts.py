@@ -35,7 +35,7 @@ class Attribute(NamedTuple):
 
     @property
     def name(self) -> str:
-        """As `Mesh.attribute` knows it: positions, uv, uv2, colours, joints, weights, …"""
+        """Its name in `Mesh.attribute`: positions, uv, uv2, colours, joints, weights, …"""
         name = _SEMANTICS.get(self.semantic, f"semantic{self.semantic}_")
         return f"{name}{self.set + 1}" if self.set else name
 
@@ -80,7 +80,7 @@ KNOWN_LAYOUTS = (
 
 
 def vertex_type(attributes: Sequence[Attribute], stride: int | None = None) -> np.dtype[np.void]:
-    """One vertex, its fields named by `Attribute.name`. The stride is by default the least."""
+    """Return the dtype of one vertex, with fields named by `Attribute.name`, packed by default."""
     return _vertex_type(tuple(attributes), stride)
 
 

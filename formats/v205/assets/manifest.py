@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from hslview.formats.errors import FormatError
 from hslview.formats.support.arrays import Buffer
-from hslview.formats.v205.flat import Schema
+from hslview.formats.v205.flat import FlatFile, Schema
 from hslview.formats.v205.refs import AssetRef
 
 MAGIC = b"ASMH"
@@ -46,7 +46,7 @@ class Name32:
 
 
 @dataclass(eq=False, kw_only=True)
-class Manifest:
+class Manifest(FlatFile):
     old_entries: list[Entry] = field(default_factory=list)
     packages: list[Name64] = field(default_factory=list)
     sources: list[Name64] = field(default_factory=list)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from hslview.formats.errors import FormatError
 from hslview.formats.support.arrays import Buffer
-from hslview.formats.v205.flat import Schema
+from hslview.formats.v205.flat import FlatFile, Schema
 from hslview.formats.v205.hashes import h32
 from hslview.formats.v205.refs import NO_ASSET, AssetRef
 
@@ -26,7 +26,7 @@ class TextureBinding:
 
 
 @dataclass(eq=False, kw_only=True)
-class MaterialAsset:
+class MaterialAsset(FlatFile):
     version: int = 2
     old_shader: AssetRef | None = None
     queue: int = 0
@@ -71,7 +71,7 @@ def build_material(
     blended: bool = False,
     old_generation: bool = False,
 ) -> MaterialAsset:
-    """Constants are named `<block>.<member>`, and hold f32 or i32 as the shader declares."""
+    """Build a material. Constants are named `<block>.<member>`, and hold f32 or i32 bytes."""
     material = MaterialAsset(
         queue=BLENDED_QUEUE if blended else 0, values=b"".join(constants.values())
     )

@@ -11,7 +11,7 @@ from hslview.formats.errors import FormatError
 from hslview.formats.reading import limits
 from hslview.formats.support.arrays import Array, Buffer, Ints
 from hslview.formats.v205.assets.layouts import Attribute, VertexLayout, vertex_type
-from hslview.formats.v205.flat import Schema
+from hslview.formats.v205.flat import FlatFile, Schema
 from hslview.formats.v205.hashes import h32, h64
 
 Box: TypeAlias = tuple[float, ...]  # the lowest x, y and z, then the highest
@@ -58,7 +58,7 @@ class Part:
 
     @property
     def index_size(self) -> int:
-        """2 or 4. No known field says which, but 32-bit indices give themselves away."""
+        """The bytes in one index, 2 or 4, inferred from the data: no known field says which."""
         if len(self.indices) % 12:
             return 2
         halves = np.frombuffer(self.indices, "<u2")
@@ -72,7 +72,7 @@ class Part:
         return {name: array for each in self.streams for name, array in each.arrays().items()}
 
     def triangles(self) -> Ints:
-        """(triangles, 3) as stored; FormatError unless they are whole and in range."""
+        """Return the indices as (triangles, 3). Raise FormatError unless whole and in range."""
         if len(self.indices) % 6:
             raise FormatError(f"{len(self.indices)} bytes of indices are not whole triangles")
         indices = np.frombuffer(self.indices, f"<u{self.index_size}")
@@ -96,7 +96,7 @@ class Palette:
 
 
 @dataclass(eq=False, kw_only=True)
-class MeshAsset:
+class MeshAsset(FlatFile):
     version: int = 2
     lods: list[Lod] = field(default_factory=list)
     palettes: list[Palette] = field(default_factory=list)
@@ -119,7 +119,7 @@ def build_mesh(
     joint_names: Sequence[str] = (),
     bounds: Sequence[float] | None = None,
 ) -> MeshAsset:
-    """A mesh of one LOD and one part, with its hashes and, given joints, its skin markers.
+    """Build a mesh of one LOD and one part, with its hashes and, given joints, its skin markers.
 
     `arrays` holds each attribute of `layout` by name; colours, joints and weights are bytes.
     `bounds` is for a box wider than the vertices, such as one that covers their motion.

@@ -8,7 +8,7 @@ from typing import TypeVar
 from hslview.formats.material import Blend, RenderState
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.v205.assets.layouts import Attribute, VertexLayout
-from hslview.formats.v205.flat import Schema
+from hslview.formats.v205.flat import FlatFile, Schema
 from hslview.formats.v205.hashes import h32
 from hslview.formats.v205.refs import NO_ASSET, AssetRef
 
@@ -135,7 +135,7 @@ class Pass:
 
 
 @dataclass(kw_only=True)
-class ShaderAsset:
+class ShaderAsset(FlatFile):
     version: int = 4
     blend_states: list[BlendState] = field(default_factory=list)
     depth_states: list[DepthState] = field(default_factory=list)
@@ -220,7 +220,7 @@ class ShaderAsset:
 
 
 def item_at(items: Sequence[Item], index: int) -> Item | None:
-    """None for the engine's default, and for any other index past the end."""
+    """Return the item at an index, or None past the end, where ENGINE_DEFAULT also lies."""
     return items[index] if index < len(items) else None
 
 

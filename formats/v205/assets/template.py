@@ -44,6 +44,7 @@ COMPONENT_VERSIONS = {
     "horizon::renderer::MeshPartBoundsOverride": 0,
 }
 _PREFIX, _SUFFIX = "horizon::platform_api::", "PlatformComponent"
+_LARGEST_FLOAT = 3.4028235e38
 _CHILD_OF = "RelationChildOf"
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _STRING_OR_COMMENT = re.compile(rf"({_STRING}?)|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -77,15 +78,17 @@ class Entity:
 class Template:
     version: int = 5
     entities: list[Entity]
+    # Numbers that a headset cannot read, as written, each with the id of its entity.
+    bad_numbers: list[tuple[str, str]] = field(default_factory=list)
 
 
 def component(kind: str, /, **fields: object) -> Component:
-    """A component to write. Its fields may hold AssetRefs and numpy numbers."""
+    """Make a component to write. Its fields may hold AssetRefs and numpy numbers."""
     return Component(kind, COMPONENT_VERSIONS[kind], _plain(fields))
 
 
 def vector(values: Iterable[float], keys: str = "xyzw") -> dict[str, float]:
-    """Two to four numbers by their keys, in the digits that f32 needs. A colour is "rgba"."""
+    """Make the JSON of a vector, in the digits that f32 needs. A colour's keys are "rgba"."""
     return {key: float(f"{value:.9g}") for key, value in zip(keys, values, strict=False)}
 
 
@@ -105,7 +108,7 @@ def _plain(value: Any) -> Any:
 
 
 def write_template(template: Template) -> bytes:
-    """ValueError if a number is not finite."""
+    """Write a template as compact JSON. Raise ValueError if a number is not finite."""
     document = {
         "version": template.version,
         "entities": [_entity_json(entity) for entity in template.entities],
@@ -154,12 +157,12 @@ def _components_json(components: list[Component] | None) -> list[Json] | None:
     ]
 
 
-def read_json(data: Buffer, *, comments: bool = False) -> Json:
+def read_json(data: Buffer, *, comments: bool = False, **hooks: Any) -> Json:
     try:
         text = str(data, "utf-8-sig")
         if comments:
             text = _STRING_OR_COMMENT.sub(lambda found: found[1] or " ", text)
-        document = json.loads(text.rstrip("\0"))
+        document = json.loads(text.rstrip("\0"), **hooks)
     except json.JSONDecodeError as error:
         raise FormatError(f"its JSON is broken: {error.msg}", offset=error.pos) from error
     except (ValueError, RecursionError) as error:
@@ -170,7 +173,21 @@ def read_json(data: Buffer, *, comments: bool = False) -> Json:
 
 
 def read_template(data: Buffer) -> Template:
-    document = Fields(read_json(data), "")
+    bad_numbers: list[tuple[str, str]] = []
+    pending: list[str] = []
+
+    def number(text: str) -> float:
+        if not abs(value := float(text)) <= _LARGEST_FLOAT or "+" in text:
+            pending.append(text)
+        return value
+
+    def close(fields: Json) -> Json:
+        while pending and "id" in fields:  # an entity closes after its fields, so they are its own
+            bad_numbers.append((str(fields["id"]), pending.pop()))
+        return fields
+
+    hooks = {"parse_float": number, "parse_constant": number, "object_hook": close}
+    document = Fields(read_json(data, comments=False, **hooks), "")
     if "entities" not in document:
         raise FormatError("the template has no list of entities")
     parents = {
@@ -179,7 +196,9 @@ def read_template(data: Buffer) -> Template:
         if each.text("relationshipType") == _CHILD_OF
     }
     entities = [_read_entity(each, parents) for each in document.items("entities")]
-    return Template(version=document.whole("version", 0), entities=entities)
+    return Template(
+        version=document.whole("version", 0), entities=entities, bad_numbers=bad_numbers
+    )
 
 
 def _read_entity(stored: Fields, parents: Mapping[str, str]) -> Entity:
@@ -221,7 +240,7 @@ def reference(owner: Fields, key: str) -> AssetRef:
 
 
 def read_vector(owner: Fields, key: str, default: Sequence[float], keys: str = "xyzw") -> Floats:
-    """As many components as `default` has."""
+    """Read the vector under `key`, with as many components as `default` has."""
     if key not in owner:
         return np.array(default, float)
     stored = owner.child(key)

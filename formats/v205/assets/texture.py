@@ -10,7 +10,7 @@ from hslview.formats.errors import FormatError
 from hslview.formats.reading import limits
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.texture import Encoding, Texture
-from hslview.formats.v205.flat import Schema
+from hslview.formats.v205.flat import FlatFile, Schema
 
 
 class TexelFormat(NamedTuple):
@@ -34,7 +34,7 @@ _CODES = {texels: code for code, texels in FORMATS.items()}
 
 
 @dataclass(eq=False, kw_only=True)
-class TextureAsset:
+class TextureAsset(FlatFile):
     version: int = 2
     format: int
     width: int
@@ -65,7 +65,7 @@ class TextureAsset:
         return sum(self.level_sizes(FORMATS[self.format])[: self.level_count]) == len(self.texels)
 
     def to_texture(self, name: str) -> Texture:
-        """Where the header and the length of the texels disagree, the length decides."""
+        """Convert to a Texture. If the header and the texels' length disagree, the length wins."""
         limits.TEXTURE_SIDE.check(max(self.width, self.height))
         limits.TEXTURE_TEXELS.check(self.width * self.height * self.faces)
         if not self.width or not self.height or self.faces not in (0, 1, 6):
@@ -104,7 +104,7 @@ write_texture = _SCHEMA.write
 
 
 def build_texture(texture: Texture) -> TextureAsset:
-    """For a texture in one of `FORMATS`."""
+    """Build the stored form of a texture, whose encoding must be one of `FORMATS`."""
     texels = TexelFormat(texture.encoding, texture.block, texture.srgb or texture.is_float)
     return TextureAsset(
         format=_CODES[texels],

@@ -1,4 +1,4 @@
-"""The nearest that the built-in shading comes to a shader, judged by the constants that it has."""
+"""Approximates a home's shader with the built-in shading, from its material's constants."""
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def vat(constants: Constants, offsets: Floats) -> Vat:
 
 
 def flipbook(constants: Constants) -> Track | None:
-    """The stepping of the stock sprite sheet and water shaders."""
+    """Build the UV track that the stock sprite sheet and water shaders step through, if any."""
     across, down = (constants.number(f"matParams.num{name}", 0) for name in ("Cols", "Rows"))
     is_water = "matParams.speed" in constants
     rate = constants.number("matParams.speed", _SPRITE_SHEET_RATE)

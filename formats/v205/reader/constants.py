@@ -60,7 +60,7 @@ class Constants:
         return name in self.named
 
     def vector(self, name: str, *default: float) -> tuple[float, ...]:
-        """As many numbers as `default` has."""
+        """Return a constant as exactly as many numbers as `default`, which fills any lacking."""
         values = self.named.get(name, ())[: len(default)]
         if not all(abs(value) <= LARGEST for value in values):
             raise FormatError(f"{name} is not a finite number below {LARGEST:g}")

@@ -21,7 +21,7 @@ _PADDING_DISTANCE = 50_000  # metres; they are stored at twice this
 
 @dataclass(eq=False, kw_only=True)
 class DrawablePart:
-    """One drawable part."""
+    """One part of a stored mesh, decoded, with what is needed to give it a material and a skin."""
 
     number: int  # among the parts, which is how an entity's materials are matched
     mesh: Mesh
@@ -32,7 +32,7 @@ class DrawablePart:
     _variants: dict[float, Mesh] = field(default_factory=dict)
 
     def without_colours(self, uv2_unit: float = 0) -> Mesh:
-        """For a shader that ignores the colours, or finds a second UV set in their bytes."""
+        """Return the mesh with no vertex colours. With `uv2_unit`, their bytes become its `uv2`."""
         colours = self.mesh.colours
         if uv2_unit not in self._variants:
             variant = self._variants[uv2_unit] = replace(self.mesh, colours=None)
@@ -45,17 +45,19 @@ class DrawablePart:
         return self._variants[uv2_unit]
 
 
-def read_pieces(asset: MeshAsset, name: str) -> list[DrawablePart]:
+def drawable_parts(asset: MeshAsset, name: str) -> list[DrawablePart]:
     if not asset.lods or not asset.lods[0].parts:
         raise FormatError("the mesh has no parts")
     lod = asset.lods[0]
     index = lod.skin_index or 0
     palette = tuple(asset.palettes[index].joints) if index < len(asset.palettes) else ()
     numbered = enumerate(lod.parts)
-    return [_piece(number, part, name, palette) for number, part in numbered if part.indices]
+    return [
+        _drawable_part(number, part, name, palette) for number, part in numbered if part.indices
+    ]
 
 
-def _piece(number: int, part: Part, name: str, palette: tuple[int, ...]) -> DrawablePart:
+def _drawable_part(number: int, part: Part, name: str, palette: tuple[int, ...]) -> DrawablePart:
     stored, triangles = part.arrays(), part.triangles()
     if "positions" not in stored:
         raise FormatError("its vertices have no positions")
@@ -113,7 +115,7 @@ def _sum_to_one(octets: Array) -> bool:
 
 
 def _ends_in_padding(positions: Array, joints: Ints, triangles: Ints) -> bool:
-    """Quest Home Editor defeats culling with six far triangles, each on a joint of its own."""
+    """Detect Quest Home Editor's guard against culling: six far triangles, a joint to each."""
     body = len(joints) - _PADDING_VERTICES
     if body < 3 or not (np.abs(positions[body:]).max(axis=1) >= _PADDING_DISTANCE).all():
         return False
@@ -123,7 +125,7 @@ def _ends_in_padding(positions: Array, joints: Ints, triangles: Ints) -> bool:
 
 
 def _is_white(colours: Array) -> bool:
-    """White multiplies by 1, and most meshes have no other colour: leaving it out saves memory."""
+    """Whether every vertex colour is white, as in most meshes. Leaving those out saves memory."""
     return colours.dtype == np.uint8 and colours.tobytes().count(255) == colours.size
 
 

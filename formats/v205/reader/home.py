@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from hslview.formats.geometry.hierarchy import check_hierarchy
 from hslview.formats.geometry.pose import Poser
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
-from hslview.formats.scene import Attachment, Node, Scene
+from hslview.formats.scene import Attachment, Instance, Node, Scene
 from hslview.formats.support.arrays import Buffer, Floats
 from hslview.formats.v205.assets.shader import FORWARD, FORWARD_SKINNED, read_shader
 from hslview.formats.v205.assets.template import read_json, read_vector
@@ -50,13 +51,14 @@ def read_home(package: Package) -> Scene:
 
 
 def scene_of(package: Package, expanded: Expanded, format: str) -> Scene:
+    """Build the scene of expanded entities. Node i is entity i."""
     entities, findings = expanded.entities, package.findings
     limits.NODES.check(len(entities))
     scene = Scene(format=format, findings=findings, details={"entities": len(entities)})
     for entity in entities:
         scene.nodes.append(Node(name=entity.name, parent=entity.parent))
         if transform := entity.get("Transform"):
-            with skipping_damage(findings, _label(entity)):
+            with skipping_damage(findings, _label(entity), is_path=False):
                 _set_transform(scene.nodes[-1], transform)
     check_hierarchy(scene.nodes)
     worlds = Poser(scene).start
@@ -65,12 +67,18 @@ def scene_of(package: Package, expanded: Expanded, format: str) -> Scene:
     animators: dict[int, Fields | None] = {}  # of each entity, or its nearest ancestor's
     for index, entity in enumerate(entities):
         animators[index] = entity.get("Animator") or animators.get(entity.parent)
-        with skipping_damage(findings, _label(entity), entity.name or None):
+        earlier = len(findings)
+        with skipping_damage(findings, _label(entity), entity.name or None, is_path=False):
             world.add(entity, worlds[index], is_first=index == 0)
             if entity.shows_mesh:
                 instances.add_mesh(entity, index, animators[index])
             if skybox := entity.get("Skybox"):
                 instances.add_sky(entity, index, skybox)
+        if isinstance(first := entity.subject, Instance):  # it was made after most of its findings
+            findings[earlier:] = [
+                replace(each, instance=each.instance or first.id) if each.mesh else each
+                for each in findings[earlier:]
+            ]
     world.finish()
 
     mirrored = (np.linalg.det(worlds[:, :3, :3]) < 0).tolist()

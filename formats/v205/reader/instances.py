@@ -16,9 +16,9 @@ from hslview.formats.v205.assets.mesh import read_mesh
 from hslview.formats.v205.assets.template import read_vector, reference
 from hslview.formats.v205.expansion import Placed
 from hslview.formats.v205.package import Asset, Package
-from hslview.formats.v205.reader.geometry import DrawablePart, read_pieces
+from hslview.formats.v205.reader.geometry import DrawablePart, drawable_parts
+from hslview.formats.v205.reader.materials import BoundMaterial, MaterialBinder, MaterialOverrides
 from hslview.formats.v205.reader.rigs import Rig, RigCache
-from hslview.formats.v205.reader.surfaces import BoundMaterial, MaterialBinder, MaterialOverrides
 from hslview.formats.v205.reader.textures import TextureCache
 from hslview.formats.v205.reader.vat_faults import vat_faults
 from hslview.formats.v205.refs import AssetRef
@@ -44,13 +44,13 @@ _SKY_MESH = Mesh(
 
 
 class EntityInstancer:
-    """Adds to a scene whose first nodes are the entities, in their order."""
+    """Adds each entity's instances to a scene whose first nodes are the entities, in order."""
 
     def __init__(self, package: Package, scene: Scene) -> None:
         self._package = package
         self._scene = scene
         self._textures = TextureCache(package)
-        self._surfaces = MaterialBinder(package, self._textures)
+        self._materials = MaterialBinder(package, self._textures)
         self._rigs = RigCache(package, scene)
         self._ids = UniqueNames()
         self.padded_meshes = 0
@@ -59,43 +59,42 @@ class EntityInstancer:
         component = entity.get("Mesh")
         assert component
         ref = reference(component, "mesh")
-        pieces = self._package.load(ref, _parse_mesh, "mesh", entity.name or None)
-        if pieces:
-            self.add_pieces(entity, node, pieces, animator)
+        parts = self._package.load(ref, self._load_mesh, "mesh", entity.name or None)
+        if parts:
+            self.add_parts(entity, node, parts, animator)
 
-    def add_pieces(
-        self, entity: Placed, node: int, pieces: list[DrawablePart], animator: Fields | None
+    def add_parts(
+        self, entity: Placed, node: int, parts: list[DrawablePart], animator: Fields | None
     ) -> None:
-        limits.INSTANCES.check(len(self._scene.instances) + len(pieces))
-        name = entity.name or pieces[0].mesh.name or "mesh"
-        rig = self._rigs.get(animator, name) if animator and pieces[0].palette else None
+        limits.INSTANCES.check(len(self._scene.instances) + len(parts))
+        name = entity.name or parts[0].mesh.name or "mesh"
+        rig = self._rigs.get(animator, name) if animator and parts[0].palette else None
         lightmap = self._lightmap(entity.get("Mesh"), name)
-        usage = _usage(entity, posed=rig is not None, lightmapped=lightmap is not None)
+        overrides = _overrides(entity, posed=rig is not None, lightmapped=lightmap is not None)
         listed = entity.get("Material")
         materials = dict(enumerate(listed.array("materials"))) if listed else {}
-        for piece in pieces:
-            ref = AssetRef.from_json(materials.get(piece.number))
-            surface = self._surfaces.get(ref, piece.material, usage, name)
-            instance = _instance(name, node, piece, surface, lightmap)
+        for part in parts:
+            ref = AssetRef.from_json(materials.get(part.number))
+            bound = self._materials.get(ref, part.material, overrides, name)
+            instance = _instance(name, node, part, bound, lightmap)
             instance.id = self._ids.take(name)
-            if rig and piece.palette:
-                self._skin(instance, rig, piece, surface)
+            if rig and part.palette:
+                self._skin(instance, rig, part, bound)
             if instance.vat:
-                overridden = bool(usage.constants)
-                faults = vat_faults(instance, piece.layout, surface.drawn, overridden=overridden)
+                overridden = bool(overrides.constants)
+                faults = vat_faults(instance, part.layout, bound.drawn, overridden=overridden)
                 self._package.findings += faults
-            self.padded_meshes += piece.had_padding
+            self.padded_meshes += part.had_padding
             self._scene.instances.append(instance)
+            entity.instances[part.number] = instance
 
-    def _skin(
-        self, instance: Instance, rig: Rig, piece: DrawablePart, surface: BoundMaterial
-    ) -> None:
-        drawn, findings = surface.drawn, self._package.findings
+    def _skin(self, instance: Instance, rig: Rig, part: DrawablePart, bound: BoundMaterial) -> None:
+        drawn, findings = bound.drawn, self._package.findings
         if drawn and not drawn.skins:
             findings.append(NO_SKINNED_PASS(f"{drawn.name} cannot skin it", instance))
             return
         last_derived = drawn is not None and drawn.version < 4
-        instance.skin = self._rigs.skin(rig, piece, last_derived=last_derived, user=instance.name)
+        instance.skin = self._rigs.skin(rig, part, last_derived=last_derived, user=instance.name)
         own = self._scene.nodes[instance.node]
         instance.node = own.parent
         if not _is_identity(own):
@@ -119,38 +118,38 @@ class EntityInstancer:
         texture = self._textures.get(ref, name)
         if texture is None:
             return
-        pieces = self._package.load(reference(skybox, "skyboxMesh"), _parse_mesh, "mesh", name)
+        parts = self._package.load(reference(skybox, "skyboxMesh"), self._load_mesh, "mesh", name)
         material = Material(name=name, texture=texture, state=_SKY_STATE)
-        for mesh in [piece.without_colours() for piece in pieces] if pieces else [_SKY_MESH]:
+        for mesh in [part.without_colours() for part in parts] if parts else [_SKY_MESH]:
             sky = Instance(name=name, mesh=mesh, material=material, node=node, sky=True)
             sky.id = self._ids.take(name)
             self._scene.instances.append(sky)
+            entity.instances[-1 - len(entity.instances)] = sky
 
-
-def _parse_mesh(asset: Asset) -> list[DrawablePart]:
-    return read_pieces(read_mesh(asset.read()), asset.name)
+    def _load_mesh(self, asset: Asset) -> list[DrawablePart]:
+        return drawable_parts(self._package.parsed(asset, read_mesh), asset.name)
 
 
 def _instance(
-    name: str, node: int, piece: DrawablePart, surface: BoundMaterial, lightmap: Lightmap | None
+    name: str, node: int, part: DrawablePart, bound: BoundMaterial, lightmap: Lightmap | None
 ) -> Instance:
-    mesh, layout = piece.mesh, surface.drawn and surface.drawn.layout
-    if surface.uv2_unit:
-        mesh = piece.without_colours(surface.uv2_unit)
+    mesh, layout = part.mesh, bound.drawn and bound.drawn.layout
+    if bound.uv2_unit:
+        mesh = part.without_colours(bound.uv2_unit)
     elif mesh.colours is not None and layout and not _reads_colours(layout):
-        mesh = piece.without_colours()
+        mesh = part.without_colours()
     # A shader that can be run has no use for the entity's lightmap.
-    lightmap = surface.lightmap if surface.material.shader else lightmap or surface.lightmap
+    lightmap = bound.lightmap if bound.material.shader else lightmap or bound.lightmap
     return Instance(
         name=name,
         mesh=mesh,
-        material=surface.material,
+        material=bound.material,
         node=node,
-        vat=surface.vat,
-        uv_track=surface.uv_track,
-        tint_track=surface.tint_track,
+        vat=bound.vat,
+        uv_track=bound.uv_track,
+        tint_track=bound.tint_track,
         lightmap=None if mesh.uv2 is None else lightmap,
-        sky=surface.drawn is not None and surface.drawn.draws_sky,
+        sky=bound.drawn is not None and bound.drawn.draws_sky,
     )
 
 
@@ -158,7 +157,7 @@ def _reads_colours(layout: VertexLayout) -> bool:
     return any(attribute.name == "colours" for attribute in layout.attributes)
 
 
-def _usage(entity: Placed, *, posed: bool, lightmapped: bool) -> MaterialOverrides:
+def _overrides(entity: Placed, *, posed: bool, lightmapped: bool) -> MaterialOverrides:
     constants, textures = [], []
     for owner in filter(None, map(entity.get, ("Material", "MaterialPropertyOverrides"))):
         for each in (wrapper.child("data") for wrapper in owner.items("constantParameters")):

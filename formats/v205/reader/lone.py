@@ -25,12 +25,12 @@ from hslview.formats.v205.expansion import Expander, Placed
 from hslview.formats.v205.package import Package
 from hslview.formats.v205.reader import textures
 from hslview.formats.v205.reader.constants import Constants
-from hslview.formats.v205.reader.geometry import read_pieces
+from hslview.formats.v205.reader.geometry import drawable_parts
 from hslview.formats.v205.reader.home import indented_json, scene_of, shader_text
 from hslview.formats.v205.reader.instances import EntityInstancer
+from hslview.formats.v205.reader.materials import SHADER_NOT_RUN, texture_name
 from hslview.formats.v205.reader.passes import prepare_pass
 from hslview.formats.v205.reader.rigs import to_skeleton
-from hslview.formats.v205.reader.surfaces import SHADER_NOT_RUN, texture_name
 
 Details: TypeAlias = dict[str, Any]
 LoneReader: TypeAlias = Callable[[Buffer, str, Package], Scene]
@@ -48,12 +48,12 @@ def reader_for(data: Buffer) -> LoneReader | None:
 def _mesh(data: Buffer, name: str, package: Package) -> Scene:
     asset = read_mesh(data)
     scene = Scene(format="v205-mesh", nodes=[Node(name=name)])
-    if pieces := read_pieces(asset, name):
-        EntityInstancer(package, scene).add_pieces(Placed(name, ROOT, ()), 0, pieces, None)
+    if parts := drawable_parts(asset, name):
+        EntityInstancer(package, scene).add_parts(Placed(name, ROOT, ()), 0, parts, None)
     for material in (each.material for each in scene.instances if not each.material.shader):
         # Culling is up to the shader. Without it, a flat mesh must not vanish from one side.
         material.state = replace(material.state, cull=False)
-    scene.findings = _unless_merely_alone(package)
+    scene.findings = _lone_findings(package)
     scene.details["mesh"] = {
         "version": asset.version,
         "bounds": _numbers(asset.bounds or ()),
@@ -64,8 +64,8 @@ def _mesh(data: Buffer, name: str, package: Package) -> Scene:
     return scene
 
 
-def _unless_merely_alone(package: Package) -> list[Finding]:
-    """That a lone asset lacks what it refers to is no fault, unless companions were given."""
+def _lone_findings(package: Package) -> list[Finding]:
+    """List the findings, without those of missing assets unless companions were given."""
     return [f for f in package.findings if package.contents or f.code != MISSING_ASSET.name]
 
 
@@ -80,14 +80,14 @@ def _part_details(part: Part) -> Details:
 
 
 def _numbers(values: Iterable[float]) -> list[float | None]:
-    """JSON has no way to write what is not finite."""
+    """Replace each number that is not finite, which JSON cannot hold, with None."""
     return [value if math.isfinite(value) else None for value in values]
 
 
 def _texture(data: Buffer, name: str, _: Package) -> Scene:
     stored = read_texture(data)
     findings: list[Finding] = []
-    scene = texture_scene(textures.to_model(stored, name, findings), "v205-texture")
+    scene = texture_scene(textures.to_model(stored, name, name, findings), "v205-texture")
     scene.details["texture"] |= {"version": stored.version, "format_code": stored.format}
     scene.findings = findings
     return scene
@@ -172,7 +172,7 @@ def _template(data: Buffer, name: str, package: Package) -> Scene:
     stored = read_template(data)
     expanded = Expander(package).lone(stored)
     scene = scene_of(package, expanded, "v205-template")
-    scene.findings = _unless_merely_alone(package)
+    scene.findings = _lone_findings(package)
     kinds = Counter(each.kind for entity in expanded.entities for each in entity.components)
     scene.details["template"] = {
         "version": stored.version,

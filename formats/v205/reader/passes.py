@@ -31,7 +31,7 @@ _PUSH_SIZE = 80  # worldFromModel and a tint
 
 @dataclass(eq=False, kw_only=True)
 class DrawnPass:
-    """Its dictionaries are keyed by the bindings of `program`, but for `members`."""
+    """The pass that draws a mesh. `blocks` and `textures` are keyed by `program`'s bindings."""
 
     name: str  # the shader's
     version: int

@@ -69,7 +69,7 @@ def to_skeleton(stored: SkeletonAsset) -> RestSkeleton:
 
 
 class RigCache:
-    """Entities with the same skeleton and clips share their joints."""
+    """Adds joints and clips to a scene, once for all entities with the same skeleton and clips."""
 
     def __init__(self, package: Package, scene: Scene) -> None:
         self._package = package
@@ -82,7 +82,7 @@ class RigCache:
         ]
         key = (reference(animator, "skeleton"), *clips)
         if key not in self._rigs:
-            loaded = self._package.load(key[0], _parse_skeleton, "skeleton", user)
+            loaded = self._package.load(key[0], self._load_skeleton, "skeleton", user)
             self._rigs[key] = self._add(*loaded, clips, user) if loaded else None
         return self._rigs[key]
 
@@ -96,7 +96,7 @@ class RigCache:
             for node in skeleton.nodes
         ]
         for number, ref in enumerate(clips):
-            if loaded := self._package.load(ref, _parse_clip, "clip", user):
+            if loaded := self._package.load(ref, self._load_clip, "clip", user):
                 asset, stored = loaded
                 with skipping_damage(self._package.findings, asset.path, user):
                     channels = _channels(stored, skeleton, first)
@@ -105,10 +105,10 @@ class RigCache:
         joint_of = {h32(name): index for index, name in enumerate(skeleton.stored.names)}
         return Rig(first, joint_of, inverse_binds)
 
-    def skin(self, rig: Rig, piece: DrawablePart, *, last_derived: bool, user: str) -> Skin:
-        assert piece.mesh.joints is not None
-        joints = [rig.joint_of.get(name, ROOT) for name in piece.palette[:256]]
-        joints += [ROOT] * (int(piece.mesh.joints.max()) + 1 - len(joints))
+    def skin(self, rig: Rig, part: DrawablePart, *, last_derived: bool, user: str) -> Skin:
+        assert part.mesh.joints is not None
+        joints = [rig.joint_of.get(name, ROOT) for name in part.palette[:256]]
+        joints += [ROOT] * (int(part.mesh.joints.max()) + 1 - len(joints))
         if ROOT in joints:
             message = f"{joints.count(ROOT)} of its {len(joints)} slots lead to no joint"
             self._package.findings.append(UNBOUND_SLOTS(message, user))
@@ -122,19 +122,17 @@ class RigCache:
             )
         return rig.skins[key]
 
+    def _load_skeleton(self, asset: Asset) -> tuple[RestSkeleton, Floats]:
+        skeleton = to_skeleton(self._package.parsed(asset, read_skeleton))
+        try:
+            inverse_binds = np.linalg.inv(np.concatenate([skeleton.worlds, np.eye(4)[None]]))
+        except np.linalg.LinAlgError as error:
+            raise FormatError("its bind pose scales a joint to nothing") from error
+        check_numbers(inverse_binds, "the inverse of the bind pose")
+        return skeleton, inverse_binds
 
-def _parse_skeleton(asset: Asset) -> tuple[RestSkeleton, Floats]:
-    skeleton = to_skeleton(read_skeleton(asset.read()))
-    try:
-        inverse_binds = np.linalg.inv(np.concatenate([skeleton.worlds, np.eye(4)[None]]))
-    except np.linalg.LinAlgError as error:
-        raise FormatError("its bind pose scales a joint to nothing") from error
-    check_numbers(inverse_binds, "the inverse of the bind pose")
-    return skeleton, inverse_binds
-
-
-def _parse_clip(asset: Asset) -> tuple[Asset, ClipAsset]:
-    return asset, read_clip(asset.read())
+    def _load_clip(self, asset: Asset) -> tuple[Asset, ClipAsset]:
+        return asset, self._package.parsed(asset, read_clip)
 
 
 def _channels(clip: ClipAsset, skeleton: RestSkeleton, first_node: int) -> list[Channel]:

@@ -35,25 +35,31 @@ class TextureCache:
         self.numbers = cache(_numbers)
 
     def get(self, ref: AssetRef, user: str) -> Texture | None:
-        return self._package.load(ref, self._parse, "texture", user)
+        return self._package.load(ref, self._load, "texture", user)
 
-    def _parse(self, asset: Asset) -> Texture:
+    def _load(self, asset: Asset) -> Texture:
         findings, content = self._package.findings, asset.content
-        stored = read_texture(asset.read())
-        texture = to_model(stored, asset.name, findings)
+        stored = self._package.parsed(asset, read_texture)
+        texture = to_model(stored, asset.name, asset.path, findings)
         folder = posixpath.dirname(content.file_name(asset.entry.path) or "")
         for name in self._streams(content).get(folder, ()):
             with skipping_damage(findings, name):
-                larger = to_model(read_texture(content.files.view(name)), asset.name, findings)
+                larger = to_model(
+                    read_texture(content.files.view(name)), asset.name, name, findings
+                )
                 texture = max(texture, larger, key=lambda each: each.width * each.height)
         is_old = stored.version < 2 and asset.entry.ref.package != _SETUP_HOME_PACKAGE
         if is_old and texture.srgb and not texture.is_float:
             texture.srgb = False
-            findings.append(SAMPLED_AS_LINEAR(f"{asset.path} lacks version 2, and is washed out"))
+            findings.append(
+                SAMPLED_AS_LINEAR(
+                    f"{asset.path} lacks version 2, and is washed out", asset=asset.path
+                )
+            )
         return texture
 
 
-def to_model(stored: TextureAsset, name: str, findings: list[Finding]) -> Texture:
+def to_model(stored: TextureAsset, name: str, path: str, findings: list[Finding]) -> Texture:
     texture = stored.to_texture(name)
     if texture.encoding is Encoding.ASTC:
         # The codes of HDR formats are unknown. With one of those, a source's suffix is a hint.
@@ -63,7 +69,9 @@ def to_model(stored: TextureAsset, name: str, findings: list[Finding]) -> Textur
     if not stored.is_as_declared:
         declared = f"format {stored.format} with {stored.level_count} levels"
         found = f"{texture.format_name} with {len(texture.levels)}"
-        findings.append(GUESSED_FORMAT(f"{name} declares {declared}, and is read as {found}"))
+        findings.append(
+            GUESSED_FORMAT(f"{name} declares {declared}, and is read as {found}", asset=path)
+        )
     return texture
 
 

@@ -44,7 +44,7 @@ _STOCK_SKIP = 15
 def vat_faults(
     instance: Instance, layout: VertexLayout, drawn: DrawnPass | None, *, overridden: bool
 ) -> Iterator[Finding]:
-    """Meta's scenes adjust the stock material for each entity, which makes it `overridden`."""
+    """Yield a VAT mesh's faults. It is `overridden` if its entity sets constants, as Meta's do."""
     vat = instance.vat
     assert vat
     yield from _addressing_faults(instance, vat)

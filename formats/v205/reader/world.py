@@ -34,7 +34,7 @@ _Y_TO = {
 
 
 class WorldReader:
-    """Gathers from the entities one by one, each with its world matrix."""
+    """Adds each entity's colliders, seats, sounds and settings to a scene, then picks the spawn."""
 
     def __init__(self, package: Package, scene: Scene) -> None:
         self._package = package
@@ -114,7 +114,7 @@ class WorldReader:
         )
 
     def _read_fog_travel(self, fields: Fields) -> None:
-        """Fog rolls in on arrival; the last keys are how it stays."""
+        """Take the last keys of the fog that rolls in on arrival, which are how it stays."""
         for key, curve in (("start", "propFogDistanceCurve"), ("density", "propFogDensityCurve")):
             if keys := fields.child(curve).child("data").items("keyframes"):
                 self._fog_travel[key] = keys[-1].child("data").number("value", 0)
@@ -140,7 +140,7 @@ def _place(entity: Placed, matrix: Floats) -> Place:
 
 
 def _turned(matrix: Floats, direction: str) -> Floats:
-    """`direction` is an axis, with or without "Positive" or "Negative" before it."""
+    """Turn a matrix's +Y to `direction`, such as "X", "PositiveY" or "NegativeZ"."""
     turn = np.eye(4)
     turn[:3, :3] = _Y_TO.get(direction[-1:], _Y_TO["Y"])
     if direction.startswith("Negative"):

@@ -2,7 +2,9 @@ import json
 import random
 import subprocess
 import sys
+from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,10 +13,12 @@ from hslview.cook import CookOptions, apk, cook, rules
 from hslview.cook.check import check
 from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.errors import HslviewError
-from hslview.formats.v205.assets.template import component, vector
+from hslview.formats.v205.assets.hzan import read_clip, read_skeleton
+from hslview.formats.v205.assets.template import component, read_json, vector
+from hslview.formats.v205.flat import Schema
 from tests.cook.rules import package_faults  # noqa: F401 (it adds to FAULTS)
 from tests.cook.rules.asset_faults import move
-from tests.cook.rules.faultless_home import FaultlessHome
+from tests.cook.rules.faultless_home import FaultlessHome, path
 from tests.cook.rules.planting import FAULTS
 from tests.formats.v205.builders import bytes_of, files_of, transform, zipped
 
@@ -54,6 +58,9 @@ def test_a_planted_fault_is_caught_and_nothing_else_is_blamed(key, code, mesh, p
     assert blamed(result) == {(code, mesh)}
     finding = next(each for each in result.findings if each.code == code)
     assert result.ok == (finding.severity != "error")
+    if finding.message.startswith("content/") and code != "shader-input-missing":  # of an entity
+        assert finding.message.startswith(finding.asset)
+    assert all(each.asset.startswith("content/") for each in result.findings if each.asset)
     assert ". A headset " in finding.message
     assert any(f"({evidence})" in finding.message for evidence in Evidence)
 
@@ -122,9 +129,9 @@ def test_a_v79_home_needs_porting_and_says_what_will_change(samples):
     assert result.budget["triangles"] == 1050
 
 
-@pytest.mark.parametrize("replace", [False, True])
-def test_our_own_cook_breaks_no_rule(samples, replace):
-    options = CookOptions(quality="fast", replace=replace, check=False)
+@pytest.mark.parametrize("replacing", [False, True])
+def test_our_own_cook_breaks_no_rule(samples, replacing):
+    options = CookOptions(quality="fast", replace=replacing, check=False)
     for name in ("node_trs", "morph", "opa_scroll_vat", "sky_audio"):
         cooked = cook(samples / "peer-cooked" / f"{name}.v79.apk", options=options)
         assert check(cooked.apk).findings == [], name
@@ -170,13 +177,52 @@ def test_the_peer_cooks(samples):
 
 def test_the_files_of_official_homes_break_no_rule(samples):
     patterns = ("*.rendmesh", "*.rendtxtr", "*.matl", "haven-templates/*.hstf")
-    paths = [path for pattern in patterns for path in (samples / "stock-v205").glob(pattern)]
+    paths = [file for pattern in patterns for file in (samples / "stock-v205").glob(pattern)]
     assert len(paths) == 37
-    for path in paths:
-        assert blamed(check(path)) == {("lone-asset", None)}, path.name
+    for file in paths:
+        assert blamed(check(file)) == {("lone-asset", None)}, file.name
 
 
 def test_a_lone_asset_is_held_to_its_own_rules():
     mesh = FaultlessHome().assets["rock_mesh"]
     mesh.lods[0].threshold = None
     assert blamed(check(bytes_of(mesh))) == {("lone-asset", None), ("mesh-no-lod-threshold", None)}
+
+
+@pytest.mark.parametrize("misaligned", [False, True])
+def test_each_file_of_a_home_is_parsed_once(key, misaligned):
+    home = FaultlessHome()
+    for code, _, plant in FAULTS:
+        if misaligned and code == "flatbuffer-invalid":
+            plant(home)
+            break
+    data, parses = home.apk(key), Counter()
+    readers = {each.__code__ for each in (Schema.read, read_json, read_clip, read_skeleton)}
+
+    def count(frame, event, _):
+        if event == "call" and frame.f_code in readers:
+            parses[bytes(frame.f_locals["data"])] += 1
+
+    sys.setprofile(count)
+    try:
+        assert check(data).ok != misaligned
+    finally:
+        sys.setprofile(None)
+    files = list(files_of(home.scene_zip()).values())
+    assert len(parses) >= len(set(files))
+    assert [times for file, times in parses.items() if times > max(files.count(file), 1)] == []
+
+
+@pytest.mark.parametrize("fault", ["mesh-no-lod-threshold", "damaged-asset", "component-too-new"])
+def test_a_finding_points_at_its_asset_and_at_the_right_namesake(key, fault):
+    home, asset = FaultlessHome(), None
+    home.entities["flag"].name = "rock"
+    if fault == "mesh-no-lod-threshold":
+        home.assets["flag_mesh"].lods[0].threshold, asset = None, path("flag_mesh")
+    elif fault == "damaged-asset":
+        home.assets["cloth_material"].values, asset = b"", path("cloth_material")
+    else:
+        components = home.entities["flag"].components
+        components[0] = replace(components[0], version=99)
+    found = [each for each in check(home.apk(key)).findings if each.code == fault]
+    assert [(each.mesh, each.instance, each.asset) for each in found] == [("rock", "rock#2", asset)]

@@ -41,7 +41,7 @@ _BLENDED = RenderState(blend=ALPHA_BLEND, depth_write=False, depth_or_equal=Fals
 
 
 class MaterialOverrides(NamedTuple):
-    """All that an entity adds to a material. Entities with equal usage share a Surface."""
+    """All that an entity adds to a material. Entities with equal ones share a BoundMaterial."""
 
     posed: bool = False
     constants: Overrides = ()
@@ -51,6 +51,8 @@ class MaterialOverrides(NamedTuple):
 
 @dataclass(eq=False, kw_only=True)
 class BoundMaterial:
+    """A material with its overrides applied, and the animation and lightmap that it brings."""
+
     material: Material
     drawn: DrawnPass | None = None  # None if the shader is missing or damaged
     vat: Vat | None = None
@@ -64,44 +66,54 @@ class MaterialBinder:
     def __init__(self, package: Package, textures: TextureCache) -> None:
         self._package = package
         self._textures = textures
-        self._surfaces: dict[tuple[AssetRef | bytes, MaterialOverrides], BoundMaterial | None] = {}
-        self._pass_parsers = [partial(self._parse_pass, posed=posed) for posed in (False, True)]
+        self._materials: dict[tuple[AssetRef | bytes, MaterialOverrides], BoundMaterial | None] = {}
+        self._pass_loaders = [partial(self._load_pass, posed=posed) for posed in (False, True)]
         self._tracks = cache(self._keyed_tracks)
         self._plain = BoundMaterial(material=Material())
         self._keys = 0
 
     def get(
-        self, ref: AssetRef, embedded: Buffer, usage: MaterialOverrides, user: str
+        self, ref: AssetRef, embedded: Buffer, overrides: MaterialOverrides, user: str
     ) -> BoundMaterial:
-        """The entity's material, else the one embedded in the mesh, else plain white."""
-        if (ref, usage) not in self._surfaces:
-            self._surfaces[ref, usage] = None
-            if loaded := self._package.load(ref, _parse_material, "material", user):
-                asset, stored = loaded
+        """Bind the entity's material, else the one embedded in the mesh, else plain white."""
+        if (ref, overrides) not in self._materials:
+            self._materials[ref, overrides] = None
+            if asset := self._package.load(ref, self._readable, "material", user):
                 with skipping_damage(self._package.findings, asset.path, user):
-                    self._surfaces[ref, usage] = self._build(stored, asset.name, usage, user)
-        return self._surfaces[ref, usage] or self._embedded(bytes(embedded), usage, user)
+                    self._materials[ref, overrides] = self._build(
+                        asset, asset.name, overrides, user
+                    )
+        return self._materials[ref, overrides] or self._embedded(bytes(embedded), overrides, user)
 
-    def _embedded(self, data: bytes, usage: MaterialOverrides, user: str) -> BoundMaterial:
-        if data and (data, usage) not in self._surfaces:
-            self._surfaces[data, usage] = None
-            with skipping_damage(self._package.findings, "the material in its mesh", user):
-                self._surfaces[data, usage] = self._build(read_material(data), user, usage, user)
-        return self._surfaces.get((data, usage)) or self._plain
+    def _embedded(self, data: bytes, overrides: MaterialOverrides, user: str) -> BoundMaterial:
+        if data and (data, overrides) not in self._materials:
+            self._materials[data, overrides] = None
+            with skipping_damage(
+                self._package.findings, "the material in its mesh", user, is_path=False
+            ):
+                self._materials[data, overrides] = self._build(data, user, overrides, user)
+        return self._materials.get((data, overrides)) or self._plain
 
-    def _parse_pass(self, asset: Asset, *, posed: bool) -> DrawnPass:
-        drawn = prepare_pass(read_shader(asset.read()), asset.name, posed=posed)
+    def _readable(self, asset: Asset) -> Asset:
+        self._package.parsed(asset, read_material)
+        return asset
+
+    def _load_pass(self, asset: Asset, *, posed: bool) -> DrawnPass:
+        drawn = prepare_pass(self._package.parsed(asset, read_shader), asset.name, posed=posed)
         if drawn.refusal:
             message = f"{asset.path} is replaced by the built-in shader: {drawn.refusal}"
-            self._package.findings.append(SHADER_NOT_RUN(message))
+            self._package.findings.append(SHADER_NOT_RUN(message, asset=asset.path))
         return drawn
 
     def _build(
-        self, stored: MaterialAsset, name: str, usage: MaterialOverrides, user: str
+        self, file: Asset | bytes, name: str, overrides: MaterialOverrides, user: str
     ) -> BoundMaterial:
-        drawn = self._package.load(stored.shader, self._pass_parsers[usage.posed], "shader", user)
-        constants = Constants(drawn, stored.constant_bytes(), usage.constants)
-        refs = _texture_refs(stored, drawn, usage)
+        stored = self._package.parsed(file, read_material)
+        drawn = self._package.load(
+            stored.shader, self._pass_loaders[overrides.posed], "shader", user
+        )
+        constants = Constants(drawn, stored.constant_bytes(), overrides.constants)
+        refs = _texture_refs(stored, drawn, overrides)
         textures = {
             slot: texture
             for slot, ref in refs.items()
@@ -119,23 +131,23 @@ class MaterialBinder:
             shader_name=drawn.name if drawn else str(stored.shader),
             constants=constants.named,
         )
-        surface = BoundMaterial(
+        bound = BoundMaterial(
             material=material,
             drawn=drawn,
             uv_track=self._counted(builtin.flipbook(constants)),
             uv2_unit=max(constants.number("matParams.uv1InColor", 0), 0),
         )
         if VAT_TEXTURE in textures:
-            surface.vat = builtin.vat(constants, self._textures.numbers(textures[VAT_TEXTURE]))
+            bound.vat = builtin.vat(constants, self._textures.numbers(textures[VAT_TEXTURE]))
         if TRACK_TEXTURE in textures and "matParams.trackTiming" in constants:
             timing = constants.vector("matParams.trackTiming", 1, 1, 1, 1)
-            surface.uv_track, surface.tint_track = self._tracks(textures[TRACK_TEXTURE], timing)
+            bound.uv_track, bound.tint_track = self._tracks(textures[TRACK_TEXTURE], timing)
         if LIGHTMAP_TEXTURE in textures and "matParams.lightmapGain" in constants:
             gain = np.array(constants.vector("matParams.lightmapGain", 1, 1, 1))
-            surface.lightmap = Lightmap(texture=textures[LIGHTMAP_TEXTURE], gain=gain)
-        if drawn and drawn.program and not self._awaits_lightmap(drawn, usage):
-            material.shader = _own_shader(surface, constants, textures, base)
-        return surface
+            bound.lightmap = Lightmap(texture=textures[LIGHTMAP_TEXTURE], gain=gain)
+        if drawn and drawn.program and not self._awaits_lightmap(drawn, overrides):
+            material.shader = _own_shader(bound, constants, textures, base)
+        return bound
 
     def _keyed_tracks(
         self, texture: Texture, timing: tuple[float, ...]
@@ -144,16 +156,16 @@ class MaterialBinder:
         return self._counted(uv_track), self._counted(tint_track)
 
     def _counted(self, track: Track | None) -> Track | None:
-        """Each entity can override one number and so ask for a long track of its own."""
+        """Count a track's keys against the limit, as each entity's overrides can make another."""
         if track:
             self._keys += len(track.times)
             limits.MATERIAL_KEYS.check(self._keys)
         return track
 
-    def _awaits_lightmap(self, drawn: DrawnPass, usage: MaterialOverrides) -> bool:
-        """How the engine hands an entity's lightmap to a shader is not known."""
+    def _awaits_lightmap(self, drawn: DrawnPass, overrides: MaterialOverrides) -> bool:
+        """Whether the shader needs the entity's lightmap, whose binding is not known."""
         slots = drawn.textures.values()
-        awaits = usage.lightmapped and any("lightmap" in slot.name.lower() for slot in slots)
+        awaits = overrides.lightmapped and any("lightmap" in slot.name.lower() for slot in slots)
         if awaits:
             message = f"{drawn.name} is replaced by the built-in shader on lightmapped entities"
             self._package.findings.append(SHADER_NOT_RUN(message))
@@ -164,16 +176,12 @@ def texture_name(name_hash: int) -> str:
     return _TEXTURE_NAMES.get(name_hash, f"{name_hash:#010x}")
 
 
-def _parse_material(asset: Asset) -> tuple[Asset, MaterialAsset]:
-    return asset, read_material(asset.read())
-
-
 def _texture_refs(
-    stored: MaterialAsset, drawn: DrawnPass | None, usage: MaterialOverrides
+    stored: MaterialAsset, drawn: DrawnPass | None, overrides: MaterialOverrides
 ) -> dict[str, AssetRef]:
-    """By their names in the shader. Bindings without a name fill the other slots in order."""
+    """Map each texture slot's name to its asset. Unnamed bindings fill the free slots in order."""
     bound = {each.name_hash: each.texture for each in stored.textures if each.name_hash}
-    bound |= {h32(name): ref for name, ref in usage.textures}
+    bound |= {h32(name): ref for name, ref in overrides.textures}
     unnamed = (each.texture for each in stored.textures if not each.name_hash)
     if drawn is None:
         bound.setdefault(h32(BASE_TEXTURE), next(unnamed, None))
@@ -203,12 +211,12 @@ def _alpha_cutoff(constants: Constants, drawn: DrawnPass | None) -> float | None
 
 
 def _own_shader(
-    surface: BoundMaterial, constants: Constants, textures: dict[str, Texture], base: str
+    bound: BoundMaterial, constants: Constants, textures: dict[str, Texture], base: str
 ) -> OwnShader:
-    drawn = surface.drawn
+    drawn = bound.drawn
     assert drawn and drawn.program and drawn.layout
     names = [attribute.name for attribute in drawn.layout.attributes]
-    if surface.uv2_unit:
+    if bound.uv2_unit:
         names = [RAW_COLOURS if name == "colours" else name for name in names]
     slots = {place: slot.name for place, slot in drawn.textures.items()}
     return OwnShader(
