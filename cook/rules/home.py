@@ -136,8 +136,8 @@ class CheckedHome:
         listed = dict(enumerate(refs_of(entity, "Material", "materials")))
         for number, part in enumerate(mesh.stored.lods[0].parts):
             material = self._embedded_material(bytes(part.material), mesh.path, entity.subject)
-            if ref := listed.get(number):
-                material = self.materials[ref].stored if ref in self.materials else None
+            if own := listed.get(number):
+                material = self.materials[own].stored if own in self.materials else None
             elif material:
                 self._use_bindings(material, entity.subject)
             self.parts.append(EntityPart(entity, number, part, material))
@@ -145,10 +145,12 @@ class CheckedHome:
     def _embedded_material(
         self, data: bytes, path: str, user: Instance | str | None
     ) -> MaterialAsset | None:
+        if not data:
+            return None
         try:
-            material = self.package.parsed(data, read_material) if data else None
-            fault = material and material.verifier_fault
-        except FormatError as error:
+            material = self.package.parsed(data, read_material)
+            fault = material.verifier_fault
+        except FlatError as error:
             material, fault = None, error
         if fault and data not in self._seen:
             self._seen.add(data)

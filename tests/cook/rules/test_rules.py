@@ -226,3 +226,10 @@ def test_a_finding_points_at_its_asset_and_at_the_right_namesake(key, fault):
         components[0] = replace(components[0], version=99)
     found = [each for each in check(home.apk(key)).findings if each.code == fault]
     assert [(each.mesh, each.instance, each.asset) for each in found] == [("rock", "rock#2", asset)]
+
+
+def test_the_rules_load_neither_check_nor_a_stage_of_the_cook():
+    script = "import sys, hslview.cook.rules.lone; print(*sys.modules)"
+    names = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    loaded = {name.split(".")[2] for name in names if name.startswith("hslview.cook.")}
+    assert loaded == {"rules", "apk", "haven", "options"}
