@@ -19,7 +19,7 @@ from hslview.formats.findings import (
 )
 from hslview.formats.reading import limits
 from hslview.formats.reading.archive import Source, naming, open_source
-from hslview.formats.reading.archive_files import ZipArchive
+from hslview.formats.reading.zip_archive import ZipArchive
 from hslview.formats.scene import Scene
 from hslview.formats.v205.package import find_manifest, open_package
 from hslview.formats.v205.reader import instances, rigs, textures, vat_faults

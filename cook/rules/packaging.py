@@ -11,8 +11,9 @@ from hslview.cook.rules.rule import FALLS_BACK, Evidence, Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.reading.archive import Source
-from hslview.formats.reading.archive_files import Archive, ZipArchive, fold
+from hslview.formats.reading.archive_files import Archive, fold
 from hslview.formats.reading.binary import Reader
+from hslview.formats.reading.zip_archive import ZipArchive
 from hslview.formats.support.messages import listing
 from hslview.formats.v205.assets.hzan import CLIP_MAGIC, SKELETON_MAGIC
 from hslview.formats.v205.hashes import h32

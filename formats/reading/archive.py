@@ -10,15 +10,9 @@ from pathlib import Path
 from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.reading import limits
-from hslview.formats.reading.archive_files import (
-    ZIP_MAGIC,
-    Archive,
-    Folder,
-    ZipArchive,
-    base_name,
-    fold,
-)
+from hslview.formats.reading.archive_files import Archive, Folder, base_name, fold
 from hslview.formats.reading.refusals import file_refusal
+from hslview.formats.reading.zip_archive import ZIP_MAGIC, ZipArchive
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.support.messages import listing, printable
 

@@ -7,7 +7,7 @@ from hslview.formats.findings import Code, Severity
 from hslview.formats.geometry.hierarchy import finish_hierarchy
 from hslview.formats.geometry.pose import Poser
 from hslview.formats.reading.archive import Source, naming
-from hslview.formats.reading.archive_files import ZipArchive
+from hslview.formats.reading.zip_archive import ZipArchive
 from hslview.formats.scene import Place, Scene
 from hslview.formats.support.arrays import Floats
 from hslview.formats.support.messages import printable
