@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks import stage
 from hslview.viewer.camera import Camera
+from hslview.viewer.gl import heap
 from hslview.viewer.gl.context import headless_gpu
-from hslview.viewer.gl.heap import keep_freed_memory
 from hslview.viewer.gl.raw import FRAMEBUFFER_SRGB, SRGB8_ALPHA8
 from hslview.viewer.images.picture_files import write_picture
 
@@ -52,7 +52,7 @@ def _upload(ctx: moderngl.Context, path: Path) -> moderngl.VertexArray:
 
 
 def frame_ms(path: Path, picture: Path, frames: int) -> float:
-    keep_freed_memory()  # as the hslview command does
+    heap.may_tune = True  # as the hslview command does
     ctx = headless_gpu().ctx
     colour = ctx.texture(stage.SIZE, 4, internal_format=SRGB8_ALPHA8)
     target = ctx.framebuffer([colour], ctx.depth_renderbuffer(stage.SIZE))

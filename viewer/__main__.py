@@ -3,7 +3,7 @@
 import gc
 import os
 
-from hslview.viewer.gl.heap import keep_freed_memory
+from hslview.viewer.gl import heap
 
 
 def main() -> int:
@@ -13,7 +13,7 @@ def main() -> int:
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # FLIP's threads would spin between calls
     # Imports and loading make a million objects that all stay. Collect far less often than usual.
     gc.set_threshold(100_000)
-    keep_freed_memory()
+    heap.may_tune = True
     try:
         from hslview.viewer import cli
     except KeyboardInterrupt:  # the imports are slow enough for that

@@ -74,7 +74,7 @@ class Side:
 
     def attributes(self, time: float, indices: Sequence[int]) -> Floats:
         """Return (vertices, 6) shaded UV and RGBA, valid for `indices` until the next call."""
-        probed = probe.surfaces(self.renderer, time, indices)
+        probed = probe.attributes(self.renderer, time, indices)
         for index, uv_and_colour in zip(indices, probed, strict=True):
             values = np.nan_to_num(np.hstack(uv_and_colour))
             self._attributes[self.rows(index)] = values.clip(-_FARTHEST, _FARTHEST)

@@ -10,6 +10,7 @@ import moderngl
 
 from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.viewer.gl.heap import keep_freed_memory
 from hslview.viewer.gl.raw import RawCalls
 
 LOW_DEPTH_PRECISION = Code(
@@ -36,6 +37,8 @@ class Gpu:
         self.has_astc = "GL_KHR_texture_compression_astc_ldr" in ctx.extensions and not emulated
         self.programs: dict[tuple[str, str | None], moderngl.Program] = {}
         self.drawing_seconds = 0.0
+        if self.is_software:
+            keep_freed_memory()
         if self.has_clip_control:
             self.raw.use_zero_to_one_depth()
         ctx.enable_direct(_TEXTURE_CUBE_MAP_SEAMLESS)

@@ -64,7 +64,7 @@ def positions(
     return [found[index] for index in wanted]
 
 
-def surfaces(
+def attributes(
     renderer: Renderer, time: float, indices: Sequence[int] | None = None
 ) -> list[ProbedAttributes]:
     """Read UVs and colours from the fragment shader, run on one pixel for each vertex."""

@@ -90,7 +90,7 @@ def test_the_cooks_shader_plays_uv_and_tint_tracks_as_the_cpu_does(gpu):
     )
     with Renderer(gpu, load(cooked(scene_of(water)).apk)) as renderer:
         for time in (*TIMES, 1, 2.5):
-            (found,) = probe.surfaces(renderer, time)
+            (found,) = probe.attributes(renderer, time)
             wanted = transform_points(uv_matrix(water, time), water.mesh.uv)
             assert found.uv == approx(wanted, abs=1e-3), time
             assert found.colour[0] == approx(tint(water, time), abs=1e-3), time

@@ -155,7 +155,7 @@ def test_opa_uvs_and_tints_match(opa):
 def test_opa_uvs_and_tints_match_on_the_gpu(opa, gpu):
     scene, expected = opa
     with Renderer(gpu, scene) as renderer:
-        surfaces = [probe.surfaces(renderer, time) for time in expected["times"]]
+        surfaces = [probe.attributes(renderer, time) for time in expected["times"]]
     for number, step, rows, sample in samples_of(expected):
         instance, surface = scene.instances[number], surfaces[step][number]
         if instance.material.texture:

@@ -20,7 +20,7 @@ for words in [[], *([command] for command in COMMANDS)]:
 print(*sys.modules, file=sys.stderr)
 """
 WATCH_ALLOCATOR = """
-import sys
+import sys, threading
 sys.addaudithook(lambda event, args: event == "ctypes.dlsym" and print(args[1]))
 from hslview.viewer import __main__, render
 from hslview.viewer.cli import main
@@ -28,7 +28,7 @@ render(sys.argv[1], resolution=(8, 8))
 main(["doctor"])
 print("as a command")
 sys.argv[1:] = ["doctor"]
-__main__.main()
+threading.Thread(target=__main__.main).start()  # a thread gets a context of its own
 """
 
 
@@ -55,7 +55,8 @@ def test_a_console_that_cannot_show_a_name_gets_it_spelt_out(saved, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="mallopt is glibc's")
 def test_only_the_command_changes_the_allocator(saved, tmp_path):
-    process = python("-c", WATCH_ALLOCATOR, tmp_path / saved(features.texture()[0]))
+    home = tmp_path / saved(features.texture()[0])
+    process = python("-c", WATCH_ALLOCATOR, home, LIBGL_ALWAYS_SOFTWARE="1")
     assert process.returncode == 0, process.stderr
     library, command = process.stdout.split("as a command")
     assert "mallopt" not in library and "mallopt" in command

@@ -82,7 +82,7 @@ def test_a_scroll_a_flipbook_and_a_tint_hidden_in_shaders_move(gpu, samples):
     indices = [index_of(scene, word) for word in ("water", "cards", "lamp")]
     with Renderer(gpu, scene) as renderer:
         water, cards, lamp = zip(
-            *(probe.surfaces(renderer, t, indices) for t in (0.05, 0.6)), strict=True
+            *(probe.attributes(renderer, t, indices) for t in (0.05, 0.6)), strict=True
         )
     assert water[1].uv - water[0].uv == approx(
         np.tile([0.5 * 0.55, 0], (len(water[0].uv), 1)), abs=2e-3
@@ -151,6 +151,6 @@ def test_the_shaders_of_our_cook_scroll_and_tint(gpu):
     indices = [index_of(scene, word) for word in ("water", "lamp")]
     with Renderer(gpu, scene) as renderer:
         assert all(batch.key.shading.program for batch in renderer.batches)
-        water, lamp = zip(*(probe.surfaces(renderer, t, indices) for t in (0, 0.5)), strict=True)
+        water, lamp = zip(*(probe.attributes(renderer, t, indices) for t in (0, 0.5)), strict=True)
     assert water[1].uv - water[0].uv == approx(np.tile([0.25, 0], (4, 1)), abs=2e-3)
     assert [each.colour[0, 0] for each in lamp] == approx([0.6, 0.9], abs=0.01)

@@ -82,7 +82,7 @@ def assert_matches(gpu, scene, case, moments):
             expected = approx(np.array(world), abs=TENTH_OF_A_MILLIMETRE)
             assert probe.positions(renderer, time)[0] == expected, (case["name"], time)
             assert renderer.poser.vertices(scene.instances[0], time) == expected, case["name"]
-        uv = probe.surfaces(renderer, 0)[0].uv
+        uv = probe.attributes(renderer, 0)[0].uv
         assert uv == approx(np.array(case["uvOut"]), abs=1e-4), case["name"]
 
 
@@ -143,7 +143,7 @@ def test_a_vat_read_outside_its_texture_moves_nothing():
 def test_surfaces_follow_uv_and_tint_tracks(gpu):
     water, lamp = features.uv_scroll()[0].instances[0], features.tint()[0].instances[0]
     with Renderer(gpu, scene_of(water, lamp)) as renderer:
-        tinted, scrolled = probe.surfaces(renderer, 0.25, [1, 0])
+        tinted, scrolled = probe.attributes(renderer, 0.25, [1, 0])
     assert scrolled.uv == approx(water.mesh.uv + np.array([0.25, 0]))
     assert tinted.colour[0] == approx([*linear(AMBER) * (0.75, 1, 0.875), 1])
 

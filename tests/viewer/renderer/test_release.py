@@ -37,7 +37,7 @@ def use_everything(gpu):
         with scene.Renderer(gpu, FEATURES[name]()[0]) as renderer:
             renderer.ids(CAMERA, 0, SIZE)
             probe.positions(renderer, 0)
-            probe.surfaces(renderer, 0)
+            probe.attributes(renderer, 0)
     skin = FEATURES["skin"]()[0]
     render(skin, skin, layout="diff", samples=4, anisotropy=4, **FRONT)
     render(skin, view=View.SKELETON, grid=True, **FRONT)

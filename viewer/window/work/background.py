@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from hslview.formats import HslviewError, Scene
-from hslview.viewer.gl.heap import keep_freed_memory
+from hslview.viewer.gl import heap
 
 T = TypeVar("T")
 Send = Callable[[Any], None]
@@ -118,7 +118,7 @@ def _hand_over(task: Task, result: Any) -> None:
 
 def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the window, which stops us
-    keep_freed_memory()
+    heap.may_tune = True
     with suppress(ConnectionError, EOFError):  # the window has gone
         work = pipe.recv()
         try:
