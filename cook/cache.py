@@ -26,17 +26,12 @@ def content_key(*pieces: Buffer) -> str:
     return digest.hexdigest()
 
 
-def default_folder() -> Path:
-    if chosen := os.environ.get("HSLVIEW_CACHE_DIR"):
-        return Path(chosen)
-    from platformdirs import user_cache_path
-
-    return user_cache_path("hslview", appauthor=False)
-
-
 class Cache:
     def __init__(self) -> None:
-        self.folder = default_folder()
+        from platformdirs import user_cache_path
+
+        chosen = os.environ.get("HSLVIEW_CACHE_DIR")
+        self.folder = Path(chosen) if chosen else user_cache_path("hslview", appauthor=False)
         self._grown = False
 
     def get(self, key: str) -> bytes | None:
@@ -48,12 +43,12 @@ class Cache:
         with suppress(OSError):
             os.utime(path)
         data = entry[_DIGEST_SIZE:]
-        return data if entry[:_DIGEST_SIZE] == _seal(key, data) else None
+        return data if entry[:_DIGEST_SIZE] == _checksum(key, data) else None
 
     def put(self, key: str, data: bytes) -> None:
         self._grown = True
         with suppress(HslviewError), atomic_output(self.folder / (key + _SUFFIX)) as file:
-            file.write(_seal(key, data) + data)
+            file.write(_checksum(key, data) + data)
 
     def trim(self, most: int = MOST_BYTES) -> None:
         """Remove the entries that were used longest ago."""
@@ -67,5 +62,5 @@ class Cache:
                     path.unlink()
 
 
-def _seal(key: str, data: bytes) -> bytes:
+def _checksum(key: str, data: bytes) -> bytes:
     return bytes.fromhex(content_key(key.encode(), data))

@@ -17,7 +17,7 @@ _SKINNED = Feature.BONES | Feature.SKINNED
 
 
 class Stock(Enum):
-    """By their file names: what each does, whether it blends, and whether it culls."""
+    """Meta's stock shaders by file name: their features, whether they blend, whether they cull."""
 
     unlit = (PLAIN, False, True)
     unlitblend = (PLAIN, True, True)
@@ -51,15 +51,12 @@ def read_donor(path: str | Path) -> dict[Stock, Borrowed]:
     return found
 
 
-def suitable(
+def find_stock_shader(
     donor: dict[Stock, Borrowed], features: Feature, state: RenderState
 ) -> Borrowed | None:
     blended = state.blend is not None
-    if (
-        state.blend not in (None, ALPHA_BLEND)
-        or not state.depth_test
-        or state.depth_write == blended
-    ):
+    blend_is_stock = state.blend in (None, ALPHA_BLEND)
+    if not blend_is_stock or not state.depth_test or state.depth_write == blended:
         return None
     for stock, borrowed in donor.items():
         if stock.value[:2] == (features, blended) and (borrowed.culls or not state.cull):

@@ -36,7 +36,7 @@ OWN_SHADER = Code(
 def shape_losses(
     instance: Instance, shape: Shape, written: WrittenShape, *, borrowing: bool
 ) -> Iterator[Finding]:
-    error, look = shape.error, written.look
+    error, plan = shape.error, written.plan
     millimetres = f"{1000 * error.metres:,.1f} mm"
     open_loops = [timing for timing in shape.timings if not timing.closes]
     if open_loops and error.share > 0.5:
@@ -58,15 +58,15 @@ def shape_losses(
     if written.uv_loss > 1:
         message = f"UVs are up to {written.uv_loss:.1f} texels off; cut up its largest triangles"
         yield UV_ROUNDED(message, instance)
-    if look.track_loss > 1:
-        message = f"its UV or tint track is off by up to {look.track_loss:.1f} times the tolerance"
+    if plan.track_loss > 1:
+        message = f"its UV or tint track is off by up to {plan.track_loss:.1f} times the tolerance"
         yield TRACK_APPROXIMATED(message, instance)
-    if look.packs_second_uv and split_colours(shape.mesh)[1] is not None:
+    if plan.packs_second_uv and split_colours(shape.mesh)[1] is not None:
         message = "its vertex colours give way to a second UV set, as no skinned layout has both"
         yield FEATURE_DROPPED(message, instance)
-    if instance.lightmap and Feature.LIGHTMAP not in look.features:
+    if instance.lightmap and Feature.LIGHTMAP not in plan.features:
         yield FEATURE_DROPPED("its lightmap is left out", instance)
-    if borrowing and not look.borrowed:
+    if borrowing and not plan.borrowed:
         yield OWN_SHADER("no shader of the donor suffices, so it has one of ours", instance)
     if instance.sky:
         yield FEATURE_DROPPED("it stays in its place, and no longer follows the camera", instance)

@@ -1,4 +1,4 @@
-"""What a cook is asked for, and what it gives back."""
+"""A cook's options and its results."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path

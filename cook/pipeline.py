@@ -86,7 +86,7 @@ def _cook_scene(
         factors = zooms(poser, reaches, eye, findings)
         shapes = {
             each: [zoomed(shape, factors.get(each, 1), eye) for shape in planner.shapes(each)]
-            for each in _counted(reaches, "motion", progress)
+            for each in _reporting(reaches, "motion", progress)
         }
         floor = build_floor(poser, reaches, findings)
         textures = background.results(findings, partial(progress, "textures"))
@@ -94,20 +94,20 @@ def _cook_scene(
     world, meshes = WorldWriter(store), MeshWriter(store, MaterialWriter(store, textures, donor))
     reports = []
     counted: set[AssetRef] = set()
-    for instance in _counted(shapes, "meshes", progress):
+    for instance in _reporting(shapes, "meshes", progress):
         cooked = [(shape, meshes.write(instance, shape)) for shape in shapes[instance]]
         for shape, written in cooked:
-            for part in written.parts:
-                world.add_mesh(instance.name, shape.placement, part)
+            for entity in written.entities:
+                world.add_mesh(instance.name, shape.placement, entity)
             findings += losses.shape_losses(instance, shape, written, borrowing=bool(donor))
         reports.append(_report(instance, cooked, store, counted))
-    _furnish(world, scene, floor, meshes, findings)
+    _add_other_entities(world, scene, floor, meshes, findings)
     if options.replace:
         world.add_haven_stand_ins()
     return world.scene_zip(scene.fog), reports
 
 
-def _furnish(
+def _add_other_entities(
     world: WorldWriter, scene: Scene, floor: Floor, meshes: MeshWriter, findings: list[Finding]
 ) -> None:
     world.add_spawn(floor.spawn)
@@ -120,7 +120,9 @@ def _furnish(
                 world.add_sound(sound, playable(sound, findings), floor.spawn)
 
 
-def _counted(instances: Collection[Instance], stage: str, progress: Progress) -> Iterator[Instance]:
+def _reporting(
+    instances: Collection[Instance], stage: str, progress: Progress
+) -> Iterator[Instance]:
     for done, instance in enumerate(instances):
         progress(stage, done, len(instances))
         yield instance
@@ -131,7 +133,7 @@ def _seat_icon(meshes: MeshWriter) -> AssetRef:
     corners = np.eye(3, dtype=np.float32) / 100
     mesh = Mesh(positions=corners, triangles=np.array([[0, 1, 2]], np.uint32))
     icon = Instance(name="ChairIcon", mesh=mesh, material=Material())
-    return meshes.write(icon, Shape(mesh=mesh, positions=corners)).parts[0].mesh
+    return meshes.write(icon, Shape(mesh=mesh, positions=corners)).entities[0].mesh
 
 
 def _report(
@@ -141,16 +143,16 @@ def _report(
     counted: set[AssetRef],
 ) -> CookedMesh:
     shapes = [shape for shape, _ in cooked]
-    parts = [part for _, written in cooked for part in written.parts]
-    new = {ref for part in parts for ref in part.assets} - counted
+    entities = [entity for _, written in cooked for entity in written.entities]
+    new = {ref for entity in entities for ref in entity.assets} - counted
     counted |= new
-    borrowed = cooked[0][1].look.borrowed
+    borrowed = cooked[0][1].plan.borrowed
     return CookedMesh(
         name=instance.name,
         method=max(shapes, key=lambda shape: shape.frames).method,
         error_mm=round(1000 * max(shape.error.metres for shape in shapes), 3),
         size=sum(map(store.size, new)),
-        entities=len(parts),
+        entities=len(entities),
         frames=max(shape.frames for shape in shapes),
         loop=max((timing.period for shape in shapes for timing in shape.timings), default=0),
         shader=borrowed.name if borrowed else "own",

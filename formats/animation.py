@@ -92,7 +92,7 @@ class TrackSet:
         ]
 
     def sample(self, times: float | Floats) -> Floats:
-        """(…, tracks, width)."""
+        """Return every track's value at each time, (…, tracks, width)."""
         clock = np.asarray(times, np.float64)[..., None]
         if len(self._groups) == 1:
             return self._groups[0][1].sample(clock)
@@ -127,7 +127,7 @@ class _Timelines:
         self._keys = np.repeat(self._numbers, counts) + 1j * self._times
 
     def locate(self, clock: Floats) -> tuple[Ints, Ints, Floats, Floats]:
-        """For each track: the keys before and after, the share of the way, the seconds between."""
+        """Return each track's keys before and after, the blend factor, and the seconds between."""
         local = np.minimum(np.maximum(clock % self._loops, self._begins), self._ends)
         before = self._keys.searchsorted(self._numbers + 1j * local, side="right") - 1
         after = np.minimum(before + 1, self._last)

@@ -16,10 +16,10 @@ def spawn_eye(scene: Scene) -> Floats:
 
 
 def position_tolerance(points: Floats, eye: Floats) -> Floats:
-    """In metres: 2 mm, or 1 mm for each metre from the eye, which is about one headset pixel."""
+    """Return the metres allowed: 2 mm, or 1 mm a metre from the eye, about one headset pixel."""
     return np.maximum(NEAR_POSITION, 0.001 * np.linalg.norm(points - eye, axis=-1))
 
 
 def uv_tolerance(width: int, height: int) -> Floats:
-    """Along u and v: one texel, or what f16 rounds away below 1 if that is more."""
+    """Return the error allowed along u and v: one texel, or f16's rounding below 1 if more."""
     return np.maximum(1 / np.array([width, height]), _F16_ROUNDING_BELOW_ONE)

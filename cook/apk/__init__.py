@@ -36,7 +36,7 @@ def check_package_name(name: str) -> None:
 def package(
     scene_zip: bytes, *, package: str, label: str, key: SigningKey | None, version_code: int = 1
 ) -> bytes:
-    """The same arguments give the same bytes. Without a key the APK opens but does not install."""
+    """Build an APK, the same bytes each time. Without a key it opens but does not install."""
     check_package_name(package)
     if not 1 <= version_code <= _HIGHEST_VERSION_CODE:
         raise HslviewError(f"version code {version_code} is not from 1 to {_HIGHEST_VERSION_CODE}")

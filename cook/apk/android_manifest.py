@@ -86,7 +86,7 @@ def write(root: Element) -> bytes:
 
 
 class _StringPool:
-    """The first strings are the attribute names, in the order of the resource map."""
+    """The manifest's string table. Attribute names come first, in the resource map's order."""
 
     def __init__(self) -> None:
         self._strings = list(_IDS)
@@ -178,7 +178,7 @@ def _read_strings(chunk: Reader, offsets_at: int) -> dict[int, str]:
 
 
 def _read_length(chunk: Reader, layout: str, bits: int) -> int:
-    """One unit, or two if the top bit of the first is set."""
+    """Read a string's length: one unit, or two if the top bit of the first is set."""
     (first,) = chunk.unpack(layout)
     top = 1 << (bits - 1)
     return (first - top) << bits | chunk.unpack(layout)[0] if first & top else first

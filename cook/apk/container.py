@@ -21,7 +21,7 @@ _ALIGNMENT_FIELD = struct.Struct("<3H")  # Android's extra field: id, length, al
 
 @dataclass(frozen=True)
 class Sections:
-    """As they are without a signing block, which goes between the first two."""
+    """The three sections of an unsigned zip. A signing block goes between the first two."""
 
     entries: Buffer
     directory: Buffer
@@ -39,7 +39,7 @@ def with_directory_at(end: Buffer, offset: int) -> bytes:
 
 
 def write(files: Mapping[str, bytes]) -> Sections:
-    """Every file is stored, with its data aligned."""
+    """Write a zip whose files are uncompressed and aligned, as Android needs."""
     if sum(map(len, files.values())) > _LARGEST:
         raise HslviewError("the home is larger than an APK's 4 GiB; use smaller textures")
     entries: list[bytes] = []

@@ -35,7 +35,7 @@ def default_key_path() -> Path:
 
 
 def load_key(path: Path | None = None) -> SigningKey:
-    """The key in a file, or else the user's own, which is made at its first use."""
+    """Load the key in a file, or else the user's own, which is made at its first use."""
     advice = _ADVICE
     if path is None:
         path = default_key_path()
@@ -55,7 +55,7 @@ def load_key(path: Path | None = None) -> SigningKey:
 
 
 def _create(path: Path) -> None:
-    """Of two first runs at once, one key wins whole and both use it."""
+    """Write a new key without replacing one. Of two first runs at once, both use the winner's."""
     pem = _new_pem()
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

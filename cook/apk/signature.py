@@ -54,7 +54,7 @@ def signing_block(sections: Sections, key: SigningKey) -> bytes:
 
 
 def verify(apk: Buffer) -> None:
-    """FormatError says what is wrong. Both schemes must hold where both are present."""
+    """Verify every v2 and v3 signature of an APK, or raise a FormatError that names the fault."""
     sections, block = _split(memoryview(apk))
     schemes = {scheme: value for scheme, value in _pairs(block) if scheme in (_V2, _V3)}
     if not schemes:
@@ -103,7 +103,7 @@ def _digest(sections: Sections, hash_name: str) -> bytes:
 
 
 def _split(apk: memoryview) -> tuple[Sections, memoryview]:
-    """The sections as they were signed, and the pairs of the signing block."""
+    """Split an APK into its sections as they were signed, and the pairs of its signing block."""
     tail = bytes(apk[-(container.END_SIZE + 0xFFFF) :])
     if container.END_MAGIC not in tail:
         raise FormatError("it is not a whole zip")

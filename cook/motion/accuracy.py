@@ -1,4 +1,4 @@
-"""Measuring how far a cook strays, and finding the number of frames at which it is near enough."""
+"""Measuring a cooked motion's error, and finding how many frames bring it within the aim."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ AIM = NEAR_POSITION / 2  # metres
 LATER = 600  # seconds in, where rounded rates and loops that never meet have had time to show
 _POINTS_AT_ONCE = 250_000
 _HIGHEST_RATE = 50_000
-_SMEAR_RATES = (240, 120, 60)  # frames a second where there are jumps, best first
+_JUMP_RATES = (240, 120, 60)  # frames a second where there are jumps, best first
 
 Fit = TypeVar("Fit")
 Sampler = Callable[[Floats], Floats]  # (t,) seconds to (t, n, 3) positions
@@ -25,8 +25,8 @@ Sampler = Callable[[Floats], Floats]  # (t,) seconds to (t, n, 3) positions
 class Error:
     metres: float = 0
     share: float = 0  # the largest share of the tolerance, which grows with distance
-    time: float = 0  # of that share
-    suspects: tuple[float, ...] = ()  # the times that came out worst
+    time: float = 0  # when that share is reached
+    worst_times: tuple[float, ...] = ()  # the times that came out worst
 
     @property
     def meets_aim(self) -> bool:
@@ -37,14 +37,14 @@ EXACT = Error()
 
 
 class Budget(NamedTuple):
-    """Frames: how many are spent freely on the last millimetre, and how many at the very most."""
+    """Frame counts: up to `cheap` are spent to reach 1 mm, and never more than `most`."""
 
     cheap: int
     most: int
 
     @property
     def longest_period(self) -> float:
-        return self.most / _SMEAR_RATES[-1]
+        return self.most / _JUMP_RATES[-1]
 
 
 def batches(times: Floats, points: int) -> Iterator[Floats]:
@@ -64,8 +64,8 @@ def measure(truth: Sampler, cooked: Sampler, times: Floats, points: int, eye: Fl
         shares.append((distance / position_tolerance(wanted, eye)).max(axis=1))
     distance, share = np.concatenate(metres), np.concatenate(shares)
     worst = np.append(np.argsort(-share)[:8], np.argsort(-distance)[:4])
-    suspects = tuple(times[worst].tolist())
-    return Error(float(distance.max()), float(share.max()), suspects[0], suspects)
+    worst_times = tuple(times[worst].tolist())
+    return Error(float(distance.max()), float(share.max()), worst_times[0], worst_times)
 
 
 def fit_frames(
@@ -73,15 +73,20 @@ def fit_frames(
     timing: Timing,
     budget: Budget,
     *,
-    jumps: bool,
+    seam: bool,
     allowance: float,
 ) -> tuple[Fit, Error]:
     """Add frames until the error is within `allowance` of the aim; the rest is left for rounding.
 
-    The aim is 1 mm while frames are cheap, and after that half of the tolerance.
+    The aim is 1 mm while frames are cheap, and after that half of the tolerance. `seam` says that
+    the last frame blends into the first, as in a VAT.
     """
     budget = budget._replace(most=min(budget.most, int(timing.period * _HIGHEST_RATE)))
-    frames = _first_guess(timing, budget, jumps)
+    guess = float(min(max(timing.grid, len(timing.keys) - 1, 4), budget.cheap))
+    if len(timing.blended_jumps(seam)):
+        counts = [timing.period * rate for rate in _JUMP_RATES]
+        guess = max(guess, next((n for n in counts if n <= budget.cheap), counts[-1]) - 1e-3)
+    frames = timing.aligned(guess, budget.most)
     while True:
         fit, error = attempt(frames)
         # Blending errs with the square of a frame's length.
@@ -94,11 +99,3 @@ def fit_frames(
         if wanted <= frames or more <= frames:
             return fit, error
         frames = more
-
-
-def _first_guess(timing: Timing, budget: Budget, jumps: bool) -> int:
-    frames = float(min(max(timing.grid, len(timing.keys) - 1, 4), budget.cheap))
-    if jumps:
-        counts = [timing.period * rate for rate in _SMEAR_RATES]
-        frames = max(frames, next((n for n in counts if n <= budget.cheap), counts[-1]) - 1e-3)
-    return timing.aligned(frames, budget.most)

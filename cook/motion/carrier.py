@@ -25,31 +25,29 @@ class Carrier:
     inner: list[LoopTimes]
 
     def matrices(self, times: Floats) -> Floats:
-        """(t, 1, 3, 4)."""
+        """Return the carrier's world matrix at each time, (t, 1, 3, 4)."""
         return self.outside[:3] @ self.rig.worlds(times)
 
     def local(self, points: Floats, times: Floats) -> Floats:
-        """(t, n, 3) world positions as the carrier sees them."""
+        """Transform (t, n, 3) world positions into the carrier's space."""
         matrices = self.matrices(times)[:, 0]
         inverse = np.linalg.pinv(matrices[..., :3])
         return (points - matrices[:, None, :, 3]) @ inverse.swapaxes(1, 2)
 
 
 def find_carrier(motion: SourceMotion) -> Carrier | None:
-    """The one that leaves the shortest loop inside it, if any leaves a shorter one than all has."""
+    """Find the ancestor below which the motion repeats soonest, if sooner than the whole does."""
     poser, instance = motion.poser, motion.instance
     by_node = bool(poser.moving[instance.node])
-    chain = _lineage(poser, instance.node) if by_node else _common_lineage(poser, instance)
+    chain = _ancestry(poser, instance.node) if by_node else _common_ancestry(poser, instance)
     outside = np.eye(4) if by_node else poser.start[instance.node]
-    beats = {track: LoopTimes.of_track(track) for track in poser.node_tracks(instance)}
+    below = {track: LoopTimes.of_track(track) for track in poser.node_tracks(instance)}
     outer: list[LoopTimes] = []
-    best, shortest = None, _period(motion.bone_beats + motion.deformation_beats, _LONGEST_OUTER)
+    best, shortest = None, _period(motion.loops, _LONGEST_OUTER)
     for node in chain:
-        outer = outer + [
-            beats.pop(track) for track in poser.tracks[node].values() if track in beats
-        ]
-        inner = [*beats.values(), *motion.deformation_beats]
-        if not outer or not beats:
+        outer = outer + [below.pop(each) for each in poser.tracks[node].values() if each in below]
+        inner = [*below.values(), *motion.deformation_loops]
+        if not outer or not below:
             continue
         period = _period(inner, _LONGEST_INNER)
         if period < shortest and _period(outer, _LONGEST_OUTER) < np.inf:
@@ -57,13 +55,13 @@ def find_carrier(motion: SourceMotion) -> Carrier | None:
     return best
 
 
-def _period(beats: list[LoopTimes], longest: float) -> float:
-    period, closes = common_period([beat.loop for beat in beats], longest)
+def _period(loops: list[LoopTimes], longest: float) -> float:
+    period, closes = common_period([each.length for each in loops], longest)
     return period if closes else np.inf
 
 
-def _lineage(poser: Poser, node: int) -> list[int]:
-    """From the top down to the node."""
+def _ancestry(poser: Poser, node: int) -> list[int]:
+    """List the node's ancestors from the root down, and then the node."""
     chain = []
     while node != ROOT:
         chain.append(node)
@@ -71,9 +69,9 @@ def _lineage(poser: Poser, node: int) -> list[int]:
     return chain[::-1]
 
 
-def _common_lineage(poser: Poser, instance: Instance) -> list[int]:
+def _common_ancestry(poser: Poser, instance: Instance) -> list[int]:
     if instance.skin is None:
         return []
     joints = instance.skin.joints[used_slots(instance.mesh, instance.skin)]
-    chains = zip(*(_lineage(poser, int(joint)) for joint in joints), strict=False)
+    chains = zip(*(_ancestry(poser, int(joint)) for joint in joints), strict=False)
     return [nodes[0] for nodes in chains if len(set(nodes)) == 1]

@@ -23,7 +23,7 @@ class Factors(NamedTuple):
 
 
 def stretch_axes(linear: Floats) -> Floats:
-    """For each bone, the fixed axes that it is scaled along, if it has any: (bones, 3, 3).
+    """Find the fixed axes that each bone is scaled along, if it has any: (bones, 3, 3).
 
     Matrices that stretch along the same axes share the eigenvectors of MᵀM, and so does a mix.
     """
@@ -37,7 +37,7 @@ def stretch_axes(linear: Floats) -> Floats:
 
 
 def factorise(linear: Floats) -> Factors:
-    """A QR decomposition that lets scales pass through zero rather than turn the bone around."""
+    """QR-decompose matrices, letting scales pass through zero rather than turn the bone around."""
     columns = linear.swapaxes(-1, -2)
     lengths = np.linalg.norm(columns, axis=-1)
     longest = lengths.max(axis=0)
@@ -63,7 +63,7 @@ def factorise(linear: Floats) -> Factors:
 
 
 def _fill_gaps(axes: Floats, present: Bools) -> Floats:
-    """An axis scaled to nothing takes its direction from the nearest frame that has one."""
+    """Give each axis that is scaled to zero its direction in the nearest frame that has one."""
     if present.all():
         return axes
     count = len(axes)
@@ -89,7 +89,7 @@ def _unit(vectors: Floats, fallback: Floats) -> Floats:
 
 
 def sheared_chain(factors: Factors) -> list[tuple[Floats, Floats]]:
-    """The rotation and scale of four joints, each inside the last, whose product has the shear.
+    """Express shear as four nested joints, and return the rotation and scale of each.
 
     In its plane, a shear by k is R(θ) · diag(σ, 1/σ) · R(θ − 90°), with σ − 1/σ = k = 2·cot 2θ.
     """

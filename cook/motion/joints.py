@@ -19,12 +19,12 @@ from hslview.formats.support.arrays import Floats, Ints
 _NEGLIGIBLE = 2e-5  # metres that one rounded or dropped number may move a vertex
 _WORST_W = 3.5e-4  # how far off a w of 0 is once ACL has derived it from three f32
 _MATRICES_AT_ONCE = 100_000
-_NO_TURN = np.array([0.0, 0, 0, 1])
+_IDENTITY = np.array([0.0, 0, 0, 1])
 
 
 @dataclass(frozen=True, eq=False)
 class Bind:
-    """Where each bone's joint lies in the stored mesh, and how far its vertices reach from it."""
+    """The bind pose: each bone's joint in the stored mesh, and how far its vertices reach."""
 
     pivots: Floats  # (bones, 3)
     axes: Floats  # (bones, 3, 3)
@@ -33,7 +33,7 @@ class Bind:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Joints:
-    """The tracks are (samples, joints, …): the bones, then each round of helpers of `sheared`."""
+    """A skeleton and its clip. Tracks are (samples, joints, …): the bones, then shear helpers."""
 
     bind: Bind
     sheared: Ints  # bones, rising
@@ -53,12 +53,12 @@ class Joints:
         return len(self.rotation) - 1
 
     def _helpers(self) -> Ints:
-        """(rounds, sheared) joint numbers."""
+        """Return the joint numbers of the shear helpers, (HELPERS, sheared bones)."""
         count = HELPERS * len(self.sheared)
         return self.bone_count + np.arange(count).reshape(HELPERS, len(self.sheared))
 
     def hierarchy(self) -> tuple[Ints, Ints]:
-        """With the root as joint 0: each joint's parent, and the joint that each bone skins by."""
+        """Return each joint's parent, and the joint that skins each bone. The root is joint 0."""
         chain = np.vstack([self.sheared, self._helpers()]) + 1
         parents = np.concatenate([[-1], np.zeros(self.bone_count, int), chain[:-1].ravel()])
         leaves = np.arange(self.bone_count) + 1
@@ -93,7 +93,7 @@ class Joints:
         return self._skinning(compose(translation, rotation, scale))
 
     def played(self, times: Floats) -> Floats:
-        """The same, as they come out of the stored clip."""
+        """Return the skinning matrices as decoded from the stored ACL clip, rounding included."""
         rotation, translation, scale = (tracks.sample(times) for tracks in self._stored)
         local = compose(translation, rotation, scale)
         return self._skinning(local[:, 1:], root=local[:, :1])
@@ -142,26 +142,26 @@ class Joints:
 
 
 def _left_product(q: Floats) -> Floats:
-    """The matrix that takes p to q·p."""
+    """Return the 4 × 4 matrix that multiplies a quaternion by q from the left."""
     x, y, z, w = q
     return np.array([[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]])
 
 
 def _turn_away_from_zero_w(rotations: Floats, levers: Floats) -> Floats:
-    """A rotation to put before all bones, and undo in the root, so that no sample is near 180°."""
+    """Find a rotation for all bones, undone by the root, that keeps w from 0, where ACL errs."""
 
     def worst_slip(turn: Floats) -> float:
         w = np.abs(rotations @ _left_product(turn)[3]).min(axis=0)
         return float((2 * levers * _WORST_W**2 / (_WORST_W + 2 * w)).max())
 
-    if worst_slip(_NO_TURN) < 2 * _NEGLIGIBLE:
-        return _NO_TURN
+    if worst_slip(_IDENTITY) < 2 * _NEGLIGIBLE:
+        return _IDENTITY
     turns = np.random.default_rng(0).uniform((-1, -1, -1, 1), (1, 1, 1, 2), (24, 4))
     return min(turns / np.linalg.norm(turns, axis=1, keepdims=True), key=worst_slip)
 
 
 def from_matrices(matrices: Floats, bind: Bind, timing: Timing) -> Joints:
-    """Joints that give these (samples, bones, 3, 4) skinning matrices, evenly over the period."""
+    """Build joints from (samples, bones, 3, 4) skinning matrices, spaced evenly over the period."""
     samples, count = matrices.shape[:2]
     step = max(1, _MATRICES_AT_ONCE // samples)
     rounds: list[list[tuple[Floats, Floats]]] = [[] for _ in range(1 + HELPERS)]
@@ -170,14 +170,14 @@ def from_matrices(matrices: Floats, bind: Bind, timing: Timing) -> Joints:
         bones = slice(start, start + step)
         factors = factorise(matrices[:, bones, :, :3] @ bind.axes[bones])
         slant = np.abs(np.triu(factors.shear, 1) * factors.scale[..., None, :]).max(axis=(0, 2, 3))
-        needy = np.flatnonzero(slant * bind.reach[bones] > 5 * _NEGLIGIBLE)
-        first, *helpers = sheared_chain(Factors(*(each[:, needy] for each in factors)))
-        factors.rotation[:, needy], factors.scale[:, needy] = first
+        with_shear = np.flatnonzero(slant * bind.reach[bones] > 5 * _NEGLIGIBLE)
+        first, *helpers = sheared_chain(Factors(*(each[:, with_shear] for each in factors)))
+        factors.rotation[:, with_shear], factors.scale[:, with_shear] = first
         for joints, (rotation, scale) in zip(
             rounds, [(factors.rotation, factors.scale), *helpers], strict=True
         ):
             joints.append((to_quaternions(rotation), scale))
-        sheared.append(start + needy)
+        sheared.append(start + with_shear)
     rotation, scale = (
         np.concatenate([pair[which] for joints in rounds for pair in joints], axis=1)
         for which in (0, 1)

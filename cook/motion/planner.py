@@ -8,24 +8,23 @@ import numpy as np
 
 from hslview.cook.motion.carrier import Carrier, find_carrier
 from hslview.cook.motion.shape import Shape, measure_shape
-from hslview.cook.motion.skin import Matrices, fit_skin
 from hslview.cook.motion.source import (
     SourceMotion,
-    deforms,
+    deformation_loops,
     rigid_weights,
     split_by_loops,
     weight_table,
 )
 from hslview.cook.motion.timing import common_period
 from hslview.cook.motion.vat import BakedVat, fit_vat
-from hslview.cook.prepare.placement import UNPLACED, placements
+from hslview.cook.prepare.placement import placements
 from hslview.cook.write.attributes import split_colours
 from hslview.formats.geometry.meshes import with_triangles
 from hslview.formats.geometry.pose import Poser, deformed
 from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.headset import MOST_BONES
 from hslview.formats.scene import Instance, Mesh
-from hslview.formats.support.arrays import Floats, Ints
+from hslview.formats.support.arrays import Floats
 from hslview.formats.tolerance import spawn_eye
 
 Method = Callable[[SourceMotion], Shape]
@@ -43,15 +42,15 @@ class Planner:
         self._deformations: dict[Hashable, BakedVat] = {}
 
     def shapes(self, instance: Instance) -> list[Shape]:
-        """One, unless parts of the mesh play loops of different lengths."""
+        """Choose how to cook the instance. Return one shape for each set of loops that it plays."""
         mesh = instance.mesh
         if len(mesh.used) < len(mesh.positions):
             if mesh not in self._compact:
                 self._compact[mesh] = with_triangles(mesh, mesh.triangles)
             instance = replace(instance, mesh=self._compact[mesh])
-        if not instance.skin and not self.poser.moving[instance.node] and not deforms(instance):
+        if not (instance.skin or self.poser.moving[instance.node] or deformation_loops(instance)):
             return [self._static(instance)]
-        return [self._best(each) for each in split_by_loops(self.poser, instance)]
+        return [self._most_accurate(each) for each in split_by_loops(self.poser, instance)]
 
     def _static(self, instance: Instance) -> Shape:
         mesh = instance.mesh
@@ -64,7 +63,8 @@ class Planner:
             self._still[key] = np.asarray(placement.bake(deformed(instance, 0)), np.float32)
         return Shape(mesh=mesh, positions=self._still[key], placement=placement)
 
-    def _best(self, instance: Instance) -> Shape:
+    def _most_accurate(self, instance: Instance) -> Shape:
+        """Return the first method's shape that meets the aim, or else the one with least error."""
         motion = SourceMotion(self.poser, instance)
         tried = []
         for method in self._methods(motion):
@@ -75,63 +75,58 @@ class Planner:
         return min(tried, key=lambda shape: shape.error.share) if tried else self._static(instance)
 
     def _methods(self, motion: SourceMotion) -> Iterator[Method]:
-        """In order of preference."""
+        """Yield the cooking methods to try, best first."""
         instance = motion.instance
-        carried, deformed_ = motion.bone_beats, motion.deformation_beats
-        if not carried and not deformed_:
+        if not motion.loops:
             return
-        baked = self._baked if carried or instance.skin else self._deformed_in_place
+        as_vat = self._whole_vat if motion.bone_loops or instance.skin else self._placed_vat
         # UV1 is either a lightmap's or a VAT's.
         if self._animation == "skin" or instance.lightmap:
-            yield self._joint_per_vertex if deformed_ else self._skinned
+            yield self._joint_per_vertex if motion.deformation_loops else self._skinned
         elif self._animation == "vat":
-            yield baked
+            yield as_vat
         else:
-            yield from self._automatic(motion, baked)
+            yield from self._automatic(motion, as_vat)
 
-    def _automatic(self, motion: SourceMotion, baked: Method) -> Iterator[Method]:
-        carried, deformed_ = motion.bone_beats, motion.deformation_beats
-        loops = {beat.loop for beat in carried}
-        whole = [baked] if deformed_ else [self._skinned, baked]
-        layered: list[Method] = [self._layered] if carried and deformed_ else []
+    def _automatic(self, motion: SourceMotion, as_vat: Method) -> Iterator[Method]:
+        carried, deforming = motion.bone_loops, motion.deformation_loops
+        loops = {each.length for each in carried}
+        whole = [as_vat] if deforming else [self._skinned, as_vat]
+        layered: list[Method] = [self._vat_under_skin] if carried and deforming else []
         if len(loops) > 1 and (carrier := find_carrier(motion)):
-            layered.insert(0, partial(self._carried, carrier))
+            layered.insert(0, partial(self._vat_under_carrier, carrier))
         # Layers need our own shader, and its second UV set takes the place of vertex colours.
         if split_colours(motion.instance.mesh)[1] is not None or _repeats_soon(motion):
             yield from whole + layered
         else:
             yield from layered + whole
-        if deformed_ and motion.distinct(posed=True)[0].count <= 4 * MOST_BONES:
+        if deforming and motion.distinct(posed=True)[0].count <= 4 * MOST_BONES:
             yield self._joint_per_vertex
-        if not deformed_ and motion.weights[:, 1:].any() and len(motion.blends[0]) <= MOST_BONES:
-            yield self._joint_per_blend
+        if not deforming and motion.weights[:, 1:].any() and len(motion.blends[0]) <= MOST_BONES:
+            yield partial(self._skinned, joint_per_blend=True)
 
-    def _skinned(self, motion: SourceMotion) -> Shape:
-        return self._posed(motion, motion.matrices, motion.bones, motion.weights)
+    def _skinned(self, motion: SourceMotion, *, joint_per_blend: bool = False) -> Shape:
+        """Skin a mesh stored at its world position, since from afar it may be drawn unskinned.
 
-    def _joint_per_blend(self, motion: SourceMotion) -> Shape:
-        """A joint for each mix of bones, so that no weight is rounded to a byte."""
-        first, mix = motion.blends
-        table = weight_table(motion.bones[first], motion.weights[first], motion.bones.max() + 1)
+        `joint_per_blend` gives each mix of bones a joint, so that no weight is rounded to a byte.
+        """
+        bones, weights, table = motion.bones, motion.weights, None
+        if joint_per_blend:
+            first, mix = motion.blends
+            table = weight_table(bones[first], weights[first], bones.max() + 1)
+            bones, weights = rigid_weights(mix)
+        dominant = _dominant_bone_matrix(motion)
+        undo = np.linalg.inv(dominant)
 
         def matrices(times: Floats) -> Floats:
-            bones = motion.matrices(times).reshape(len(times), -1, 12)
-            return (table @ bones).reshape(len(times), -1, 3, 4)
+            world = motion.matrices(times)
+            if table is not None:
+                world = (table @ world.reshape(len(times), -1, 12)).reshape(len(times), -1, 3, 4)
+            return world @ undo
 
-        return self._posed(motion, matrices, *rigid_weights(mix))
-
-    def _posed(
-        self, motion: SourceMotion, matrices: Matrices, bones: Ints, weights: Floats
-    ) -> Shape:
-        """The mesh is stored where it stands, since the headset may draw it unskinned from afar."""
-        stance = _stance(motion)
-        undo = np.linalg.inv(stance)
-        positions = transform_points(stance, deformed(motion.instance, 0)).astype(np.float32)
-        extents = np.array([positions, positions])
-        skin = fit_skin(
-            lambda t: matrices(t) @ undo, motion.bone_beats, bones, weights, extents, self._eye
-        )
-        return Shape(mesh=motion.instance.mesh, positions=positions, skin=skin)
+        positions = transform_points(dominant, deformed(motion.instance, 0)).astype(np.float32)
+        shape = Shape(mesh=motion.instance.mesh, positions=positions)
+        return shape.skinned(self._eye, matrices, motion.bone_loops, bones, weights)
 
     def _joint_per_vertex(self, motion: SourceMotion) -> Shape:
         distinct, bones = motion.distinct(posed=True)
@@ -142,65 +137,44 @@ class Planner:
             shifts[..., 3] = distinct.points(times) - start
             return shifts
 
-        skin = fit_skin(
-            matrices,
-            motion.bone_beats + motion.deformation_beats,
-            *rigid_weights(bones),
-            np.array([start[bones]] * 2),
-            self._eye,
-        )
-        return Shape(mesh=motion.instance.mesh, positions=start[bones], skin=skin)
+        shape = Shape(mesh=motion.instance.mesh, positions=start[bones])
+        return shape.skinned(self._eye, matrices, motion.loops, *rigid_weights(bones))
 
-    def _baked(self, motion: SourceMotion) -> Shape:
-        """All of the motion in one VAT, in world space."""
+    def _whole_vat(self, motion: SourceMotion, carrier: Carrier | None = None) -> Shape:
+        """Bake all motion into one VAT: in world space, or in the space of a carrier."""
         distinct, columns = motion.distinct(posed=True)
-        start = distinct.points(np.zeros(1))[0]
-        baked = fit_vat(
-            lambda times: distinct.points(times) - start,
-            motion.bone_beats + motion.deformation_beats,
-            columns,
-            anchors=start,
-            placement=np.eye(4),
-            eye=self._eye,
-        )
-        positions = (start + baked.rest)[columns].astype(np.float32)
-        return Shape(mesh=motion.instance.mesh, positions=positions, baked=baked)
+        loops, placement = motion.loops, np.eye(4)
+        if carrier:
+            loops, placement[:3] = carrier.inner, carrier.matrices(np.zeros(1))[0, 0]
 
-    def _deformed_in_place(self, motion: SourceMotion) -> Shape:
+        def points(times: Floats) -> Floats:
+            world = distinct.points(times)
+            return carrier.local(world, times) if carrier else world
+
+        start = points(np.zeros(1))[0]
+        vat = fit_vat(lambda t: points(t) - start, loops, columns, start, placement, self._eye)
+        positions = (start + vat.rest)[columns].astype(np.float32)
+        return Shape(mesh=motion.instance.mesh, positions=positions, vat=vat)
+
+    def _placed_vat(self, motion: SourceMotion) -> Shape:
         placement = self._placements[motion.instance.node]
-        shape = self._deformation(motion, placement.baked, placement.matrix)
+        shape = self._deformation_vat(motion, placement.baked, placement.matrix)
         return replace(shape, placement=placement)
 
-    def _layered(self, motion: SourceMotion) -> Shape:
-        """A VAT under a skin, each on its own loop."""
-        shape = self._deformation(motion, None, _stance(motion))
-        assert shape.baked is not None
-        extents = shape.positions + shape.baked.extents
-        skin = fit_skin(
-            motion.matrices, motion.bone_beats, motion.bones, motion.weights, extents, self._eye
-        )
-        return replace(shape, skin=skin, placement=UNPLACED)
+    def _vat_under_skin(self, motion: SourceMotion) -> Shape:
+        """Bake the deformation into a VAT and the bones into a skin, each on its own loop."""
+        shape = self._deformation_vat(motion, None, _dominant_bone_matrix(motion))
+        bones, weights = motion.bones, motion.weights
+        return shape.skinned(self._eye, motion.matrices, motion.bone_loops, bones, weights)
 
-    def _carried(self, carrier: Carrier, motion: SourceMotion) -> Shape:
-        """Everything below the carrier as a VAT, under one joint."""
-        distinct, columns = motion.distinct(posed=True)
-        start = carrier.local(distinct.points(np.zeros(1)), np.zeros(1))[0]
-        baked = fit_vat(
-            lambda times: carrier.local(distinct.points(times), times) - start,
-            carrier.inner,
-            columns,
-            anchors=start,
-            placement=np.vstack([carrier.matrices(np.zeros(1))[0, 0], (0, 0, 0, 1)]),
-            eye=self._eye,
-        )
-        positions = (start + baked.rest)[columns].astype(np.float32)
+    def _vat_under_carrier(self, carrier: Carrier, motion: SourceMotion) -> Shape:
+        """Bake the motion below the carrier into a VAT, and move that with one joint."""
+        shape = self._whole_vat(motion, carrier)
         bones, weights = rigid_weights(np.zeros(motion.count, np.intp))
-        extents = positions + baked.extents
-        skin = fit_skin(carrier.matrices, carrier.outer, bones, weights, extents, self._eye)
-        return Shape(mesh=motion.instance.mesh, positions=positions, baked=baked, skin=skin)
+        return shape.skinned(self._eye, carrier.matrices, carrier.outer, bones, weights)
 
-    def _deformation(self, motion: SourceMotion, bake: Floats | None, world: Floats) -> Shape:
-        """Morphs and source VAT as a VAT in model space, which instances share where they can."""
+    def _deformation_vat(self, motion: SourceMotion, bake: Floats | None, world: Floats) -> Shape:
+        """Bake morphs and the source's VAT into a model-space VAT, which instances may share."""
         instance, time_offset = motion.instance, 0.0
         if instance.vat and not (instance.morph_weights and instance.morph_weights.moves):
             time_offset = instance.vat.time_offset
@@ -218,15 +192,15 @@ class Planner:
             largest[:3, :3] *= 2 ** steps[0] / max(size, 1e-9)
             self._deformations[key] = fit_vat(
                 lambda times: deformed(replace(instance, mesh=still), times) @ linear.T,
-                distinct.deformation_beats,
+                distinct.deformation_loops,
                 columns,
                 anchors=distinct.instance.mesh.positions @ linear.T * (size / 2 ** steps[0]),
                 placement=largest,
                 eye=self._eye,
             )
-        baked = replace(self._deformations[key], time_offset=time_offset)
-        positions = instance.mesh.positions @ linear.T + baked.rest[baked.columns]
-        return Shape(mesh=instance.mesh, positions=positions.astype(np.float32), baked=baked)
+        vat = replace(self._deformations[key], time_offset=time_offset)
+        positions = instance.mesh.positions @ linear.T + vat.rest[vat.columns]
+        return Shape(mesh=instance.mesh, positions=positions.astype(np.float32), vat=vat)
 
 
 def _deformation_key(instance: Instance) -> Hashable:
@@ -241,22 +215,22 @@ def _deformation_key(instance: Instance) -> Hashable:
 
 def _repeats_soon(motion: SourceMotion) -> bool:
     """Whether all loops meet soon enough for one VAT, or one clip, of a modest size."""
-    inner = [beat.loop for beat in motion.deformation_beats]
+    inner = [each.length for each in motion.deformation_loops]
     longest = 4 * max(inner) if inner else _MODEST_BONE_SECONDS / (motion.bones.max() + 1)
-    period, closes = common_period(inner + [beat.loop for beat in motion.bone_beats], longest)
+    period, closes = common_period([each.length for each in motion.loops], longest)
     return closes and period <= longest
 
 
-def _stance(motion: SourceMotion) -> Floats:
-    """The matrix of the strongest bone, at the start or else at a moment when it has a size."""
+def _dominant_bone_matrix(motion: SourceMotion) -> Floats:
+    """Return the matrix of the bone with most weight, at the first time it is not collapsed."""
     strongest = np.bincount(motion.bones.ravel(), motion.weights.ravel()).argmax()
-    longest = max(beat.loop for beat in motion.bone_beats)
+    longest = max(each.length for each in motion.bone_loops)
     matrices = motion.matrices(np.linspace(0, longest, 32, endpoint=False))[:, strongest]
     sides = np.linalg.svd(matrices[..., :3], compute_uv=False)
     usable = (sides[:, 2] >= 0.25 * sides[:, 2].max()) & (sides[:, 2] > 1e-3 * sides[:, 0].max())
-    stance = np.eye(4)
+    dominant = np.eye(4)
     if usable.any():
-        stance[:3] = matrices[usable.argmax()]
+        dominant[:3] = matrices[usable.argmax()]
     else:
-        stance[:3, 3] = matrices[0, :, 3]
-    return stance
+        dominant[:3, 3] = matrices[0, :, 3]
+    return dominant

@@ -1,18 +1,18 @@
 """What the motion stage makes of a mesh, and its error against the source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hslview.cook.motion.accuracy import EXACT, LATER, Error, measure
-from hslview.cook.motion.skin import Skinning
+from hslview.cook.motion.skin import Matrices, Skinning, fit_skin
 from hslview.cook.motion.source import SourceMotion
-from hslview.cook.motion.timing import Timing
+from hslview.cook.motion.timing import LoopTimes, Timing
 from hslview.cook.motion.vat import BakedVat
 from hslview.cook.prepare.placement import UNPLACED, Placement
 from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.scene import Mesh
-from hslview.formats.support.arrays import Floats
+from hslview.formats.support.arrays import Floats, Ints
 
 _CLEARLY_WITHIN = 0.25  # of the tolerance: nearer than this to the aim, look at more times
 _MOST_CHECKS = 400_000  # times × vertices
@@ -20,43 +20,50 @@ _MOST_CHECKS = 400_000  # times × vertices
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Shape:
-    """placement · skin · (positions + VAT). A skinned shape is placed by its joints alone."""
+    """A mesh ready to write. World position = (placement or skin) · (positions + VAT)."""
 
     mesh: Mesh  # for its triangles, UVs and colours
     positions: Floats  # (n, 3) f32
     placement: Placement = UNPLACED
     skin: Skinning | None = None
-    baked: BakedVat | None = None
+    vat: BakedVat | None = None
     error: Error = EXACT
 
     @property
     def method(self) -> str:
-        methods = [name for name, used in (("vat", self.baked), ("skin", self.skin)) if used]
+        methods = [name for name, used in (("vat", self.vat), ("skin", self.skin)) if used]
         return "+".join(methods) or "static"
 
     @property
     def timings(self) -> list[Timing]:
-        return [each.timing for each in (self.baked, self.skin) if each]
+        return [each.timing for each in (self.vat, self.skin) if each]
 
     @property
     def frames(self) -> int:
         return max(
             self.skin.joints.frames if self.skin else 0,
-            len(self.baked.offsets) if self.baked else 0,
+            len(self.vat.offsets) if self.vat else 0,
         )
+
+    def skinned(
+        self, eye: Floats, matrices: Matrices, loops: list[LoopTimes], bones: Ints, weights: Floats
+    ) -> "Shape":
+        """Return the shape with a skin fitted to these bone matrices."""
+        extents = self.positions + (self.vat.extents if self.vat else np.zeros((2, 1, 1)))
+        return replace(self, skin=fit_skin(matrices, loops, bones, weights, extents, eye))
 
     def points(self, times: Floats) -> Floats:
         """World positions as the headset computes them from what is stored, (t, n, 3)."""
         positions = self.positions.astype(np.float64)
-        if self.baked:
-            positions = positions + self.baked.offsets_at(times)
+        if self.vat:
+            positions = positions + self.vat.offsets_at(times)
         if self.skin:
             return self.skin.points(positions, times)
         return transform_points(self.placement.matrix, positions)
 
 
 def measure_shape(shape: Shape, motion: SourceMotion, eye: Floats) -> Error:
-    """Every vertex: at the worst times of the fit, all over the loop, and minutes later."""
+    """Measure every vertex's error: at the fit's worst times, over the loop, and minutes later."""
     error = _measured(shape, motion, eye, 12)
     if error.share < _CLEARLY_WITHIN:
         return error
@@ -69,10 +76,10 @@ def _measured(shape: Shape, motion: SourceMotion, eye: Floats, count: int) -> Er
     # Loops that never meet are out of step all through the later periods.
     closes = all(timing.closes for timing in shape.timings)
     later = spread[:: 3 if closes else 1] + LATER
-    suspects = [time for each in (shape.skin, shape.baked) if each for time in each.suspects]
-    times = np.concatenate([np.unique(suspects), spread, spread[1::4] + period, later])
+    worst_times = [time for each in (shape.skin, shape.vat) if each for time in each.worst_times]
+    times = np.concatenate([np.unique(worst_times), spread, spread[1::4] + period, later])
     if shape.skin:
-        times = times[~shape.skin.timing.smeared(times, shape.skin.joints.frames, seam=False)]
-    if baked := shape.baked:
-        times = times[~baked.timing.smeared(times, len(baked.offsets), seam=True)]
+        times = shape.skin.timing.clear_of_jumps(times, shape.skin.joints.frames, seam=False)
+    if vat := shape.vat:
+        times = vat.timing.clear_of_jumps(times, len(vat.offsets), seam=True)
     return measure(motion.points, shape.points, times, motion.count, eye)

@@ -30,7 +30,7 @@ class Skinning:
     weights: Ints  # (n, 4) u8, summing to 255
     joints: Joints
     bounds: Floats  # (bones, 2, 3): the world box that each bone keeps its vertices in
-    suspects: tuple[float, ...]  # the times at which the clip strays most
+    worst_times: tuple[float, ...]  # the times at which the clip strays most
 
     @property
     def timing(self) -> Timing:
@@ -44,7 +44,7 @@ class Skinning:
 
 
 def quantise_weights(bones: Ints, weights: Floats) -> tuple[Ints, Ints]:
-    """Bytes that sum to 255, by largest remainder, sorted from strongest to weakest."""
+    """Round weights to bytes that sum to 255, by largest remainder, and sort strongest first."""
     order = np.argsort(-weights, axis=1, kind="stable")
     bones = np.take_along_axis(bones, order, axis=1)
     exact = np.take_along_axis(weights, order, axis=1).clip(0)
@@ -73,37 +73,37 @@ class _Probes:
         chunks = batches(times, 4 * len(self._used))
         return np.concatenate([self._matrices(chunk)[:, self._used] for chunk in chunks])
 
-    def under(self, matrices: Floats) -> Floats:
-        """(t, count, 3)."""
+    def transformed(self, matrices: Floats) -> Floats:
+        """Transform the points by (t, bones, 3, 4) matrices, giving (t, count, 3)."""
         rows = matrices.swapaxes(0, 1).reshape(len(self._used), -1, 4)
         return (self._points @ rows.swapaxes(1, 2)).reshape(self.count, -1, 3).swapaxes(0, 1)
 
     def posed(self, times: Floats) -> Floats:
-        points = self.under(self.matrices(times))
+        points = self.transformed(self.matrices(times))
         axes = points.transpose(1, 2, 0).copy().reshape(len(self._used), len(_BOX), 3, -1)
         self.lowest = np.minimum(self.lowest, axes.min(axis=3).min(axis=1))
         self.highest = np.maximum(self.highest, axes.max(axis=3).max(axis=1))
         return points
 
     def error(self, other: Matrices, times: Floats, eye: Floats) -> Error:
-        return measure(self.posed, lambda t: self.under(other(t)), times, self.count, eye)
+        return measure(self.posed, lambda t: self.transformed(other(t)), times, self.count, eye)
 
 
 def fit_skin(
     matrices: Matrices,
-    beats: Sequence[LoopTimes],
+    loops: Sequence[LoopTimes],
     bones: Ints,
     weights: Floats,
     extents: Floats,
     eye: Floats,
 ) -> Skinning:
-    """`extents` is (2, n, 3): the lowest and highest place of each vertex before skinning."""
+    """Fit a clip to bone matrices. `extents`, (2, n, 3), bounds each vertex before skinning."""
     bones, rounded = quantise_weights(bones, weights)
     used, bones = np.unique(bones, return_inverse=True)
     bones = bones.reshape(-1, 4)
     cheap = int(np.clip(_CHEAP_SAMPLES // len(used), 16, _CHEAP_FRAMES))
     budget = Budget(cheap, min(_MOST_SAMPLES // len(used), _MOST_FRAMES))
-    timing = Timing(beats, budget.longest_period)
+    timing = Timing(loops, budget.longest_period)
 
     low, high = _bone_boxes(bones, extents, len(used))
     probes = _Probes(matrices, used, low, high)
@@ -113,15 +113,13 @@ def fit_skin(
 
     def attempt(frames: int) -> tuple[Joints, Error]:
         joints = from_matrices(probes.matrices(timing.frame_times(frames)), bind, timing)
-        times = timing.check_times(frames, max(_MOST_CHECKS // len(used), 256))
-        times = times[~timing.smeared(times, frames, seam=False)]
+        times = timing.check_times(frames, max(_MOST_CHECKS // len(used), 256), seam=False)
         return joints, probes.error(joints.matrices, times, eye)
 
     allowance = 0.6 if rounded[:, 1].any() else 0.8
-    jumps = len(timing.jumps) > 0
-    joints, error = fit_frames(attempt, timing, budget, jumps=jumps, allowance=allowance)
+    joints, error = fit_frames(attempt, timing, budget, seam=False, allowance=allowance)
     pace = probes.error(lambda t: probes.matrices(t + _MOMENT), moments, eye).share / _MOMENT
-    if (steady := _steady_frames(joints.frames, timing, budget, pace)) != joints.frames:
+    if (steady := _frames_without_drift(joints.frames, timing, budget, pace)) != joints.frames:
         joints, error = attempt(steady)
 
     for times in batches(timing.frame_times(joints.frames), probes.count):
@@ -132,12 +130,12 @@ def fit_skin(
         weights=rounded,
         joints=joints,
         bounds=np.stack([probes.lowest - margin, probes.highest + margin], axis=1),
-        suspects=error.suspects,
+        worst_times=error.worst_times,
     )
 
 
-def _steady_frames(frames: int, timing: Timing, budget: Budget, pace: float) -> int:
-    """The next count whose rate is near enough to an f32 that fast motion keeps in step.
+def _frames_without_drift(frames: int, timing: Timing, budget: Budget, pace: float) -> int:
+    """Raise the frame count until rounding its rate to f32 leaves fast motion in step.
 
     `pace` is how many tolerances a vertex crosses in a second.
     """

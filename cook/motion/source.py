@@ -15,21 +15,21 @@ _DENSE_ENTRIES = 1_000_000
 
 
 def weight_table(bones: Ints, weights: Floats, count: int) -> Floats:
-    """(n, count): how much each bone pulls on each vertex."""
+    """Return the dense (n, count) table of each bone's weight on each vertex."""
     cells = np.arange(len(bones))[:, None] * count + bones
     sums = np.bincount(cells.ravel(), weights.ravel(), len(bones) * count)
     return np.asarray(sums, float).reshape(-1, count)
 
 
 def _distinct_rows(*columns: Array) -> tuple[Ints, Ints]:
-    """The first row of each kind, and the kind of each row."""
+    """Return the index of each distinct row's first use, and which distinct row each row is."""
     table = np.ascontiguousarray(np.concatenate(columns, axis=1, dtype=np.float32))
     rows = table.view(f"V{table.shape[1] * 4}").ravel()
     return np.unique(rows, return_index=True, return_inverse=True)[1:]
 
 
 def blend(points: Floats, bones: Ints, weights: Floats, matrices: Floats) -> Floats:
-    """Skinning: (n, 3) or (t, n, 3) points under (t, bones, 3, 4) matrices give (t, n, 3)."""
+    """Skin (n, 3) or (t, n, 3) points by (t, bones, 3, 4) matrices, giving (t, n, 3)."""
     times, count = matrices.shape[:2]
     if count == 1:
         return points @ matrices[:, 0, :, :3].swapaxes(1, 2) + matrices[:, :, :, 3]
@@ -49,31 +49,30 @@ def blend(points: Floats, bones: Ints, weights: Floats, matrices: Floats) -> Flo
 
 
 def rigid_weights(bones: Ints) -> tuple[Ints, Floats]:
-    """The slots and weights with which each vertex follows just its one bone."""
+    """Return the slots and weights that bind each vertex wholly to its one bone."""
     return bones.repeat(4).reshape(-1, 4), np.tile([1.0, 0, 0, 0], (len(bones), 1))
 
 
-def deforms(instance: Instance) -> bool:
-    return bool(_deformation_beats(instance))
-
-
-def _deformation_beats(instance: Instance) -> list[LoopTimes]:
-    beats = []
+def deformation_loops(instance: Instance) -> list[LoopTimes]:
+    loops = []
     weights = instance.morph_weights
     if instance.mesh.morphs is not None and weights and weights.moves:
-        beats.append(LoopTimes.of_track(weights))
+        loops.append(LoopTimes.of_track(weights))
     if instance.vat and instance.mesh.uv2 is not None and instance.vat.frames > 1:
-        beats.append(LoopTimes.of_vat(instance.vat))
-    return beats
+        loops.append(LoopTimes.of_vat(instance.vat))
+    return loops
 
 
 class SourceMotion:
-    """A mesh without a skin has one bone, its node. Every vertex of the mesh must be in use."""
+    """Samples an instance whose vertices are all in use. Without a skin, its node is its bone."""
 
     def __init__(self, poser: Poser, instance: Instance) -> None:
         self.poser, self.instance = poser, instance
         mesh, skin = instance.mesh, instance.skin
         self.count = len(mesh.positions)
+        self.bone_loops = [LoopTimes.of_track(track) for track in poser.node_tracks(instance)]
+        self.deformation_loops = deformation_loops(instance)
+        self.loops = self.bone_loops + self.deformation_loops
         if skin is None:
             self.bones, self.weights = rigid_weights(np.zeros(self.count, np.intp))
             self._rig = poser.rig([instance.node])
@@ -87,16 +86,8 @@ class SourceMotion:
         self._inverse_binds = skin.inverse_binds[slots]
 
     @cached_property
-    def bone_beats(self) -> list[LoopTimes]:
-        return [LoopTimes.of_track(track) for track in self.poser.node_tracks(self.instance)]
-
-    @cached_property
-    def deformation_beats(self) -> list[LoopTimes]:
-        return _deformation_beats(self.instance)
-
-    @cached_property
     def blends(self) -> tuple[Ints, Ints]:
-        """A vertex for each different mix of bones, and the mix of each vertex."""
+        """One vertex for each distinct set of bones and weights, and which set each vertex has."""
         return _distinct_rows(self.bones, self.weights)
 
     def matrices(self, times: Floats) -> Floats:
@@ -111,7 +102,7 @@ class SourceMotion:
         return blend(deformed(self.instance, times), self.bones, self.weights, self.matrices(times))
 
     def distinct(self, *, posed: bool) -> tuple["SourceMotion", Ints]:
-        """The motion of the vertices that move differently, and which of them each vertex follows.
+        """Merge vertices that move alike. Return their motion, and each vertex's index in it.
 
         With `posed`, bones count too, so vertices in different places differ.
         """
@@ -125,13 +116,12 @@ class SourceMotion:
             traits.append(mesh.uv2[:, :1])
         first, follows = _distinct_rows(*traits)
         every = np.arange(len(first)).repeat(3).reshape(-1, 3)
-        return SourceMotion(
-            self.poser, replace(self.instance, mesh=with_vertices(mesh, first, every))
-        ), follows
+        reduced = replace(self.instance, mesh=with_vertices(mesh, first, every))
+        return SourceMotion(self.poser, reduced), follows
 
 
 def split_by_loops(poser: Poser, instance: Instance) -> list[Instance]:
-    """A clip has one length, so triangles that play different sets of loops become own meshes."""
+    """Split a skinned mesh by the loops that its triangles play, since a clip has one length."""
     mesh, skin = instance.mesh, instance.skin
     loops = sorted({track.loop for track in poser.node_tracks(instance)})
     if skin is None or len(loops) < 2:

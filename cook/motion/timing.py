@@ -9,7 +9,7 @@ import numpy as np
 
 from hslview.formats.animation import Track
 from hslview.formats.scene import Vat
-from hslview.formats.support.arrays import Bools, Floats
+from hslview.formats.support.arrays import Floats
 from hslview.formats.tolerance import FRAME
 
 INSTANT = 1e-7  # seconds; enough to stand on one side of a jump
@@ -22,9 +22,9 @@ _KEY_RATES = (24, 25, 30, 50, 60, 120)
 
 @dataclass(frozen=True, eq=False)
 class LoopTimes:
-    """One loop's times. A jump at `loop` is one-way motion that starts over."""
+    """The key and jump times of one loop. A jump at `length` is motion that starts over."""
 
-    loop: float
+    length: float
     keys: Floats
     jumps: Floats
 
@@ -40,7 +40,7 @@ class LoopTimes:
 
 
 def common_period(loops: Sequence[float], longest: float) -> tuple[float, bool]:
-    """The shortest time that all loops fill, and True; or the time they most nearly fill."""
+    """Return the loops' least common multiple and True, or else the nearest miss and False."""
     lengths = np.unique(loops)
     count = int(np.clip(longest // lengths[-1], 1, 10_000))
     periods = lengths[-1] * np.arange(1, count + 1)
@@ -52,21 +52,21 @@ def common_period(loops: Sequence[float], longest: float) -> tuple[float, bool]:
     return float(periods[np.argmin(drift[:short])]), False
 
 
-def _some(times: Floats, count: int) -> Floats:
+def _random_subset(times: Floats, count: int) -> Floats:
     if len(times) <= count:
         return times
     return np.random.default_rng(0).choice(times, count, replace=False)
 
 
 class Timing:
-    """Several loops laid over one period, which is at most `longest` seconds or one loop."""
+    """The keys and jumps of several loops over their common period, of at most `longest` s."""
 
-    def __init__(self, beats: Sequence[LoopTimes], longest: float) -> None:
-        self.loops = sorted({beat.loop for beat in beats})
+    def __init__(self, loops: Sequence[LoopTimes], longest: float) -> None:
+        self.loops = sorted({each.length for each in loops})
         self.period, self.closes = common_period(self.loops, longest)
         self._slack = min(_KEY_SLACK, 1e-4 * self.period) + _F32_SLACK * self.period
-        self.keys = self._repeated([(beat.loop, beat.keys) for beat in beats])
-        jumps = self._repeated([(beat.loop, beat.jumps) for beat in beats])
+        self.keys = self._repeated([(each.length, each.keys) for each in loops])
+        jumps = self._repeated([(each.length, each.jumps) for each in loops])
         inner = jumps < self.period - self._slack
         self.jumps = jumps[inner]
         self.starts_over = not inner.all() or not self.closes
@@ -92,7 +92,7 @@ class Timing:
         return 1
 
     def aligned(self, frames: float, most: int) -> int:
-        """At least that many frames, on the keys if that costs at most twice as many."""
+        """Round a frame count up, so that frames fall on keys if that at most doubles it."""
         on_keys = math.ceil(frames / self.grid) * self.grid
         if on_keys <= min(2 * frames, most):
             return on_keys
@@ -101,14 +101,14 @@ class Timing:
         return min(math.ceil(frames), most)
 
     def stored_rate(self, frames: int) -> float:
-        """As f32. With jumps it is rounded up, so that at the time of one the clip has made it."""
+        """Return the frame rate as f32, rounded up if there are jumps so that none comes late."""
         rate = np.float32(frames / self.period)
         if float(rate) < frames / self.period and (self.starts_over or len(self.jumps)):
             rate = np.nextafter(rate, np.float32(np.inf))
         return float(rate)
 
     def frame_times(self, frames: int) -> Floats:
-        """Of frames 0 to `frames`. One on a jump shows what follows it, but the last does not."""
+        """Return when to sample frames 0 to `frames`: just after a jump, just before the end."""
         step = self.period / frames
         times = np.arange(frames + 1) * step
         nearest = np.round(self.jumps / step).astype(np.intp)
@@ -117,8 +117,8 @@ class Timing:
         times[-1] = self.period - INSTANT - _F32_SLACK * self.period * (len(self.loops) > 1)
         return times
 
-    def check_times(self, frames: int, most: int) -> Floats:
-        """Where the error of that many frames peaks: on the keys, and at three places in a span.
+    def check_times(self, frames: int, most: int, *, seam: bool) -> Floats:
+        """Return the times at which to measure error: the keys, and three places between frames.
 
         A straight line strays most from an arc halfway, and nlerp from slerp at 0.21 and 0.79.
         """
@@ -126,15 +126,19 @@ class Timing:
         keys = self.keys[(self.keys > self._slack) & (self.keys < self.period - self._slack)]
         # Between two keys the error changes slowly, so a few of the spans there speak for all.
         enough = min(most, 200 + 6 * len(keys))
-        return np.concatenate([_some(spans, enough), _some(keys, most // 2)])
+        times = np.concatenate([_random_subset(spans, enough), _random_subset(keys, most // 2)])
+        return self.clear_of_jumps(times, frames, seam=seam)
 
-    def smeared(self, times: Floats, frames: int, *, seam: bool) -> Bools:
-        """Which times lie in a span that blends across a jump, or with `seam` back to the start."""
-        step = self.period / frames
-        jumps = np.append(self.jumps, [self.period] if seam and self.starts_over else [])
+    def blended_jumps(self, seam: bool) -> Floats:
+        """Return the jumps that frames blend across. With `seam` the last blends into the first."""
+        return np.append(self.jumps, [self.period] if seam and self.starts_over else [])
+
+    def clear_of_jumps(self, times: Floats, frames: int, *, seam: bool) -> Floats:
+        """Drop the times between two frames that blend across a jump, if that is brief enough."""
+        step, jumps = self.period / frames, self.blended_jumps(seam)
         if step > FRAME * 1.001 or not len(jumps):
-            return np.zeros(len(times), bool)
+            return times
         spans = np.floor((jumps - self._slack) / step)
         local = times % self.period
         before, after = (np.floor((local + edge) / step) for edge in (-self._slack, self._slack))
-        return np.isin(before, spans) | np.isin(after, spans)
+        return times[~(np.isin(before, spans) | np.isin(after, spans))]

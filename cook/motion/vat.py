@@ -18,18 +18,18 @@ _CHEAP_TEXELS, _MOST_TEXELS = 500_000, 6_000_000
 _MOST_CHECKS = 2_000_000  # times × columns
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class BakedVat:
     columns: Ints  # (n,): the column of each vertex
     rest: Floats  # (columns, 3): what the offsets count from
     offsets: Floats  # (frames, columns, 3) f16
     timing: Timing
-    suspects: tuple[float, ...] = ()  # the times at which it strays most
+    worst_times: tuple[float, ...] = ()  # the times at which it strays most
     time_offset: float = 0
 
     @cached_property
-    def vat(self) -> Vat:
-        """With the constants as they are stored."""
+    def stored(self) -> Vat:
+        """The scene model's Vat, with its constants rounded as the material stores them."""
         return Vat(
             offsets=self.offsets,
             rate=float(np.float32(len(self.offsets) / self.timing.period / 30)),
@@ -38,7 +38,7 @@ class BakedVat:
 
     def offsets_at(self, times: Floats) -> Floats:
         every = np.arange(self.offsets.shape[1], dtype=float)
-        return vat_offsets(self.vat, every, times)[:, self.columns]
+        return vat_offsets(self.stored, every, times)[:, self.columns]
 
     @cached_property
     def extents(self) -> Floats:
@@ -49,18 +49,17 @@ class BakedVat:
 
 def fit_vat(
     motion: Sampler,
-    beats: Sequence[LoopTimes],
+    loops: Sequence[LoopTimes],
     columns: Ints,
-    *,
     anchors: Floats,
     placement: Floats,
     eye: Floats,
 ) -> BakedVat:
-    """`motion` is for each column. To judge it, it is added to `anchors` and then placed."""
+    """Fit a VAT to each column's `motion`. Error is measured on placement · (anchors + motion)."""
     count = len(anchors)
     most = min(max(_MOST_TEXELS // count, 64), MOST_TEXTURE_ROWS)
     budget = Budget(min(max(_CHEAP_TEXELS // count, 16), 2048), most)
-    timing = Timing(beats, budget.longest_period)
+    timing = Timing(loops, budget.longest_period)
 
     def placed(points: Floats) -> Floats:
         return transform_points(placement, anchors + points)
@@ -75,20 +74,12 @@ def fit_vat(
             after = rows[(frame.astype(np.intp) + 1) % frames]
             return placed(before + (after - before) * share[:, None, None])
 
-        times = timing.check_times(frames, max(_MOST_CHECKS // count, 256))
-        times = times[~timing.smeared(times, frames, seam=True)]
+        times = timing.check_times(frames, max(_MOST_CHECKS // count, 256), seam=True)
         return rows, measure(lambda t: placed(motion(t)), blended, times, count, eye)
 
-    jumps = len(timing.jumps) > 0 or timing.starts_over
-    rows, error = fit_frames(attempt, timing, budget, jumps=jumps, allowance=0.6)
+    rows, error = fit_frames(attempt, timing, budget, seam=True, allowance=0.6)
     # f16 is finest near zero, so count from the middle of each path, unless nothing is rounded.
     rest = np.zeros((count, 3), np.float32)
     if not np.array_equal(rows, halves(rows)):
         rest = (rows.min(axis=0) + rows.max(axis=0)) / 2
-    return BakedVat(
-        columns=columns,
-        rest=rest,
-        offsets=halves(rows - rest),
-        timing=timing,
-        suspects=error.suspects,
-    )
+    return BakedVat(columns, rest, halves(rows - rest), timing, error.worst_times)

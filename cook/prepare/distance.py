@@ -27,17 +27,17 @@ SCALED = Code(
 class Layer(NamedTuple):
     near: float
     far: float
-    members: list[tuple[Instance, float]]  # each with its own `near`
+    members: list[Instance]
 
 
 def zooms(
     poser: Poser, far: dict[Instance, float], eye: Floats, findings: list[Finding]
 ) -> dict[Instance, float]:
-    """The factor of each instance that needs one, given how far each reaches."""
+    """Return the scale factor of each instance that needs one. `far` is how far each reaches."""
     if max(far.values()) <= FAR_PLANE:
         return {}
     near = {each: _nearest(poser, each, eye) for each in far if far[each] > _NEAREST_SCALED}
-    spans = [Layer(nearest, far[each], [(each, nearest)]) for each, nearest in near.items()]
+    spans = [Layer(nearest, far[each], [each]) for each, nearest in near.items()]
     factors: dict[Instance, float] = {}
     limit = float(_TARGET)
     for layer in _merged([span for span in spans if span.near > _NEAREST_SCALED]):
@@ -45,15 +45,15 @@ def zooms(
             break
         zoom = limit / layer.far
         limit = 0.98 * layer.near * zoom
-        for each, nearest in layer.members:
-            factors[each] = own = max(zoom, _NEAREST_SCALED / nearest)
+        for each in layer.members:
+            factors[each] = own = max(zoom, _NEAREST_SCALED / near[each])
             message = f"it reaches {far[each]:,.0f} m, and is scaled by {own:.3g} about the eye"
             findings.append(SCALED(message, each))
     return factors
 
 
 def _merged(spans: list[Layer]) -> list[Layer]:
-    """Layers that do not overlap, the farthest first."""
+    """Merge layers whose distances overlap, and return them farthest first."""
     layers: list[Layer] = []
     for span in sorted(spans, key=lambda span: -span.far):
         if layers and span.far >= 0.98 * layers[-1].near:
@@ -65,14 +65,14 @@ def _merged(spans: list[Layer]) -> list[Layer]:
 
 
 def _poses(poser: Poser, instance: Instance, eye: Floats) -> Floats:
-    """Vertices as seen from the eye, at a few times if they move: (t, n, 3)."""
+    """Return vertex positions relative to the eye, at a few times if they move: (t, n, 3)."""
     longest = max(poser.loops(instance), default=0)
     count = int(np.clip(200_000 // len(instance.mesh.positions), 2, 16)) if longest else 1
     return poser.vertices(instance, np.linspace(0, longest, count, endpoint=False)) - eye
 
 
 def farthest(poser: Poser, instance: Instance, eye: Floats) -> float:
-    """Exact, unless a quick bound shows that it is of no interest."""
+    """Return how far an instance reaches from the eye, or just an upper bound if it is near."""
     mesh, world = instance.mesh, poser.start[instance.node]
     if not (instance.skin or instance.vat or instance.morph_weights or poser.moving[instance.node]):
         reach = 3 * float(np.abs(mesh.positions).max()) * np.abs(world[:3, :3]).max() * 3**0.5
@@ -83,7 +83,7 @@ def farthest(poser: Poser, instance: Instance, eye: Floats) -> float:
 
 
 def _nearest(poser: Poser, instance: Instance, eye: Floats) -> float:
-    """A lower bound: no triangle is nearer than its plane, nor than its box."""
+    """Return a lower bound on the distance from the eye, by each triangle's plane and box."""
     corners = _poses(poser, instance, eye)[:, instance.mesh.triangles].reshape(-1, 3, 3)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     to_plane = np.abs(np.einsum("ni,ni->n", normals, corners[:, 0]))

@@ -42,7 +42,7 @@ class Floor(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """Square, with the spawn in the middle cell and a rim of cells that stay empty."""
+    """A square grid of cells centred on the spawn, with a rim of cells that stay empty."""
 
     cell: float
     half: int
@@ -80,7 +80,7 @@ def build_floor(poser: Poser, instances: Iterable[Instance], findings: list[Find
 def _level_triangles(
     poser: Poser, instances: Iterable[Instance], origin: Floats
 ) -> Iterator[Floats]:
-    """Still ones that face up, about `origin`: (n, 3, 3)."""
+    """Yield the static triangles that face up, relative to `origin`: (n, 3, 3)."""
     for instance in instances:
         if instance.material.alpha_mode == "additive" or instance.sky:
             continue
@@ -97,7 +97,7 @@ def _level_triangles(
 
 
 def _sample(triangles: Floats, grid: Grid) -> Floats:
-    """The sorted keys of all places where a triangle lies over the centre of a cell."""
+    """Rasterise triangles onto the grid. Return a sorted key (cell and height) for each hit."""
     a, b, c = triangles[..., ::2].swapaxes(0, 1) / grid.cell
     low = np.ceil(np.minimum(np.minimum(a, b), c) - 1e-6).clip(-grid.half, grid.half + 1)
     high = np.floor(np.maximum(np.maximum(a, b), c) + 1e-6).clip(-grid.half - 1, grid.half)
@@ -108,9 +108,8 @@ def _sample(triangles: Floats, grid: Grid) -> Floats:
     keys = []
     for batch in np.split(covering, cuts):
         which = batch.repeat(counts[batch])
-        place = np.arange(len(which)) - (np.cumsum(counts[batch]) - counts[batch]).repeat(
-            counts[batch]
-        )
+        firsts = np.cumsum(counts[batch]) - counts[batch]
+        place = np.arange(len(which)) - firsts.repeat(counts[batch])
         cells = low[which] + np.stack(np.divmod(place, sizes[which, 1]), axis=1)
         p, u, v = cells - a[which], (b - a)[which], (c - a)[which]
         area = _cross(u, v)
@@ -135,7 +134,7 @@ def _highest_near(keys: Floats, wanted: Floats, slack: float) -> Ints:
 
 
 def _flood(keys: Floats, frontier: Ints, grid: Grid) -> Ints:
-    """Two cells ahead count as neighbours too, which bridges the gaps between planks."""
+    """Flood-fill the walkable samples. Steps of two cells bridge the gaps between planks."""
     near = np.array([1, grid.side])
     moves = np.concatenate([near, -near, 2 * near, -2 * near]) * float(_STOREY)
     reached = np.zeros(len(keys), bool)
@@ -147,7 +146,7 @@ def _flood(keys: Floats, frontier: Ints, grid: Grid) -> Ints:
 
 
 def _boxes(keys: Floats, grid: Grid, origin: Floats) -> list[Collider]:
-    """Heights are told apart as finely as the number of boxes allows; then the nearest are kept."""
+    """Merge samples into at most MOST_BOXES boxes, by coarser heights, then keeping the nearest."""
     cells = np.rint(keys / _STOREY).astype(np.int64)
     heights = keys - cells * _STOREY
     for level_height in (0.02, 0.05, 0.1, 0.2):
@@ -164,7 +163,7 @@ def _boxes(keys: Floats, grid: Grid, origin: Floats) -> list[Collider]:
 def _rectangles(
     cells: Ints, heights: Floats, level_height: float, grid: Grid
 ) -> tuple[Ints, Floats]:
-    """Runs of cells along Z, joined along X where they match: (n, 2, 2) corners, and heights."""
+    """Merge cells of one level into rectangles. Return their (n, 2, 2) corners and heights."""
     levels = np.rint(heights / level_height).astype(np.int64)
     order = np.lexsort((cells, levels))
     cells, levels, heights = cells[order], levels[order], heights[order]

@@ -14,7 +14,7 @@ _MIRROR = np.diag([-1.0, 1, 1])
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """world = translation · rotation · scale · baked, with every scale above zero."""
+    """An entity's transform: world = translation · rotation · scale · baked, with scales over 0."""
 
     translation: Floats
     rotation: Floats
@@ -23,7 +23,7 @@ class Placement:
 
     @property
     def matrix(self) -> Floats:
-        """Of the entity alone."""
+        """The entity's own matrix, without the part that is baked into the vertices."""
         return compose(self.translation, self.rotation, self.scale)
 
     def bake(self, points: Floats) -> Floats:
@@ -34,7 +34,7 @@ UNPLACED = Placement(np.zeros(3), np.array([0.0, 0, 0, 1]), np.ones(3))
 
 
 def placements(worlds: Floats) -> list[Placement]:
-    """For each of (n, 4, 4) matrices. All mirrored ones share one `baked`, and so their meshes."""
+    """Split (n, 4, 4) matrices into placements. Mirrored ones share `baked`, and so meshes."""
     linear = np.nan_to_num(worlds[:, :3, :3]).clip(-_LARGEST, _LARGEST)
     mirrored = np.linalg.det(linear) < 0
     scale = np.linalg.norm(linear, axis=1)

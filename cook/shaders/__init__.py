@@ -15,7 +15,7 @@ MATERIAL_SET = 2
 
 
 class Feature(Flag):
-    """The macros of the GLSL sources, which say what each does."""
+    """A shader feature. Each is a macro, described at the top of surface.vert or surface.frag."""
 
     BONES = auto()
     SKINNED = auto()
@@ -40,7 +40,7 @@ def stage_features(features: Feature, stage: str) -> Feature:
 
 
 def is_possible(features: Feature) -> bool:
-    """Skinning needs bones, and UV1 serves either a VAT or a lightmap."""
+    """Whether features can be combined: skinning needs bones, and UV1 is a VAT's or lightmap's."""
     lacks_bones = Feature.SKINNED in features and Feature.BONES not in features
     return not lacks_bones and SECOND_UV not in features
 
@@ -55,7 +55,7 @@ def module_path(features: Feature, stage: str) -> Path:
 
 
 def module(features: Feature, stage: str, bindings: Mapping[int, int]) -> bytes:
-    """A shipped module, with the material's bindings moved from the GLSL's numbers to new ones."""
+    """Load a shipped SPIR-V module, and renumber its material bindings by `bindings`."""
     words = np.frombuffer(module_path(features, stage).read_bytes(), "<u4").tolist()
     sets: dict[int, int] = {}
     binding_at: dict[int, int] = {}

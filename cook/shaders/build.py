@@ -30,7 +30,7 @@ def variants() -> dict[str, tuple[Feature, str]]:
 
 
 def source_hash() -> str:
-    """Of the text, so that a checkout with other line endings gives the same."""
+    """Hash the GLSL sources as text, so that line endings make no difference."""
     text = "".join((FOLDER / name).read_text(encoding="utf-8") for name in SOURCES)
     return hashlib.sha256(text.encode()).hexdigest()
 

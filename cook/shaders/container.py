@@ -59,7 +59,7 @@ def layout(features: Feature) -> VertexLayout:
 
 
 def shader_name(features: Feature, state: RenderState) -> str:
-    """Quest Home Editor goes by words in it, not by the render state.
+    """Name a shader with the words from which Quest Home Editor infers its render state.
 
     It knows `skinned`, `cutout` and `blend`. It adds only with `glow`, and without `fade` it draws
     a blended mesh opaque unless the texture itself has alpha.

@@ -15,8 +15,8 @@ _REPEAT_LENGTH = {Wrap.REPEAT: 1, Wrap.MIRROR: 2, Wrap.CLAMP: 0}
 
 
 @dataclass(frozen=True, eq=False)
-class Mapping:
-    """UVs, over vertices that are doubled where neighbouring triangles were shifted apart."""
+class StoredUvs:
+    """A mesh's f16 UVs. Vertices are doubled where neighbouring triangles were shifted apart."""
 
     uv: Floats  # (k, 2) f16
     triangles: Ints
@@ -25,34 +25,33 @@ class Mapping:
 
 
 def free_shift(instance: Instance) -> tuple[int, int]:
-    """Along u and v, the step by which UVs can move without showing; 0 if there is none."""
+    """Return the period of the texture along u and v, or 0 where shifting UVs would show."""
     sampler, track = instance.material.sampler, instance.uv_track
     if track and track.moves and (track.values[:, [0, 1, 3, 4]] != (1, 0, 0, 1)).any():
         return 0, 0
     return _REPEAT_LENGTH[sampler.wrap_u], _REPEAT_LENGTH[sampler.wrap_v]
 
 
-def map_uvs(mesh: Mesh, instance: Instance) -> Mapping:
+def map_uvs(mesh: Mesh, instance: Instance) -> StoredUvs:
     """Shift tiled UVs toward zero, where f16 is finest: as a whole, or else each triangle alone."""
     texture = instance.material.texture
     if mesh.uv is None and texture is None:
-        return Mapping(np.zeros((len(mesh.positions), 2), np.float16), mesh.triangles, None, 0)
+        return StoredUvs(np.zeros((len(mesh.positions), 2), np.float16), mesh.triangles, None, 0)
     stored = np.zeros((len(mesh.positions), 2)) if mesh.uv is None else mesh.uv
     track = instance.uv_track if instance.uv_track and instance.uv_track.moves else None
     fixed = instance.material.uv_transform if track else uv_matrix(instance, 0)
     uv = transform_points(fixed, stored)
     if texture is None:
-        return Mapping(halves(uv), mesh.triangles, None, 0)
+        return StoredUvs(halves(uv), mesh.triangles, None, 0)
     tolerance = uv_tolerance(texture.width, texture.height)
     if track:
         stretch = np.abs(track.values.reshape(-1, 2, 3)[..., :2]).max(axis=(0, 1))
         tolerance = tolerance / np.maximum(stretch, 1e-6)
 
-    def mapping(exact: Floats, triangles: Ints, origin: Ints | None = None) -> Mapping:
+    def mapping(exact: Floats, triangles: Ints, origin: Ints | None = None) -> StoredUvs:
         rounded = halves(exact)
-        return Mapping(
-            rounded, triangles, origin, float((np.abs(rounded - exact) / tolerance).max())
-        )
+        loss = float((np.abs(rounded - exact) / tolerance).max())
+        return StoredUvs(rounded, triangles, origin, loss)
 
     best = mapping(uv, mesh.triangles)
     steps = np.array(free_shift(instance))
@@ -79,7 +78,7 @@ def _shifts(groups: Floats, steps: Ints) -> Floats:
 
 
 def split_colours(mesh: Mesh) -> tuple[Floats, Floats | None]:
-    """Vertex colours as one factor and, if they vary, what is left of each, at most 1."""
+    """Split vertex colours into a common factor and, if they vary, per-vertex values up to 1."""
     colours = mesh.colours
     if colours is None:
         return np.ones(4), None

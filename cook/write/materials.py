@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hslview.cook.donor import Borrowed, Stock, suitable
+from hslview.cook.donor import Borrowed, Stock, find_stock_shader
 from hslview.cook.motion.shape import Shape
 from hslview.cook.shaders import PLAIN, SECOND_UV, Feature
 from hslview.cook.shaders.container import build_shader, shader_name
@@ -31,7 +31,7 @@ _WRAP_NUMBERS = {Wrap.REPEAT: 0, Wrap.CLAMP: 1, Wrap.MIRROR: 2}
 
 @dataclass(eq=False, kw_only=True)
 class MaterialPlan:
-    """A material but for its VAT, of which each part of a split mesh has its own."""
+    """A material's shader, constants and textures, less the VAT, which differs by entity."""
 
     features: Feature
     blended: bool
@@ -57,36 +57,36 @@ class MaterialWriter:
         self, store: Store, textures: dict[Texture, bytes], donor: dict[Stock, Borrowed]
     ) -> None:
         self._store, self._textures, self._donor = store, textures, donor
-        self._looks: dict[Hashable, MaterialPlan] = {}
+        self._plans: dict[Hashable, MaterialPlan] = {}
         self._files: dict[MaterialPlan, bytes] = {}
 
-    def look(self, instance: Instance, shape: Shape) -> MaterialPlan:
+    def plan(self, instance: Instance, shape: Shape) -> MaterialPlan:
         features = self._features(instance, shape)
         factor = instance.material.colour * split_colours(shape.mesh)[0]
         if instance.tint_track and not instance.tint_track.moves:
             factor = factor * instance.tint_track.values[0]
         tracks = (instance.uv_track, instance.tint_track, shape.mesh if instance.uv_track else None)
         key = (instance.material, features, factor.tobytes(), instance.lightmap, tracks)
-        if key not in self._looks:
-            self._looks[key] = self._build(instance, shape, features, factor)
-        return self._looks[key]
+        if key not in self._plans:
+            self._plans[key] = self._build(instance, shape, features, factor)
+        return self._plans[key]
 
-    def file(self, look: MaterialPlan, vat: tuple[Vat, AssetRef] | None) -> bytes:
-        if look in self._files:
-            return self._files[look]
-        constants, textures = look.constants, look.textures
+    def file(self, plan: MaterialPlan, vat: tuple[Vat, AssetRef] | None) -> bytes:
+        if plan in self._files:
+            return self._files[plan]
+        constants, textures = plan.constants, plan.textures
         if vat:
-            constants = constants | _vat_constants(vat[0], own=look.borrowed is None)
+            constants = constants | _vat_constants(vat[0], own=plan.borrowed is None)
             textures = textures | {"vatAnimTex": vat[1]}
         # Each generation is the one that headsets are known to draw with that stock shader.
-        old = look.borrowed is not None and look.features == PLAIN
+        old = plan.borrowed is not None and plan.features == PLAIN
         data = write_material(
             build_material(
-                look.shader, constants, textures, blended=look.blended, old_generation=old
+                plan.shader, constants, textures, blended=plan.blended, old_generation=old
             )
         )
         if not vat:
-            self._files[look] = data
+            self._files[plan] = data
         return data
 
     def _features(self, instance: Instance, shape: Shape) -> Feature:
@@ -95,8 +95,8 @@ class MaterialWriter:
         tracks = (instance.uv_track, instance.tint_track)
         wanted = {
             Feature.BONES | Feature.SKINNED: shape.skin,
-            Feature.VAT: shape.baked,
-            Feature.LIGHTMAP: lit and not shape.baked,
+            Feature.VAT: shape.vat,
+            Feature.LIGHTMAP: lit and not shape.vat,
             Feature.TRACKS: any(track and track.moves for track in tracks),
             Feature.CUTOUT: material.alpha_cutoff is not None,
             Feature.WRAP: material.texture and material.sampler != Sampler(),
@@ -107,13 +107,10 @@ class MaterialWriter:
         self, instance: Instance, shape: Shape, features: Feature, factor: Floats
     ) -> MaterialPlan:
         state = instance.material.state
-        borrowed = suitable(self._donor, features, state) if factor.max() <= 1 else None
-        name, data = (
-            borrowed[:2]
-            if borrowed
-            else (shader_name(features, state), build_shader(features, state))
-        )
-        look = MaterialPlan(
+        borrowed = find_stock_shader(self._donor, features, state) if factor.max() <= 1 else None
+        name = borrowed.name if borrowed else shader_name(features, state)
+        data = borrowed.data if borrowed else build_shader(features, state)
+        plan = MaterialPlan(
             features=features,
             blended=state.blend is not None,
             shader=self._store.add(AssetType.SHADER, data, name),
@@ -122,41 +119,43 @@ class MaterialWriter:
             textures={"baseColorTex": self._texture(instance.material.texture, "colour")},
         )
         if not borrowed:
-            self._fill(look, instance, shape, factor)
+            self._set_own_shader_inputs(plan, instance, shape, factor)
         elif Feature.VAT not in features:
-            look.constants["matParams.uvScaleOffset"] = _floats(1, 1, 0, 0)
-        return look
+            plan.constants["matParams.uvScaleOffset"] = _floats(1, 1, 0, 0)
+        return plan
 
     def _texture(self, texture: Texture | None, label: str) -> AssetRef:
         if texture in self._textures:
             return self._store.add(AssetType.TEXTURE, self._textures[texture], label)
         return self._store.add(AssetType.TEXTURE, white_texture(), "white")
 
-    def _fill(self, look: MaterialPlan, instance: Instance, shape: Shape, factor: Floats) -> None:
+    def _set_own_shader_inputs(
+        self, plan: MaterialPlan, instance: Instance, shape: Shape, factor: Floats
+    ) -> None:
         material, sampler = instance.material, instance.material.sampler
-        values = {"baseColorFactor": _floats(*factor), "alphaFloor": _floats(not look.blended)}
+        values = {"baseColorFactor": _floats(*factor), "alphaFloor": _floats(not plan.blended)}
         if material.alpha_cutoff is not None:
             values["alphaCutoff"] = _floats(material.alpha_cutoff)
-        if Feature.WRAP in look.features:
+        if Feature.WRAP in plan.features:
             modes = (_WRAP_NUMBERS[sampler.wrap_u], _WRAP_NUMBERS[sampler.wrap_v])
             values["wrapModes"] = _floats(*modes, sampler.nearest, 0)
-        if instance.lightmap and Feature.LIGHTMAP in look.features:
+        if instance.lightmap and Feature.LIGHTMAP in plan.features:
             values["lightmapGain"] = _floats(*instance.lightmap.gain, 1)
-            look.textures["lightmapTex"] = self._texture(instance.lightmap.texture, _LIGHTMAP_LABEL)
-        if look.packs_second_uv:
-            values["uv1InColor"] = _floats(1 if shape.baked else LIGHTMAP_UNIT)
-        if Feature.TRACKS in look.features:
+            plan.textures["lightmapTex"] = self._texture(instance.lightmap.texture, _LIGHTMAP_LABEL)
+        if plan.packs_second_uv:
+            values["uv1InColor"] = _floats(1 if shape.vat else LIGHTMAP_UNIT)
+        if Feature.TRACKS in plan.features:
             keys = _keys(instance, shape)
-            values["trackTiming"], look.track_loss = _floats(*keys.timing), keys.loss
+            values["trackTiming"], plan.track_loss = _floats(*keys.timing), keys.loss
             data = data_texture(keys.texels)
-            look.textures["trackVatTex"] = self._store.add(
+            plan.textures["trackVatTex"] = self._store.add(
                 AssetType.TEXTURE, data, f"keys_{DATA_LABEL}"
             )
-        look.constants = {f"matParams.{name}": value for name, value in values.items()}
+        plan.constants = {f"matParams.{name}": value for name, value in values.items()}
 
 
 def _keys(instance: Instance, shape: Shape) -> Keys:
-    """Tracks that never change are in the vertices and the colour factor already."""
+    """Bake the UV and tint tracks that move. Constant ones are in the vertices and the colour."""
     uv, tint = (t if t and t.moves else None for t in (instance.uv_track, instance.tint_track))
     texture = instance.material.texture
     allowed = uv_tolerance(texture.width, texture.height) if texture else np.ones(2)

@@ -48,8 +48,8 @@ class EntityAssets:
 
 @dataclass(frozen=True, eq=False)
 class WrittenShape:
-    parts: list[EntityAssets]
-    look: MaterialPlan
+    entities: list[EntityAssets]
+    plan: MaterialPlan
     uv_loss: float  # as a share of the tolerance
 
 
@@ -60,15 +60,15 @@ class MeshWriter:
         self._written: dict[Hashable, tuple[Floats, WrittenShape]] = {}
 
     def write(self, instance: Instance, shape: Shape) -> WrittenShape:
-        look = self._materials.look(instance, shape)
-        key = (id(shape.positions), look, instance.mirrored)
-        if shape.skin or shape.baked:
-            return self._write(instance, shape, look)
+        plan = self._materials.plan(instance, shape)
+        key = (id(shape.positions), plan, instance.mirrored)
+        if shape.skin or shape.vat:
+            return self._write(instance, shape, plan)
         if key not in self._written:
-            self._written[key] = shape.positions, self._write(instance, shape, look)
+            self._written[key] = shape.positions, self._write(instance, shape, plan)
         return self._written[key][1]
 
-    def _write(self, instance: Instance, shape: Shape, look: MaterialPlan) -> WrittenShape:
+    def _write(self, instance: Instance, shape: Shape, plan: MaterialPlan) -> WrittenShape:
         mapping = map_uvs(shape.mesh, instance)
         origin = np.arange(len(mapping.uv)) if mapping.origin is None else mapping.origin
         triangles = mapping.triangles[:, ::-1] if instance.mirrored else mapping.triangles
@@ -76,38 +76,38 @@ class MeshWriter:
         quotas = [Quota(np.arange(len(origin))[:, None], most)]
         if shape.skin:
             quotas.append(Quota(shape.skin.bones[origin], MOST_BONES))
-        if shape.baked:
-            quotas.append(Quota(shape.baked.columns[origin, None], MOST_VAT_COLUMNS))
+        if shape.vat:
+            quotas.append(Quota(shape.vat.columns[origin, None], MOST_VAT_COLUMNS))
 
-        shared, lightmap_loss = _surface_arrays(instance, shape, look)
-        parts = []
+        shared, lightmap_loss = _surface_arrays(instance, shape, plan)
+        entities = []
         for run in runs(triangles, quotas):
             kept, corners = np.arange(len(origin)), run
             if len(run) < len(triangles):
                 kept, corners = np.unique(run, return_inverse=True)
             corners = corners.reshape(-1, 3)
-            if look.borrowed and look.borrowed.culls and not instance.material.state.cull:
+            if plan.borrowed and plan.borrowed.culls and not instance.material.state.cull:
                 corners = np.stack([corners, corners[:, ::-1]], axis=1).reshape(-1, 3)
             arrays = {name: array.take(origin[kept], axis=0) for name, array in shared.items()}
             arrays["uv"] = mapping.uv.take(kept, axis=0)
-            parts.append(self._part(shape, look, origin[kept], arrays, corners))
-        return WrittenShape(parts, look, max(mapping.loss, lightmap_loss))
+            entities.append(self._entity(shape, plan, origin[kept], arrays, corners))
+        return WrittenShape(entities, plan, max(mapping.loss, lightmap_loss))
 
-    def _part(
+    def _entity(
         self,
         shape: Shape,
-        look: MaterialPlan,
+        plan: MaterialPlan,
         vertices: Ints,
         arrays: dict[str, Array],
         triangles: Ints,
     ) -> EntityAssets:
         vat = skeleton = clip = bounds = None
         palette: list[str] = []
-        if baked := shape.baked:
+        if baked := shape.vat:
             columns, column = np.unique(baked.columns[vertices], return_inverse=True)
             texels = np.ones((len(baked.offsets), len(columns), 4), np.float16)
             texels[..., :3] = baked.offsets[:, columns]
-            vat = baked.vat, self._store.add(AssetType.TEXTURE, data_texture(texels), DATA_LABEL)
+            vat = baked.stored, self._store.add(AssetType.TEXTURE, data_texture(texels), DATA_LABEL)
             arrays["uv2"] = np.stack([column, np.zeros_like(column)], axis=1)
             low, high = arrays["positions"] + baked.extents[:, vertices]
             bounds = np.array([low.min(axis=0), high.max(axis=0)])
@@ -119,13 +119,13 @@ class MeshWriter:
             posed = skin.bounds[bones].reshape(-1, 3) * skin.joints.zoom + skin.joints.shift
             every = np.concatenate([posed, arrays["positions"]])
             bounds = np.array([every.min(axis=0), every.max(axis=0)])
-        if look.packs_second_uv:
+        if plan.packs_second_uv:
             arrays["colours"] = arrays["uv2"].astype("<u2").view(np.uint8)
 
-        material = self._materials.file(look, vat)
+        material = self._materials.file(plan, vat)
         box = None if bounds is None else bounds.ravel().tolist()
         mesh = build_mesh(
-            layout(look.features),
+            layout(plan.features),
             arrays,
             triangles,
             material=material,
@@ -142,7 +142,7 @@ class MeshWriter:
         )
 
     def _rig(self, joints: Joints) -> tuple[AssetRef, AssetRef, list[str]]:
-        """The skeleton, its clip, and the joint's name for each slot of the palette."""
+        """Store a skeleton and its clip. Return both, and the joint name of each palette slot."""
         parents, leaves = joints.hierarchy()
         count, bones = len(parents), slice(1, 1 + joints.bone_count)
         translations, rotations = np.zeros((count, 3)), np.tile([0.0, 0, 0, 1], (count, 1))
@@ -166,21 +166,21 @@ class MeshWriter:
 
 
 def _surface_arrays(
-    instance: Instance, shape: Shape, look: MaterialPlan
+    instance: Instance, shape: Shape, plan: MaterialPlan
 ) -> tuple[dict[str, Array], float]:
-    """Positions, colours and lightmap UVs, and the share of their tolerance that those UVs lose."""
+    """Return positions, colours and lightmap UVs, and those UVs' error as a share of tolerance."""
     mesh, lightmap = shape.mesh, instance.lightmap
     varying = split_colours(mesh)[1]
-    colours = colour_bytes(look.vertex_factor * (1 if varying is None else varying))
+    colours = colour_bytes(plan.vertex_factor * (1 if varying is None else varying))
     arrays: dict[str, Array] = {
         "positions": shape.positions,
         "colours": np.broadcast_to(colours, (len(shape.positions), 4)),
     }
-    if not lightmap or mesh.uv2 is None or Feature.LIGHTMAP not in look.features:
+    if not lightmap or mesh.uv2 is None or Feature.LIGHTMAP not in plan.features:
         return arrays, 0
     exact = mesh.uv2 * lightmap.scale + lightmap.offset
     exact -= np.floor(exact.min(axis=0) + 1e-3)
-    if look.packs_second_uv:
+    if plan.packs_second_uv:
         arrays["uv2"] = np.rint(exact.clip(0, 1) * LIGHTMAP_UNIT)
         stored: Floats = arrays["uv2"] / LIGHTMAP_UNIT
     else:

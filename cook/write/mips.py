@@ -22,7 +22,7 @@ def srgb_bytes(linear: Floats) -> Array:
 
 
 def shrunk(plane: Floats) -> Iterator[Floats]:
-    """Each level below one (h, w) plane."""
+    """Yield the mip levels below one (h, w) channel."""
     from PIL import Image
 
     image = Image.fromarray(np.ascontiguousarray(plane, np.float32))
@@ -42,7 +42,7 @@ def float_mips(pixels: Floats) -> list[Floats]:
 
 
 def byte_mips(pixels: Array, *, weighted: bool, cutoff: float | None) -> list[Array]:
-    """For sRGB bytes. `weighted` keeps the colour of clear texels from bleeding into their edges.
+    """Build mips of sRGB bytes. `weighted` keeps clear texels' colour from bleeding into edges.
 
     With a `cutoff`, the same share of every level passes it, so cut-outs do not thin with distance.
     """

@@ -9,14 +9,14 @@ from hslview.formats.support.arrays import Ints
 
 
 class Quota(NamedTuple):
-    """A run may touch at most `most` different labels."""
+    """A limit on one run of triangles: its vertices may have at most `most` different labels."""
 
     labels: Ints  # (vertices, k): what each vertex takes up, such as itself or its bones
     most: int
 
 
 def runs(triangles: Ints, quotas: Sequence[Quota]) -> Iterator[Ints]:
-    """Order is kept, since it decides how a blended mesh covers itself."""
+    """Split triangles into runs within the quotas, in order, which a blended mesh depends on."""
     binding = [quota for quota in quotas if quota.labels.max() >= quota.most]
     while len(triangles):
         length = min((_fitting(triangles, quota) for quota in binding), default=len(triangles))

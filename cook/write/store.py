@@ -19,7 +19,7 @@ _PATHS = {
 
 
 def slug(text: str) -> str:
-    """Lower-case letters, digits and underscores."""
+    """Reduce text to at most 60 lower-case letters, digits and underscores."""
     return re.sub(r"[^a-z0-9]+", "_", text.lower())[:60].strip("_")
 
 
@@ -29,7 +29,7 @@ class Store:
         self._known: dict[tuple[AssetType, bytes], AssetRef] = {}
 
     def add(self, kind: AssetType, data: bytes, label: str = "") -> AssetRef:
-        """The label goes into the path, where it helps people and some tools."""
+        """Store an asset once. `label` goes into its path, for people and tools."""
         if (kind, data) not in self._known:
             name = slug(label) + "_" * bool(label) + content_key(data)[:16]
             self._known[kind, data] = self.scene_zip.add(kind, _PATHS[kind].format(name), data)

@@ -101,7 +101,7 @@ def float_texture(levels: Sequence[Floats]) -> bytes:
 
 
 def data_texture(texels: Floats) -> bytes:
-    """Numbers for a vertex shader. It reads only the first level, but the loader wants them all."""
+    """Write f16 data for a vertex shader, with the empty mips that the headset's loader wants."""
     height, width = texels.shape[:2]
     levels = range(1, max(width, height).bit_length())
     rest = [np.zeros((max(1, height >> n), max(1, width >> n), 4), np.float16) for n in levels]
@@ -109,7 +109,7 @@ def data_texture(texels: Floats) -> bytes:
 
 
 def white_texture() -> bytes:
-    """One ASTC block of constant colour: the marker, no extent, then four u16."""
+    """Write a white texture: one constant-colour ASTC block (marker, no extent, four u16)."""
     block = b"\xfc\xfd" + b"\xff" * 14
     white = Texture(
         name="", width=1, height=1, encoding=Encoding.ASTC, block=(6, 6), levels=[block]
@@ -118,7 +118,7 @@ def white_texture() -> bytes:
 
 
 class TextureCook:
-    """Starts on all textures at once, in the background. Leaving the `with` block stops it."""
+    """Encodes all textures in background threads. Leaving the `with` block stops it."""
 
     def __init__(self, instances: Iterable[Instance], quality: str) -> None:
         cores = os.cpu_count() or 1
@@ -145,7 +145,7 @@ class TextureCook:
     def results(
         self, findings: list[Finding], progress: Callable[[int, int], None]
     ) -> dict[Texture, bytes]:
-        """A texture that cannot be decoded is left out, with a finding."""
+        """Wait for the encoded textures. One that cannot be decoded is left out, with a finding."""
         cooked = {}
         for done, (texture, job) in enumerate(self._jobs.items()):
             progress(done, len(self._jobs))

@@ -1,6 +1,6 @@
-"""UV and tint tracks as the key texture that surface.vert reads, where its layout is given."""
+"""Baking UV and tint tracks into the key texture whose layout surface.vert describes."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,22 +13,20 @@ from hslview.formats.support.arrays import Floats, halves
 _STILL_UV = np.array([1.0, 0, 0, 0, 1, 0])
 
 
-@dataclass(frozen=True, eq=False)
-class Spans:
+class Spans(NamedTuple):
     ends: Floats  # (spans, 2, width): the value as each span begins and as it ends
     loop: float
     loss: float = 0  # the largest error, as a share of the tolerance
 
 
-@dataclass(frozen=True, eq=False)
-class Keys:
+class Keys(NamedTuple):
     texels: Floats  # (rows, 10, 4) f16
     timing: tuple[float, float, float, float]
     loss: float
 
 
 def bake_keys(uv: Track | None, tint: Track | None, uv_allowed: Floats, reach: float) -> Keys:
-    """`reach` is the largest UV that the matrices are applied to."""
+    """Bake moving tracks into a key texture. `reach` is the largest UV that they transform."""
     allowed = np.outer(uv_allowed, 1 / np.array([reach, reach, 1])).ravel()
     moves = _spans(uv, allowed) if uv else Spans(np.tile(_STILL_UV, (1, 2, 1)), 1)
     tints = _spans(tint, np.full(4, tolerance.TINT)) if tint else Spans(np.ones((1, 2, 4)), 1)
@@ -42,8 +40,6 @@ def bake_keys(uv: Track | None, tint: Track | None, uv_allowed: Floats, reach: f
 
 
 def _spans(track: Track, allowed: Floats) -> Spans:
-    if not track.moves:
-        return Spans(np.tile(track.values[0].astype(float), (1, 2, 1)), 1)
     timing = Timing([LoopTimes.of_track(track)], track.loop)
     count = min(timing.grid, MOST_TEXTURE_ROWS)
     if timing.grid == 1 and len(timing.jumps):
@@ -59,8 +55,7 @@ def _spans(track: Track, allowed: Floats) -> Spans:
 def _sampled(track: Track, timing: Timing, count: int, allowed: Floats) -> Spans:
     edges = timing.frame_times(count)
     ends = track.sample(np.stack([edges[:-1], edges[1:] - 2 * INSTANT], axis=1))
-    times = timing.check_times(count, 100_000)
-    times = times[~timing.smeared(times, count, seam=False)]
+    times = timing.check_times(count, 100_000, seam=False)
     times = times[~np.isin(times, timing.jumps)]
     span, share = np.divmod(times * (count / track.loop), 1)
     start, end = ends[span.astype(np.intp)].swapaxes(0, 1)

@@ -38,14 +38,14 @@ def _transform(placement: Placement) -> Component:
 
 
 def _euler(rotation: Floats) -> tuple[float, float, float]:
-    """Angles about X, Y and Z for Ry · Rx · Rz, by half angles, which hold at the poles too."""
+    """Convert a quaternion to X, Y, Z angles for Ry · Rx · Rz. Half angles hold at the poles."""
     x, y, z, w = rotation.tolist()
     half_sum, half_difference = np.arctan2(y + z, w - x), np.arctan2(y - z, w + x)
     pitch = 2 * np.arctan2(np.hypot(w + x, y - z), np.hypot(w - x, y + z)) - np.pi / 2
     return pitch, half_sum + half_difference, half_sum - half_difference
 
 
-def _standing(place: Place) -> Component:
+def _place_transform(place: Place) -> Component:
     turn = np.array([0, np.sin(place.yaw / 2), 0, np.cos(place.yaw / 2)])
     return _transform(Placement(place.position, turn, np.ones(3)))
 
@@ -65,19 +65,22 @@ class WorldWriter:
         self._entities.append(Entity(id=own, name=name, parent=parent, components=components))
         return own
 
-    def add_mesh(self, name: str, placement: Placement, part: EntityAssets) -> None:
+    def add_mesh(self, name: str, placement: Placement, assets: EntityAssets) -> None:
         components = [
             _transform(placement),
-            component("Mesh", mesh=part.mesh),
-            component("Material", materials=[part.material]),
+            component("Mesh", mesh=assets.mesh),
+            component("Material", materials=[assets.material]),
         ]
-        if part.clip:
-            animation = {"class": "horizon::animation::Animation", "data": {"animation": part.clip}}
+        if assets.clip:
+            animation = {
+                "class": "horizon::animation::Animation",
+                "data": {"animation": assets.clip},
+            }
             components.append(
-                component("Animator", skeleton=part.skeleton, animations=[animation], sockets=[])
+                component("Animator", skeleton=assets.skeleton, animations=[animation], sockets=[])
             )
-        if part.clip and part.bounds is not None:
-            low, high = part.bounds
+        if assets.clip and assets.bounds is not None:
+            low, high = assets.bounds
             components.append(
                 component(
                     "horizon::renderer::MeshPartBoundsOverride",
@@ -102,13 +105,13 @@ class WorldWriter:
             teleportOnSublevelLoad=False,
             tags=["local"],
         )
-        self._add("Spawn", [_standing(spawn), point])
+        self._add("Spawn", [_place_transform(spawn), point])
 
     def add_seats(self, seats: list[Place], icon: AssetRef) -> None:
-        """As Haven builds them. The headset crashes without the icon, which may be hidden."""
+        """Add seats as Haven builds them. The headset crashes without the icon, so it is hidden."""
         for number, seat in enumerate(seats, 1):
             components = [
-                _standing(seat),
+                _place_transform(seat),
                 component("Locator", locator=f"chair_location_{number:02}"),
                 component("ColliderSphere", collisionLayer="None", radius=0.3),
                 component("PhysicsBody", type="StaticCollision"),
@@ -125,7 +128,7 @@ class WorldWriter:
             loop=sound.loop,
             autoStart=sound.loop,
         )
-        self._add(sound.name, [_standing(spawn), player])
+        self._add(sound.name, [_place_transform(spawn), player])
 
     def add_haven_stand_ins(self) -> None:
         for number, (path, ref) in enumerate(haven.TEMPLATES.items(), _FIRST_STAND_IN_ID):

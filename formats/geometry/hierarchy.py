@@ -1,4 +1,4 @@
-"""What readers check in, and work out from, a finished tree of nodes."""
+"""Checking a tree of nodes for depth and scale, and finding the instances that it mirrors."""
 
 import math
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ def check_numbers(values: Floats, what: str) -> None:
 
 
 def check_hierarchy(nodes: Sequence[Node], clips: Sequence[Clip] = ()) -> None:
-    """Check depth and size down the tree, whichever of the clips play."""
+    """Refuse a tree that is too deep, or that any of the clips would scale too far."""
     stretches = [_stretch(node) for node in nodes]
     for channel in (each for clip in clips for each in clip.channels):
         if channel.target in ("scale", "matrix"):
@@ -50,13 +50,15 @@ def finish_hierarchy(scene: Scene) -> None:
 
 
 def _stretch(node: Node) -> float:
-    return max(map(abs, node.scale.tolist())) if node.matrix is None else _most(node.matrix)
+    return (
+        max(map(abs, node.scale.tolist())) if node.matrix is None else _largest_stretch(node.matrix)
+    )
 
 
 def _track_stretch(channel: Channel) -> float:
     track = channel.track
     if channel.target == "matrix":
-        return _most(track.values)
+        return _largest_stretch(track.values)
     most = float(np.abs(track.values).max())
     if track.tangents is not None and len(track.times) > 1:
         # A cubic overshoots its keys by at most a quarter of its span times its steeper slope.
@@ -64,8 +66,8 @@ def _track_stretch(channel: Channel) -> float:
     return most
 
 
-def _most(matrices: Floats) -> float:
-    """No direction is stretched by more. It is exact without shear (Gershgorin's bound on MᵀM)."""
+def _largest_stretch(matrices: Floats) -> float:
+    """Bound how far the matrices stretch any direction (Gershgorin on MᵀM; exact without shear)."""
     linear = _linear(matrices)
     return float(np.abs(linear.swapaxes(1, 2) @ linear).sum(axis=2).max()) ** 0.5
 
@@ -75,7 +77,7 @@ def _linear(matrices: Floats) -> Floats:
 
 
 def _flips(node: Node, tracks: dict[str, Track]) -> bool:
-    """Flipbooks start at scale zero, so the mirroring is that of the key with the most volume."""
+    """Whether a node mirrors, judged at its key of most volume, as flipbooks start at scale 0."""
     if "matrix" in tracks:
         volumes = np.linalg.det(_linear(tracks["matrix"].values))
     elif node.matrix is not None:

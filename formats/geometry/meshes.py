@@ -11,7 +11,7 @@ _PER_VERTEX = ("positions", "uv", "uv2", "colours", "joints", "weights")
 
 
 def with_vertices(mesh: Mesh, rows: Ints, triangles: Ints) -> Mesh:
-    """Only these vertices, joined by triangles that count within them."""
+    """Copy a mesh with only the vertices in `rows`, which `triangles` index."""
     arrays = {name: getattr(mesh, name) for name in _PER_VERTEX}
     return replace(
         mesh,
@@ -23,6 +23,6 @@ def with_vertices(mesh: Mesh, rows: Ints, triangles: Ints) -> Mesh:
 
 
 def with_triangles(mesh: Mesh, triangles: Ints) -> Mesh:
-    """Only these triangles, and the vertices that they use."""
+    """Copy a mesh with only these triangles and the vertices that they use."""
     rows, renumbered = np.unique(triangles, return_inverse=True)
     return with_vertices(mesh, rows, renumbered.reshape(-1, 3))

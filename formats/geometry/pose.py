@@ -41,11 +41,11 @@ class Poser:
         self.start[:count] = NodePoser(self, everything, posed=everything).worlds(0.0)
 
     def rig(self, nodes: Sequence[int] | Ints) -> "NodePoser":
-        """Something that poses these nodes, at the cost of only their moving ancestors."""
+        """Return a poser for just these nodes, which computes only their moving ancestors."""
         wanted = np.asarray(nodes, np.intp)
-        return NodePoser(self, wanted, posed=self._moving_lineage(wanted))
+        return NodePoser(self, wanted, posed=self._moving_ancestry(wanted))
 
-    def _moving_lineage(self, nodes: Ints) -> Ints:
+    def _moving_ancestry(self, nodes: Ints) -> Ints:
         found = np.zeros(len(self.moving), bool)
         while len(nodes := nodes[self.moving[nodes] & ~found[nodes]]):
             found[nodes] = True
@@ -59,11 +59,11 @@ class Poser:
             nodes = np.append(nodes, instance.skin.joints[used_slots(instance.mesh, instance.skin)])
         if not self.moving[nodes].any():
             return []
-        lineage = self._moving_lineage(nodes)
-        return [track for node in lineage for track in self.tracks[node].values() if track.moves]
+        ancestry = self._moving_ancestry(nodes)
+        return [track for node in ancestry for track in self.tracks[node].values() if track.moves]
 
     def loops(self, instance: Instance) -> list[float]:
-        """The length of each loop that the model knows an instance to play, shortest first."""
+        """Return the length of each loop that an instance's tracks and VAT play, shortest first."""
         own = (instance.morph_weights, instance.uv_track, instance.tint_track)
         loops = {t.loop for t in (*self.node_tracks(instance), *own) if t and t.moves}
         return sorted(loops | {instance.vat.loop} if instance.vat else loops)
@@ -137,7 +137,7 @@ class NodePoser:
         ]
 
     def worlds(self, times: float | Floats) -> Floats:
-        """(…, wanted nodes, 4, 4)."""
+        """Return the world matrices of the wanted nodes, (…, nodes, 4, 4)."""
         local = self._locals(times)
         count = local.shape[-3]
         table = np.empty((*np.shape(times), count + len(self._still), 4, 4))
@@ -147,14 +147,14 @@ class NodePoser:
         return table.take(self._wanted, -3)
 
     def _locals(self, times: float | Floats) -> Floats:
-        parts = {}
+        trs = {}
         for target, rest in self._rest.items():
-            parts[target] = np.empty((*np.shape(times), *rest.shape))
-            parts[target][:] = rest
+            trs[target] = np.empty((*np.shape(times), *rest.shape))
+            trs[target][:] = rest
             if target in self._driven:
                 rows, tracks = self._driven[target]
-                parts[target][..., rows, :] = tracks.sample(times)
-        local = compose(**parts)
+                trs[target][..., rows, :] = tracks.sample(times)
+        local = compose(**trs)
         if len(self._matrices):
             local[..., self._matrix_rows, :, :] = self._matrices
         if "matrix" in self._driven:

@@ -24,7 +24,7 @@ _ROTATION_TERMS = _rotation_terms()
 
 
 def rotation_matrices(quaternions: Floats) -> Floats:
-    """(…, 4) to (…, 3, 3). Length does not matter, and a zero quaternion is no rotation."""
+    """Convert quaternions of any length to (…, 3, 3) matrices. A zero quaternion is no rotation."""
     q = np.asarray(quaternions, np.float64)
     products = np.einsum("...i,...j->...ij", q, q).reshape(-1, 16)
     lengths = np.einsum("...i,...i->...", q, q).reshape(-1, 1)
@@ -49,13 +49,13 @@ def nearest_rotations(matrices: Floats) -> Floats:
 
 
 def unit_quaternions(quaternions: Floats) -> Floats:
-    """Of length 1, in float64. A zero quaternion is no rotation."""
+    """Normalise quaternions, in float64. A zero quaternion is no rotation."""
     lengths = np.linalg.norm(np.asarray(quaternions, np.float64), axis=-1, keepdims=True)
     return np.where(lengths > 1e-15, quaternions / np.maximum(lengths, 1e-15), (0, 0, 0, 1))
 
 
 def compose(translation: Floats, rotation: Floats, scale: Floats) -> Floats:
-    """T · R · S as (…, 4, 4)."""
+    """Build the matrices T · R · S, (…, 4, 4)."""
     matrices = np.zeros((*np.shape(rotation)[:-1], 4, 4))
     matrices[..., :3, :3] = rotation_matrices(rotation) * np.asarray(scale)[..., None, :]
     matrices[..., :3, 3] = translation
@@ -64,7 +64,7 @@ def compose(translation: Floats, rotation: Floats, scale: Floats) -> Floats:
 
 
 def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
-    """Translation, rotation and scale. Shear is lost, and a mirror goes into the X scale."""
+    """Split matrices into translation, rotation and scale. Shear is lost; a mirror negates X."""
     linear = np.asarray(matrices, np.float64)[..., :3, :3]
     scale = np.linalg.norm(linear, axis=-2)
     scale[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
@@ -74,7 +74,7 @@ def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def transform_points(matrices: Floats, points: Floats) -> Floats:
-    """(…, 4, 4) applied to (…, n, 3); also (…, 2, 3) UV matrices applied to (…, n, 2)."""
+    """Apply (…, 4, 4) matrices to (…, n, 3) points, or (…, 2, 3) UV matrices to (…, n, 2)."""
     size = points.shape[-1]
     return points @ matrices[..., :size, :size].swapaxes(-1, -2) + matrices[..., None, :size, size]
 

@@ -1,4 +1,4 @@
-"""Vertex data as both V79 readers hand it to the scene model."""
+"""Compacting vertex buffers and normalising skin weights, for both V79 readers."""
 
 import numpy as np
 

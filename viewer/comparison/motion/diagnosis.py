@@ -1,7 +1,7 @@
 """Naming why a mesh's vertices are in the wrong place.
 
-Each suspicion is a model of the cook's paths in terms of the source's. It is confirmed when it
-explains nearly all of the error.
+Each possible cause predicts the cooked vertex paths from the source's. It is confirmed when that
+prediction explains nearly all of the error.
 """
 
 import math
@@ -34,66 +34,63 @@ def diagnose(source: Side, cooked: Side, motion: MotionErrors) -> list[Finding]:
     instance = source.instances[motion.timing.match.source]
     time, error = float(motion.times[motion.worst]), motion.errors[motion.worst]
     when = f" at {time:.2f} s" if len(motion.times) > 1 else ""
-    extent = f"It is up to {length(error)} from the source{when}."
+    extent = f"It is up to {format_length(error)} from the source{when}."
     return [
         code(f"{instance.name} {sentence} {extent}", instance, time)
-        for code, sentence in _Case(source, cooked, motion).verdicts()
+        for code, sentence in _Diagnosis(source, cooked, motion).verdicts()
     ]
 
 
-def length(metres: float) -> str:
+def format_length(metres: float) -> str:
     return f"{metres * 1000:,.1f} mm" if metres < 1 else f"{metres:,.2f} m"
 
 
-class _Case:
+class _Diagnosis:
     def __init__(self, source: Side, cooked: Side, motion: MotionErrors) -> None:
         assert motion.paths
-        self._side, self._motion, self._timing = source, motion, motion.timing
+        self._source_side, self._motion, self._timing = source, motion, motion.timing
         self._partners = [cooked.instances[index] for index in motion.timing.match.cooked]
-        self._cooked = cooked
+        self._cooked_side, self._skinned = cooked, any(each.skin for each in self._partners)
         self._vertices, self._times = motion.paths.vertices, motion.times
-        self._ours, self._theirs = motion.paths.source, motion.paths.cooked
-        self._tolerance = float(np.median(position_tolerance(self._ours, source.eye)))
+        self._source, self._cooked = motion.paths.source, motion.paths.cooked
+        self._tolerance = float(np.median(position_tolerance(self._source, source.eye)))
 
     def verdicts(self) -> Iterator[Verdict]:
         if vat_faults := list(self._vat_faults()):
             yield from vat_faults
             return
-        shift = (self._theirs[0] - self._ours[0]).mean(axis=0)
+        shift = (self._cooked[0] - self._source[0]).mean(axis=0)
         # Further off than any of its poses, so no fault of the clock alone put it there.
-        astray = np.abs(shift).max() > np.ptp(self._ours, axis=0).max()
-        timing = (self._frozen, self._clock)
+        astray = np.abs(shift).max() > np.ptp(self._source, axis=0).max()
+        timing = (self._frozen, self._timing_fault)
         placing = (self._offset, self._scale, self._collapse)
-        for suspicion in (*placing, *(() if astray else timing), self._rotation, self._seam):
-            if verdict := suspicion():
+        for test in (*placing, *(() if astray else timing), self._rotation, self._seam):
+            if verdict := test():
                 yield verdict
                 return
         # Perhaps it is in the wrong place and has another fault as well.
         start = slice(1)
-        if self._error(start) > self._tolerance and self._explains(
-            self._ours[start] + shift, start
-        ):
-            yield causes.OFFSET, f"starts {_shifted(shift)}: check its transform and first key."
-            self._theirs = self._theirs - shift
-        if verdict := self._frozen() or self._clock():
+        misplaced = self._error(start) > self._tolerance
+        if misplaced and self._explains(self._source[start] + shift, start):
+            yield causes.OFFSET, f"starts {_shift_text(shift)}: check its transform and first key."
+            self._cooked = self._cooked - shift
+        if verdict := self._frozen() or self._timing_fault():
             yield verdict
             return
         if len(self._times) == 1:
             yield causes.WRONG_SHAPE, "has another shape: check how its vertices were converted."
         else:
-            yield (
-                causes.WRONG_MOTION,
-                "moves another way: check its keys, their rate and its joints.",
-            )
+            advice = "check its keys, their rate and its joints."
+            yield causes.WRONG_MOTION, f"moves another way: {advice}"
 
     def _error(self, samples: slice = slice(None)) -> float:
-        return _gap(self._theirs[samples], self._ours[samples])
+        return _distance(self._cooked[samples], self._source[samples])
 
     def _explains(self, model: Floats, samples: slice = slice(None)) -> bool:
         error = self._error(samples)
         # Near the tolerance, the cook's own rounding is a large part of what remains.
         allowed = max(_UNEXPLAINED * error, min(self._tolerance, error) / 3)
-        return _gap(self._theirs[samples], model) < allowed
+        return _distance(self._cooked[samples], model) < allowed
 
     def _vat_faults(self) -> Iterator[Verdict]:
         for vat in (each.vat for each in self._partners if each.vat):
@@ -113,72 +110,66 @@ class _Case:
                 return
 
     def _offset(self) -> Verdict | None:
-        shift = (self._theirs - self._ours).mean(axis=(0, 1))
-        shifted = self._ours + shift
+        shift = (self._cooked - self._source).mean(axis=(0, 1))
+        shifted = self._source + shift
         # A large offset explains most of any error, and must not hide a smaller fault.
-        if self._explains(shifted) and _gap(self._theirs, shifted) < self._tolerance:
-            return causes.OFFSET, f"is {_shifted(shift)}: check its transform and its parents'."
+        if self._explains(shifted) and _distance(self._cooked, shifted) < self._tolerance:
+            return causes.OFFSET, f"is {_shift_text(shift)}: check its transform and its parents'."
         return None
 
     def _scale(self) -> Verdict | None:
-        ours, theirs = _centred(self._ours), _centred(self._theirs)
-        spread = (ours * ours).sum(axis=(0, 1))
+        source, cooked = _centred(self._source), _centred(self._cooked)
+        spread = (source * source).sum(axis=(0, 1))
         flat = spread < 1e-9 * spread.sum()  # an axis along which the mesh has no size
         if flat.all():
             return None
-        uniform = np.full(3, (ours * theirs).sum() / spread.sum())
-        by_axis = np.where(flat, 1, (ours * theirs).sum(axis=(0, 1)) / np.where(flat, 1, spread))
+        uniform = np.full(3, (source * cooked).sum() / spread.sum())
+        by_axis = np.where(flat, 1, (source * cooked).sum(axis=(0, 1)) / np.where(flat, 1, spread))
         for factors in (uniform, by_axis):
-            resized = np.abs(factors - 1).max() * _gap(ours, 0 * ours) > self._tolerance / 2
-            smaller = min(_gap(theirs, ours), _gap(theirs, 0 * theirs))
-            fits = _gap(theirs, ours * factors) < _UNEXPLAINED * smaller
+            resized = np.abs(factors - 1).max() * _distance(source, 0) > self._tolerance / 2
+            smaller = min(_distance(cooked, source), _distance(cooked, 0))
+            fits = _distance(cooked, source * factors) < _UNEXPLAINED * smaller
             if resized and fits and (factors.min() > 1e-3 or not self._skinned):
                 sizes = ", ".join(dict.fromkeys(f"×{factor:.3g}" for factor in factors))
                 return causes.WRONG_SCALE, f"is {sizes} its size: check units and inverse binds."
         return None
 
-    @property
-    def _skinned(self) -> bool:
-        return any(each.skin for each in self._partners)
-
     def _collapse(self) -> Verdict | None:
         moment = self._motion.worst
-        ours, theirs = self._ours[moment], self._theirs[moment]
-        sizes = np.ptp(self._ours, axis=1).max(axis=1)
-        if (
-            sizes.min() < 0.05 * sizes[moment]
-            and np.ptp(self._theirs, axis=1).max() > sizes.max() / 2
-        ):
+        source, cooked = self._source[moment], self._cooked[moment]
+        sizes = np.ptp(self._source, axis=1).max(axis=1)
+        folds = sizes.min() < 0.05 * sizes[moment]
+        if folds and np.ptp(self._cooked, axis=1).max() > sizes.max() / 2:
             return None  # both fold away and open, as a flipbook's cards do, but not in step
-        errors = np.linalg.norm(theirs - ours, axis=1)
+        errors = np.linalg.norm(cooked - source, axis=1)
         bad = errors > errors.max() / 2
         for some in (bad, np.ones_like(bad)):
-            size = np.ptp(ours[some], axis=0).max()
-            if size > self._tolerance and np.ptp(theirs[some], axis=0).max() < 0.05 * size:
+            size = np.ptp(source[some], axis=0).max()
+            if size > self._tolerance and np.ptp(cooked[some], axis=0).max() < 0.05 * size:
                 if not self._skinned:
                     return causes.WRONG_SCALE, "has shrunk to a point: check for a scale of zero."
                 return _COLLAPSED
         return _COLLAPSED if self._lost_a_joint() else None
 
     def _lost_a_joint(self) -> bool:
-        """A joint is always scaled to nothing, and in the source none ever is."""
+        """Whether a cooked joint is always scaled to zero, while no source joint ever is."""
         match = self._timing.match
-        theirs = (_dead_joints(self._cooked, index, self._times) for index in match.cooked)
-        lost = any(dead.all(axis=0).any() for dead in theirs)
-        return lost and not _dead_joints(self._side, match.source, self._times).any()
+        cooked = (_collapsed_joints(self._cooked_side, i, self._times) for i in match.cooked)
+        lost = any(collapsed.all(axis=0).any() for collapsed in cooked)
+        return lost and not _collapsed_joints(self._source_side, match.source, self._times).any()
 
     def _frozen(self) -> Verdict | None:
-        travel = np.ptp(self._ours, axis=0).max()
-        if np.ptp(self._theirs, axis=0).max() < min(0.02 * travel, self._tolerance):
+        travel = np.ptp(self._source, axis=0).max()
+        if np.ptp(self._cooked, axis=0).max() < min(0.02 * travel, self._tolerance):
             return (
                 causes.FROZEN,
-                f"stands still where it should move by {length(travel)}: its animation was "
+                f"stands still where it should move by {format_length(travel)}: its animation was "
                 "dropped, or is not bound to it.",
             )
         return None
 
-    def _clock(self) -> Verdict | None:
-        """The right motion on the wrong clock. The first loop alone may show what a seam hides."""
+    def _timing_fault(self) -> Verdict | None:
+        """Test for a delay or a wrong speed: over all samples, then before the first seam."""
         if not self._timing.loops:
             return None
         source_at, loop = self._source_table(), self._timing.loop
@@ -188,14 +179,14 @@ class _Case:
         # Keys that are all shifted wait for the first of them, and so lengthen the loop.
         wait = max(self._timing.cooked_loops, default=loop) - loop
         if wait > 0 and self._explains(source_at((self._times % (loop + wait) - wait).clip(0))):
-            return _late(wait)
+            return _delay_verdict(wait)
         delays = np.linspace(-loop / 2, loop / 2, 401)
         for samples in (slice(None), first_loop):
             times = self._times[samples]
-            delay = self._best(delays, lambda d, t: source_at(t - d), samples)
+            delay = self._best_fit(delays, lambda d, t: source_at(t - d), samples)
             if self._explains(source_at(times - delay), samples):
-                return _late(delay)
-            speed = self._best(_SPEEDS, lambda k, t: source_at(t * k), samples)
+                return _delay_verdict(delay)
+            speed = self._best_fit(_SPEEDS, lambda k, t: source_at(t * k), samples)
             if self._explains(source_at(times * speed), samples):
                 return (
                     causes.WRONG_SPEED,
@@ -203,15 +194,15 @@ class _Case:
                 )
         return None
 
-    def _best(
+    def _best_fit(
         self, candidates: Floats, model: Callable[[Floats, Floats], Floats], samples: slice
     ) -> float:
-        """The value that fits best: the best of `candidates`, then refined twice around it."""
+        """Return the parameter with which `model` fits best: a grid search, refined twice."""
         every = math.ceil(len(self._times[samples]) / 40)
-        times, theirs = self._times[samples][::every], self._theirs[samples][::every]
+        times, cooked = self._times[samples][::every], self._cooked[samples][::every]
         step = abs(candidates[1] - candidates[0])
         for _ in range(3):
-            gaps = np.linalg.norm(model(candidates[:, None], times) - theirs, axis=-1).mean((1, 2))
+            gaps = np.linalg.norm(model(candidates[:, None], times) - cooked, axis=-1).mean((1, 2))
             # A symmetric motion fits in several places. The nearest to 0 is the likely one.
             close = np.flatnonzero(gaps <= gaps.min() + 0.002 * np.ptp(gaps))
             best = candidates[close[np.abs(candidates[close]).argmin()]]
@@ -219,13 +210,13 @@ class _Case:
         return float(best)
 
     def _source_table(self) -> Callable[[Floats], Floats]:
-        """The witnesses' source positions at any times, from a table of one period."""
+        """Return a function that interpolates the sampled vertices' source positions in time."""
         index, loops = self._timing.match.source, self._timing.loops
-        witnesses = self._side.witnesses(index, self._vertices)
+        witnesses = self._source_side.witnesses(index, self._vertices)
         turns = np.arange(1, 9)[:, None] * loops[-1] / loops
         repeats = int((np.abs(turns - turns.round()).max(axis=1) < 1e-3).argmax()) + 1
         period, count = repeats * loops[-1], repeats * _TABLE_SAMPLES
-        table = self._side.poser.vertices(witnesses, np.arange(count + 1) * period / count)
+        table = self._source_side.poser.vertices(witnesses, np.arange(count + 1) * period / count)
         table = table.astype(np.float32)
 
         def source_at(times: Floats) -> Floats:
@@ -237,10 +228,10 @@ class _Case:
         return source_at
 
     def _rotation(self) -> Verdict | None:
-        ours, theirs = _centred(self._ours), _centred(self._theirs)
-        turn = nearest_rotations(ours.reshape(-1, 3).T @ theirs.reshape(-1, 3))
-        reshaped = _gap(theirs, ours)
-        if reshaped > self._tolerance / 2 and _gap(theirs, ours @ turn) < _UNEXPLAINED * reshaped:
+        source, cooked = _centred(self._source), _centred(self._cooked)
+        turn = nearest_rotations(source.reshape(-1, 3).T @ cooked.reshape(-1, 3))
+        error, unexplained = _distance(cooked, source), _distance(cooked, source @ turn)
+        if error > self._tolerance / 2 and unexplained < _UNEXPLAINED * error:
             angle = math.degrees(math.acos(np.clip((np.trace(turn) - 1) / 2, -1, 1)))
             return (
                 causes.WRONG_ROTATION,
@@ -249,7 +240,7 @@ class _Case:
         return None
 
     def _seam(self) -> Verdict | None:
-        """All is well until a loop is nearly over, or the cook leaps where the source does not."""
+        """Test for a fault at the seam: error only near or after it, or a leap across it."""
         timing = self._timing
         if not timing.loops:
             return None
@@ -270,15 +261,15 @@ class _Case:
         across = np.searchsorted(self._times, [seam - FRAME / 4, seam]) - (1, 0)
         if across[0] < 0 or across[1] >= len(self._times):
             return False
-        ours, theirs = _gap(*self._ours[across]), _gap(*self._theirs[across])
+        source, cooked = _distance(*self._source[across]), _distance(*self._cooked[across])
         # The leap is the fault only if the error builds up to it and it puts things right.
         before, after = self._motion.errors[across]
         first_half = self._motion.errors[self._times < seam / 2].max()
         builds_up = max(first_half, after) < 0.6 * before
-        return builds_up and theirs > 3 * ours + self._tolerance
+        return builds_up and cooked > 3 * source + self._tolerance
 
 
-def _late(delay: float) -> Verdict:
+def _delay_verdict(delay: float) -> Verdict:
     frames, way = abs(delay) / FRAME, "late" if delay > 0 else "early"
     return (
         causes.LATE,
@@ -287,8 +278,8 @@ def _late(delay: float) -> Verdict:
     )
 
 
-def _dead_joints(side: Side, index: int, times: Floats) -> Bools:
-    """(times, used joints): those scaled to nothing, which mixed weights hide from the shape."""
+def _collapsed_joints(side: Side, index: int, times: Floats) -> Bools:
+    """Mark the joints scaled to zero, (times, used joints). Mixed weights hide them in a shape."""
     instance = side.instances[index]
     if not (skin := instance.skin):
         return np.zeros((len(times), 0), bool)
@@ -297,7 +288,7 @@ def _dead_joints(side: Side, index: int, times: Floats) -> Bools:
     return scales < 1e-3 * scales.max(initial=0)
 
 
-def _gap(first: Floats, second: Floats) -> float:
+def _distance(first: Floats, second: Floats | float) -> float:
     return float(np.linalg.norm(first - second, axis=-1).mean())
 
 
@@ -305,6 +296,6 @@ def _centred(paths: Floats) -> Floats:
     return paths - paths.mean(axis=1, keepdims=True)
 
 
-def _shifted(shift: Floats) -> str:
+def _shift_text(shift: Floats) -> str:
     along = ", ".join(f"{round(metres, 3) + 0:g}" for metres in shift)
-    return f"{length(float(np.linalg.norm(shift)))} out of place, by ({along}) m"
+    return f"{format_length(float(np.linalg.norm(shift)))} out of place, by ({along}) m"

@@ -1,7 +1,7 @@
 """Measuring how far each cooked vertex is from its partner, over time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from hslview.viewer.comparison.motion.schedule import MatchTiming, schedules, ti
 from hslview.viewer.comparison.side import Side, as_judged
 
 _MOST_SAMPLES = 400
-_WITNESSES = 12  # vertex pairs kept from among the worst, and as many again from all over
+_SAMPLED_PAIRS = 12  # vertex pairs kept from among the worst, and as many again from all over
 
 
 @dataclass(eq=False)
@@ -47,7 +47,7 @@ class MotionErrors:
 def measure(
     source: Side, cooked: Side, matches: Sequence[Match], progress: Progress
 ) -> list[MotionErrors]:
-    """One result for each match, in order."""
+    """Measure the vertex error of each match over time. Results are in the order of `matches`."""
     timings = [timing_of(match, source, cooked) for match in matches]
     moving = [
         t for t in timings if source.moves[t.match.source] or cooked.moves[t.match.cooked].any()
@@ -59,10 +59,10 @@ def measure(
     motions: dict[MatchTiming, MotionErrors] = {}
     for group, times in plans:
         samples = []
-        for ours, theirs in _Links(source, cooked, group).follow(times):
+        for expected, actual in _paired_positions(source, cooked, [t.match for t in group], times):
             done += 1
             progress("measuring motion", done, total)
-            samples.append(_worst_of_each(ours, theirs, group, source.eye))
+            samples.append(_worst_of_each(expected, actual, group, source.eye))
         table = np.array(samples)  # (times, 3, matches)
         for column, timing in enumerate(group):
             judged = ~timing.exempt(times)
@@ -72,36 +72,27 @@ def measure(
     return [motions[timing] for timing in timings]
 
 
-class _Links:
-    """The vertex pairs of some matches, end to end."""
-
-    def __init__(
-        self, source: Side, cooked: Side, group: Sequence[MatchTiming], rows: Sequence[Ints] = ()
-    ) -> None:
-        """`rows` keeps only some pairs of each match."""
-        self._source, self._cooked = source, cooked
-        matches = [timing.match for timing in group]
-        rows = rows or [np.arange(len(match.source_vertices)) for match in matches]
-        chosen = list(zip(matches, rows, strict=True))
-        self._ours = np.concatenate([match.source_vertices[some] for match, some in chosen])
-        self._theirs = np.concatenate([match.cooked_vertices[some] for match, some in chosen])
-        self._our_meshes = [match.source for match in matches]
-        self._their_meshes = sorted({index for match in matches for index in match.cooked})
-
-    def follow(self, times: Floats) -> Iterator[tuple[Floats, Floats]]:
-        for time in times.tolist():
-            ours = self._source.positions(time, self._our_meshes).take(self._ours, axis=0)
-            theirs = self._cooked.positions(time, self._their_meshes).take(self._theirs, axis=0)
-            yield ours, as_judged(ours, theirs, self._source.eye)
+def _paired_positions(
+    source: Side, cooked: Side, matches: Sequence[Match], times: Floats
+) -> Iterator[tuple[Floats, Floats]]:
+    """Yield for each time the source and cooked positions of the matches' vertices, end to end."""
+    source_rows = np.concatenate([match.source_vertices for match in matches])
+    cooked_rows = np.concatenate([match.cooked_vertices for match in matches])
+    source_meshes = [match.source for match in matches]
+    cooked_meshes = sorted({index for match in matches for index in match.cooked})
+    for time in times.tolist():
+        expected = source.positions(time, source_meshes).take(source_rows, axis=0)
+        actual = cooked.positions(time, cooked_meshes).take(cooked_rows, axis=0)
+        yield expected, as_judged(expected, actual, source.eye)
 
 
 def _worst_of_each(
-    ours: Floats, theirs: Floats, group: Sequence[MatchTiming], eye: Floats
+    expected: Floats, actual: Floats, group: Sequence[MatchTiming], eye: Floats
 ) -> Floats:
-    """(3, matches): the error, the tolerance and the excess, as in Motion."""
+    """Return each match's worst error, tolerance and excess, (3, matches), as in MotionErrors."""
     counts = [len(timing.match.source_vertices) for timing in group]
     starts = np.cumsum([0, *counts[:-1]])
-    errors, allowed = np.linalg.norm(theirs - ours, axis=1), position_tolerance(ours, eye)
+    errors, allowed = np.linalg.norm(actual - expected, axis=1), position_tolerance(expected, eye)
     excess = errors / allowed
     worst = np.maximum.reduceat(excess, starts)
     at_worst = np.where(excess == np.repeat(worst, counts), allowed, np.inf)
@@ -113,24 +104,23 @@ def _worst_of_each(
 def _keep_paths(source: Side, cooked: Side, faulty: Sequence[MotionErrors], times: Floats) -> None:
     if not faulty:
         return
-    rows = [_witnesses(source, cooked, motion) for motion in faulty]
-    links = _Links(source, cooked, [motion.timing for motion in faulty], rows)
-    ours, theirs = np.array(list(links.follow(times)), float).swapaxes(0, 1)
-    first = 0
-    for motion, some in zip(faulty, rows, strict=True):
-        judged, columns = np.isin(times, motion.times), slice(first, first + len(some))
-        first = columns.stop
-        vertices = motion.timing.match.source_vertices[some]
-        motion.paths = Paths(vertices, ours[judged, columns], theirs[judged, columns])
+    samples = [_sample_pairs(source, cooked, motion) for motion in faulty]
+    paths = np.array(list(_paired_positions(source, cooked, samples, times)), float).swapaxes(0, 1)
+    ends = np.cumsum([len(sample.source_vertices) for sample in samples])
+    for motion, sample, own in zip(faulty, samples, np.split(paths, ends[:-1], 2), strict=True):
+        motion.paths = Paths(sample.source_vertices, *own[:, np.isin(times, motion.times)])
 
 
-def _witnesses(source: Side, cooked: Side, motion: MotionErrors) -> Ints:
-    moment = motion.times[[motion.excess.argmax()]]
-    ours, theirs = next(_Links(source, cooked, [motion.timing]).follow(moment))
-    excess = np.linalg.norm(theirs - ours, axis=1) / position_tolerance(ours, source.eye)
+def _sample_pairs(source: Side, cooked: Side, motion: MotionErrors) -> Match:
+    """Cut a faulty match down to a few vertex pairs, the worst among them."""
+    match, moment = motion.timing.match, motion.times[[motion.excess.argmax()]]
+    expected, actual = next(_paired_positions(source, cooked, [match], moment))
+    excess = np.linalg.norm(actual - expected, axis=1) / position_tolerance(expected, source.eye)
     bad = np.flatnonzero(excess > excess.max() / 2)
     # Seeded, not evenly spaced: every n-th vertex of a grid lies on one line.
     random = np.random.default_rng(0)
-    among_the_worst = random.permutation(bad)[:_WITNESSES]
-    from_all_over = random.permutation(len(excess))[:_WITNESSES]
-    return np.unique(np.concatenate([[excess.argmax()], among_the_worst, from_all_over]))
+    among_the_worst = random.permutation(bad)[:_SAMPLED_PAIRS]
+    from_all_over = random.permutation(len(excess))[:_SAMPLED_PAIRS]
+    rows = np.unique(np.concatenate([[excess.argmax()], among_the_worst, from_all_over]))
+    source_rows, cooked_rows = match.source_vertices[rows], match.cooked_vertices[rows]
+    return replace(match, source_vertices=source_rows, cooked_vertices=cooked_rows)

@@ -24,7 +24,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 @dataclass(eq=False)
 class MatchTiming:
-    """What is known of one match's motion."""
+    """The loops and jumps of one matched mesh."""
 
     match: Match
     loops: list[float]  # of the source, shortest first
@@ -37,7 +37,7 @@ class MatchTiming:
         return max(self.loops or self.cooked_loops or [_UNKNOWN_LOOP])
 
     def exempt(self, times: Floats) -> Bools:
-        """A cook may smear a jump over one of its frames, but never over most of a step."""
+        """Mark the times not judged: within a frame of a jump, but under halfway to the next."""
         near = np.zeros(len(times), bool)
         for loop, jumps in self.jumps:
             around = np.concatenate([jumps - loop, jumps, jumps + loop])
@@ -49,7 +49,7 @@ class MatchTiming:
 
 
 def timing_of(match: Match, source: Side, cooked: Side, *, of_surface: bool = False) -> MatchTiming:
-    """For the vertices, or with `of_surface` for UVs and tint."""
+    """Collect the loops and jumps of a match's vertices, or with `of_surface` its UVs and tint."""
 
     def tracks(side: Side, index: int) -> list[Track]:
         instance = side.instances[index]
@@ -62,16 +62,16 @@ def timing_of(match: Match, source: Side, cooked: Side, *, of_surface: bool = Fa
         found = [] if of_surface else [side.instances[index].vat for index in indices]
         return [(vat.loop, 1 / vat.frames_per_second) for vat in found if vat]
 
-    ours = tracks(source, match.source)
-    theirs = [track for index in match.cooked for track in tracks(cooked, index)]
-    our_vats, their_vats = vats(source, [match.source]), vats(cooked, match.cooked)
-    sampled = [track for track in theirs if track.interpolation is not Interpolation.STEP]
-    frames = [t.loop / (len(t.times) - 1) for t in sampled] + [frame for _, frame in their_vats]
+    source_tracks = tracks(source, match.source)
+    cooked_tracks = [track for index in match.cooked for track in tracks(cooked, index)]
+    source_vats, cooked_vats = vats(source, [match.source]), vats(cooked, match.cooked)
+    sampled = [track for track in cooked_tracks if track.interpolation is not Interpolation.STEP]
+    frames = [t.loop / (len(t.times) - 1) for t in sampled] + [frame for _, frame in cooked_vats]
     return MatchTiming(
         match,
-        loops=sorted({t.loop for t in ours} | {loop for loop, _ in our_vats}),
-        cooked_loops=sorted({t.loop for t in theirs} | {loop for loop, _ in their_vats}),
-        jumps=_jumps(ours),
+        loops=sorted({t.loop for t in source_tracks} | {loop for loop, _ in source_vats}),
+        cooked_loops=sorted({t.loop for t in cooked_tracks} | {loop for loop, _ in cooked_vats}),
+        jumps=_jumps(source_tracks),
         cooked_frame=min(max(FRAME, min(frames, default=0)), _LONGEST_FRAME),
     )
 
@@ -87,7 +87,7 @@ def _jumps(tracks: Sequence[Track]) -> list[tuple[float, Floats]]:
 def schedules(
     timings: Sequence[MatchTiming], most: int
 ) -> Iterator[tuple[list[MatchTiming], Floats]]:
-    """Groups of motions of about one length, each with up to about `most` rising times."""
+    """Group matches of similar loop length, and yield each group with about `most` sample times."""
     groups: dict[int, list[MatchTiming]] = {}
     for timing in timings:
         groups.setdefault(math.ceil(math.log2(max(timing.loop, 0.25))), []).append(timing)
@@ -103,7 +103,7 @@ def schedules(
 
 
 def _around_edges(group: Sequence[MatchTiming], span: float) -> Floats:
-    """Just before and after each seam, and just outside the exempt frame of each jump."""
+    """Return times just either side of each seam, and just outside each jump's exempt frame."""
     loops = np.array(sorted({loop for t in group for loop in (*t.loops, *t.cooked_loops)}))
     seams = np.outer(_thinned(loops), (1, 2)).ravel()
     jumps = np.unique(np.concatenate([[], *(times for t in group for _, times in t.jumps)]))
