@@ -38,12 +38,7 @@ _BOUNDS_OVERRIDE = "horizon::renderer::MeshPartBoundsOverride"
 _PROBES = 96  # vertices of each moving mesh, besides its outermost
 # Steps of an irrational length land all over a loop, whatever its own length.
 _TIMES = np.arange(32) * 10 * (5**0.5 - 1)
-_CORNERS = np.array(list(product((0, 1), repeat=3)))
-
-
-def corners(boxes: Floats) -> Floats:
-    """Return the eight corners of each box: (…, 2, 3) to (…, 8, 3)."""
-    return boxes[..., _CORNERS, np.arange(3)]
+_CORNERS = np.array(list(product((0, 1), repeat=3)))  # low or high, on each axis
 
 
 def _box(points: Floats) -> Floats:
@@ -64,7 +59,7 @@ class Extents:
         ]
         self.local = np.reshape(local, (-1, 2, 3))
         self.worlds = self.poser.start[[each.node for each in scene.instances]]
-        placed = transform_points(self.worlds, corners(self.local))
+        placed = transform_points(self.worlds, self.local[:, _CORNERS, np.arange(3)])
         self.world = np.stack([placed.min(axis=1), placed.max(axis=1)], axis=1)
 
 

@@ -11,14 +11,14 @@ from typing import Any, Generic, TypeVar
 from hslview.cook.rules.rule import Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Finding
-from hslview.formats.scene import Instance
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.v205.assets.hzan import ClipAsset, SkeletonAsset, read_clip, read_skeleton
 from hslview.formats.v205.assets.material import MaterialAsset, read_material
 from hslview.formats.v205.assets.mesh import MeshAsset, Part, read_mesh
 from hslview.formats.v205.assets.shader import ShaderAsset, read_shader
+from hslview.formats.v205.assets.template import nested_objects
 from hslview.formats.v205.assets.texture import TextureAsset, read_texture
-from hslview.formats.v205.expansion import Expander, Placed
+from hslview.formats.v205.expansion import Expander, Placed, Subject
 from hslview.formats.v205.flat import FlatError, FlatFile
 from hslview.formats.v205.package import Asset, Package
 from hslview.formats.v205.reader.home import scene_of
@@ -46,7 +46,7 @@ class Used(Generic[Stored]):
 
     stored: Stored
     path: str
-    user: Instance | str | None = None  # the `Placed.subject` of the first entity that needs it
+    user: Subject = None  # the first entity that needs it
 
     def breaks(self, rule: Rule, fault: str) -> Finding:
         """Make a finding about this asset. `fault` continues a sentence after its path."""
@@ -66,17 +66,6 @@ class EntityPart:
     number: int
     part: Part
     material: MaterialAsset | None
-
-
-def nested_objects(fields: object) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield each JSON object at any depth of a component, with the key that it stands under."""
-    pending = [("", fields)]
-    for key, value in pending:
-        if isinstance(value, list):
-            pending += ((key, item) for item in value)
-        elif isinstance(value, dict):
-            pending += value.items()
-            yield key, value
 
 
 def _references(fields: object) -> Iterator[tuple[str, AssetRef]]:
@@ -142,9 +131,7 @@ class CheckedHome:
                 self._use_bindings(material, entity.subject)
             self.parts.append(EntityPart(entity, number, part, material))
 
-    def _embedded_material(
-        self, data: bytes, path: str, user: Instance | str | None
-    ) -> MaterialAsset | None:
+    def _embedded_material(self, data: bytes, path: str, user: Subject) -> MaterialAsset | None:
         if not data:
             return None
         try:
@@ -158,14 +145,14 @@ class CheckedHome:
             self.findings.append(FAILS_VERIFIER(message, user, asset=path))
         return material
 
-    def _use_bindings(self, material: MaterialAsset, user: Instance | str | None) -> None:
+    def _use_bindings(self, material: MaterialAsset, user: Subject) -> None:
         if not material.shader:
             self.findings.append(UNRESOLVED_ASSET("its material names no shader", user))
         self._use("shader", material.shader, user)
         for binding in material.textures:
             self._use("texture", binding.texture or NO_ASSET, user)
 
-    def _use(self, key: str, ref: AssetRef, user: Instance | str | None) -> None:
+    def _use(self, key: str, ref: AssetRef, user: Subject) -> None:
         """Note that `user` needs an asset, whose kind follows from the key that names it."""
         if not ref or (key, ref) in self._seen:
             return
@@ -174,15 +161,10 @@ class CheckedHome:
             fault = f"its {key} {ref} is not in the home; if another APK has it, give --with"
             self.findings.append(UNRESOLVED_ASSET(fault, user))
         elif key in self._kinds and ref not in self._kinds[key][0]:
-            self._open(asset, *self._kinds[key], user)
+            self._open(key, asset, user)
 
-    def _open(
-        self,
-        asset: Asset,
-        table: dict[AssetRef, Any],
-        read: Callable[[Buffer], object],
-        user: Instance | str | None,
-    ) -> None:
+    def _open(self, key: str, asset: Asset, user: Subject) -> None:
+        table, read = self._kinds[key]
         try:
             used = table[asset.entry.ref] = Used(self.package.parsed(asset, read), asset.path, user)
         except FormatError as error:

@@ -3,12 +3,18 @@
 from collections.abc import Iterator, Mapping
 
 from hslview.cook import haven
-from hslview.cook.rules.home import CheckedHome, Used, nested_objects, refs_of
+from hslview.cook.rules.home import CheckedHome, Used, refs_of
 from hslview.cook.rules.rule import FALLS_BACK, Rule
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding
 from hslview.formats.scene import Instance
-from hslview.formats.v205.assets.template import COMPONENT_VERSIONS, Entity, Template, read_template
+from hslview.formats.v205.assets.template import (
+    COMPONENT_VERSIONS,
+    Entity,
+    Template,
+    nested_objects,
+    read_template,
+)
 from hslview.formats.v205.refs import AssetType
 from hslview.formats.v205.scene_zip import SHELL_CONFIG
 

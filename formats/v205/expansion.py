@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeAlias
 
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Code, Severity, skipping_damage
@@ -19,6 +20,8 @@ OTHER_START = Code(
     Severity.WARNING,
     "The template that a home starts from draws nothing, so another of its templates is shown.",
 )
+
+Subject: TypeAlias = Instance | str | None  # what a finding is about; a name if it is not drawn
 
 _MOST_NESTING = 64
 _ID_PREFIX = 13  # as much of an id as other readers compare
@@ -37,7 +40,7 @@ class Placed:
     instances: dict[int, Instance] = field(default_factory=dict)
 
     @property
-    def subject(self) -> Instance | str | None:
+    def subject(self) -> Subject:
         """What a finding about it points at: its first instance, else its name."""
         return next(iter(self.instances.values()), self.name or None)
 

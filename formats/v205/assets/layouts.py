@@ -55,28 +55,11 @@ JOINTS = Attribute(7, 0x13)
 WEIGHTS = Attribute(8, 0x13)
 
 # An id is an unknown hash of the attributes, so only layouts seen in Meta's files can be written.
-POSITION_LAYOUT = VertexLayout(id=0x00E38A4EDABEC0A0, attributes=[POSITION])
-PLAIN_LAYOUT = VertexLayout(id=0x4C2A56714013B577, attributes=[POSITION, UV])
 STATIC_LAYOUT = VertexLayout(id=0xF38F9522DBE0A523, attributes=[POSITION, UV, COLOUR])
-PLAIN_SKINNED_LAYOUT = VertexLayout(
-    id=0x4A33DE75E59408E6, attributes=[POSITION, UV, JOINTS, WEIGHTS]
-)
 SKINNED_LAYOUT = VertexLayout(
     id=0x77341301D87AB692, attributes=[POSITION, UV, COLOUR, JOINTS, WEIGHTS]
 )
 VAT_LAYOUT = VertexLayout(id=0x4F905600DF615D35, attributes=[POSITION, UV, COLOUR, UV2])
-UNORM_UV2_LAYOUT = VertexLayout(
-    id=0x79BF07584156E789, attributes=[POSITION, UV, Attribute(5, 0x27, 1)]
-)
-KNOWN_LAYOUTS = (
-    POSITION_LAYOUT,
-    PLAIN_LAYOUT,
-    STATIC_LAYOUT,
-    PLAIN_SKINNED_LAYOUT,
-    SKINNED_LAYOUT,
-    VAT_LAYOUT,
-    UNORM_UV2_LAYOUT,
-)
 
 
 def vertex_type(attributes: Sequence[Attribute], stride: int | None = None) -> np.dtype[np.void]:

@@ -152,11 +152,10 @@ class ShaderAsset(FlatFile):
 
     def drawn_pass(self, *, posed: bool) -> Pass | None:
         """The pass for a mesh with a posed skeleton, or for one without."""
-        for name in (FORWARD_SKINNED, FORWARD) if posed else (FORWARD,):
-            for each in self.passes:
-                if each.name == name:
-                    return each
-        return None
+        return (self.pass_named(FORWARD_SKINNED) if posed else None) or self.pass_named(FORWARD)
+
+    def pass_named(self, name: str) -> Pass | None:
+        return next((each for each in self.passes if each.name == name), None)
 
     def layout_of(self, drawn: Pass) -> VertexLayout | None:
         return item_at(self.layouts, drawn.layouts[0]) if drawn.layouts else None

@@ -3,7 +3,7 @@
 import json
 import re
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -233,6 +233,17 @@ def _read_components(owner: Fields) -> list[Component]:
 
 def _is_null(owner: Fields, key: str) -> bool:
     return key in owner.raw and key not in owner
+
+
+def nested_objects(fields: object) -> Iterator[tuple[str, Json]]:
+    """Yield each JSON object at any depth of a component, with the key that it stands under."""
+    pending = [("", fields)]
+    for key, value in pending:
+        if isinstance(value, list):
+            pending += ((key, item) for item in value)
+        elif isinstance(value, dict):
+            pending += value.items()
+            yield key, value
 
 
 def reference(owner: Fields, key: str) -> AssetRef:

@@ -133,7 +133,7 @@ def shader_text(data: Buffer) -> bytes:
     shader = read_shader(data)
     sections = []
     for name in (FORWARD_SKINNED, FORWARD):
-        if stored := next((each for each in shader.passes if each.name == name), None):
+        if stored := shader.pass_named(name):
             program = translate_pass(shader, stored)
             sections.append(f"// {name}, vertex stage\n{program.vertex.source}")
             sections.append(f"// {name}, fragment stage\n{program.fragment.source}")

@@ -1,8 +1,5 @@
 """The drawn instances of entities that have a Mesh or a Skybox."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 
 from hslview.formats.findings import Code, Severity
@@ -13,7 +10,7 @@ from hslview.formats.scene import Instance, Lightmap, Mesh, Node, Scene
 from hslview.formats.support.names import UniqueNames
 from hslview.formats.v205.assets.layouts import VertexLayout
 from hslview.formats.v205.assets.mesh import read_mesh
-from hslview.formats.v205.assets.template import read_vector, reference
+from hslview.formats.v205.assets.template import nested_objects, read_vector, reference
 from hslview.formats.v205.expansion import Placed
 from hslview.formats.v205.package import Asset, Package
 from hslview.formats.v205.reader.geometry import DrawablePart, drawable_parts
@@ -104,7 +101,9 @@ class EntityInstancer:
     def _lightmap(self, mesh: Fields | None, user: str) -> Lightmap | None:
         if mesh is None or len(mesh.raw) == 1:
             return None
-        found = Fields(dict(_nested_items(mesh.raw)), mesh.path)
+        # It is not known how deep the lightmap's fields lie.
+        items = (item for _, each in nested_objects(mesh.raw) for item in each.items())
+        found = Fields(dict(items), mesh.path)
         texture = self._textures.get(reference(found, "lightMapTexture"), user)
         if texture is None:
             return None
@@ -166,14 +165,6 @@ def _overrides(entity: Placed, *, posed: bool, lightmapped: bool) -> MaterialOve
         for each in (wrapper.child("data") for wrapper in owner.items("textureParameters")):
             textures.append((each.text("parameterName"), reference(each, "texture")))
     return MaterialOverrides(posed, tuple(constants), tuple(textures), lightmapped)
-
-
-def _nested_items(outermost: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """The items of a JSON object at any depth, as it is not known how lightmaps are nested."""
-    objects = [outermost]
-    for each in objects:
-        yield from each.items()
-        objects += [value for value in each.values() if isinstance(value, dict)]
 
 
 def _is_identity(node: Node) -> bool:

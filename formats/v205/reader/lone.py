@@ -187,16 +187,10 @@ def _template(data: Buffer, name: str, package: Package) -> Scene:
 
 def _collider(data: Buffer, name: str, _: Package) -> Scene:
     mesh = collider.read_collider(data, name)
-    half_extents = np.abs(mesh.positions).max(axis=0)
-    return Scene(
-        format="v205-collider",
-        instances=[Instance(name=name, mesh=mesh, material=Material())],
-        colliders=[
-            Collider(
-                name=name, shape="mesh", matrix=np.eye(4), half_extents=half_extents, mesh=mesh
-            )
-        ],
-    )
+    extents = np.abs(mesh.positions).max(axis=0)
+    drawn = Instance(name=name, mesh=mesh, material=Material())
+    solid = Collider(name=name, shape="mesh", matrix=np.eye(4), half_extents=extents, mesh=mesh)
+    return Scene(format="v205-collider", instances=[drawn], colliders=[solid])
 
 
 def _manifest(data: Buffer, name: str, _: Package) -> Scene:

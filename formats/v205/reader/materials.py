@@ -35,6 +35,7 @@ TRACK_TEXTURE = "trackVatTex"
 _TEXTURE_NAMES = {
     h32(name): name for name in (BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE, TRACK_TEXTURE)
 }
+_EMBEDDED = "the material in its mesh"
 _COLOUR_WORDS = ("basecolor", "albedo", "diffuse")
 _USUAL_CUTOFF = 0.5  # a patched shader holds its threshold in its code
 _BLENDED = RenderState(blend=ALPHA_BLEND, depth_write=False, depth_or_equal=False)
@@ -66,7 +67,7 @@ class MaterialBinder:
     def __init__(self, package: Package, textures: TextureCache) -> None:
         self._package = package
         self._textures = textures
-        self._materials: dict[tuple[AssetRef | bytes, MaterialOverrides], BoundMaterial | None] = {}
+        self._materials: dict[tuple[Asset | bytes, MaterialOverrides], BoundMaterial | None] = {}
         self._pass_loaders = [partial(self._load_pass, posed=posed) for posed in (False, True)]
         self._tracks = cache(self._keyed_tracks)
         self._plain = BoundMaterial(material=Material())
@@ -76,23 +77,19 @@ class MaterialBinder:
         self, ref: AssetRef, embedded: Buffer, overrides: MaterialOverrides, user: str
     ) -> BoundMaterial:
         """Bind the entity's material, else the one embedded in the mesh, else plain white."""
-        if (ref, overrides) not in self._materials:
-            self._materials[ref, overrides] = None
-            if asset := self._package.load(ref, self._readable, "material", user):
-                with skipping_damage(self._package.findings, asset.path, user):
-                    self._materials[ref, overrides] = self._build(
-                        asset, asset.name, overrides, user
-                    )
-        return self._materials[ref, overrides] or self._embedded(bytes(embedded), overrides, user)
+        asset = self._package.load(ref, self._readable, "material", user)
+        listed = asset and self._bound(asset, overrides, user)
+        return listed or self._bound(bytes(embedded), overrides, user) or self._plain
 
-    def _embedded(self, data: bytes, overrides: MaterialOverrides, user: str) -> BoundMaterial:
-        if data and (data, overrides) not in self._materials:
-            self._materials[data, overrides] = None
-            with skipping_damage(
-                self._package.findings, "the material in its mesh", user, is_path=False
-            ):
-                self._materials[data, overrides] = self._build(data, user, overrides, user)
-        return self._materials.get((data, overrides)) or self._plain
+    def _bound(
+        self, file: Asset | bytes, overrides: MaterialOverrides, user: str
+    ) -> BoundMaterial | None:
+        if file and (file, overrides) not in self._materials:
+            self._materials[file, overrides] = None
+            entry, name = (_EMBEDDED, user) if isinstance(file, bytes) else (file.path, file.name)
+            with skipping_damage(self._package.findings, entry, user, is_path=entry != _EMBEDDED):
+                self._materials[file, overrides] = self._build(file, name, overrides, user)
+        return self._materials.get((file, overrides))
 
     def _readable(self, asset: Asset) -> Asset:
         self._package.parsed(asset, read_material)

@@ -16,6 +16,7 @@ from tests.cook.rules.faultless_home import (
     vat_material,
 )
 from tests.cook.rules.planting import change, fault
+from tests.formats.v205 import stock_layouts
 from tests.formats.v205.builders import (
     CORNERS,
     bytes_of,
@@ -242,7 +243,7 @@ def flat_sky(home):
 
 @fault("shader-input-missing", "rock")
 def no_colours(home):
-    home.assets["rock_mesh"] = triangle(layouts.PLAIN_LAYOUT)
+    home.assets["rock_mesh"] = triangle(stock_layouts.PLAIN_LAYOUT)
 
 
 @fault("shader-layout-differs", "rock")

@@ -22,6 +22,7 @@ from hslview.formats.v205.package import open_package
 from hslview.formats.v205.reader.home import scene_of
 from hslview.formats.v205.refs import AssetRef, AssetType
 from hslview.formats.v205.scene_zip import SceneZip
+from tests.formats.v205 import stock_layouts
 from tests.formats.v205.builders import Home
 
 MARKERS = ("SpawnPoint", "Locator", "horizon::hpi::LocomotionHotspotComponent")
@@ -124,7 +125,7 @@ def test_a_mesh_built_from_stock_vertices_gets_the_stock_id_hashes_bounds_and_ra
     for data, expected in stock(".rendmesh").values():
         part = read_mesh(data).lods[0].parts[0]
         attributes = part.streams[0].attributes
-        (layout,) = (each for each in layouts.KNOWN_LAYOUTS if each.attributes == attributes)
+        (layout,) = (each for each in stock_layouts.KNOWN_LAYOUTS if each.attributes == attributes)
         built = build_mesh(layout, part.arrays(), part.triangles(), material=bytes(part.material))
         built = read_mesh(write_mesh(built), strict=True)
         assert part_figures(built.lods[0].parts[0]) == expected["lods"][0]["parts"][0]

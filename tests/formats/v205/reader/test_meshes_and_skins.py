@@ -8,6 +8,7 @@ from hslview.formats.v205.assets.layouts import Attribute, VertexLayout
 from hslview.formats.v205.assets.material import build_material
 from hslview.formats.v205.assets.mesh import build_mesh
 from hslview.formats.v205.assets.template import component
+from tests.formats.v205 import stock_layouts
 from tests.formats.v205.builders import (
     CORNERS,
     Home,
@@ -32,7 +33,7 @@ def test_every_attribute_format_is_read_even_unaligned():
 
 
 def test_32_bit_indices_are_recognised():
-    mesh = triangle(layouts.POSITION_LAYOUT)
+    mesh = triangle(stock_layouts.POSITION_LAYOUT)
     mesh.lods[0].parts[0].indices = np.array([2, 1, 0], "<u4").tobytes()
     assert load(bytes_of(mesh)).instances[0].mesh.triangles.tolist() == [[2, 1, 0]]
 
@@ -144,5 +145,5 @@ def test_far_triangles_are_padding_only_on_six_joints_of_their_own(slots, kept):
     positions = np.concatenate([CORNERS, np.tile(CORNERS + 100_000, (6, 1))])
     arrays = {"positions": positions, "uv": 0, "joints": joints, "weights": (255, 0, 0, 0)}
     triangles = np.arange(21).reshape(7, 3)
-    mesh = build_mesh(layouts.PLAIN_SKINNED_LAYOUT, arrays, triangles, material=b"")
+    mesh = build_mesh(stock_layouts.PLAIN_SKINNED_LAYOUT, arrays, triangles, material=b"")
     assert load(bytes_of(mesh)).triangle_count == kept
