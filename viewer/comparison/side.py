@@ -80,7 +80,7 @@ class Side:
             self._attributes[self.rows(index)] = values.clip(-_FARTHEST, _FARTHEST)
         return self._attributes
 
-    def witnesses(self, index: int, vertices: Ints) -> Instance:
+    def vertex_subset(self, index: int, vertices: Ints) -> Instance:
         """Return a copy of an instance with only these vertices, cheap to pose on the CPU."""
         instance = self.instances[index]
         rows = instance.mesh.used[vertices - self.starts[index]]
@@ -99,7 +99,7 @@ class Side:
         for index in np.flatnonzero(self.moves & (starting < _FOLDED)).tolist():
             loop = max(self.poser.loops(self.instances[index]), default=0)
             some = np.linspace(self.starts[index], self.starts[index + 1] - 1, 8).astype(int)
-            paths = self.poser.vertices(self.witnesses(index, some), phases * loop)
+            paths = self.poser.vertices(self.vertex_subset(index, some), phases * loop)
             sizes = np.ptp(paths, axis=1).max(axis=1)
             if sizes.max() > 5 * _FOLDED:
                 full = np.append(sizes > 0.9 * sizes.max(), False)

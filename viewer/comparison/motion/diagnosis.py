@@ -212,11 +212,11 @@ class _Diagnosis:
     def _source_table(self) -> Callable[[Floats], Floats]:
         """Return a function that interpolates the sampled vertices' source positions in time."""
         index, loops = self._timing.match.source, self._timing.loops
-        witnesses = self._source_side.witnesses(index, self._vertices)
+        subset = self._source_side.vertex_subset(index, self._vertices)
         turns = np.arange(1, 9)[:, None] * loops[-1] / loops
         repeats = int((np.abs(turns - turns.round()).max(axis=1) < 1e-3).argmax()) + 1
         period, count = repeats * loops[-1], repeats * _TABLE_SAMPLES
-        table = self._source_side.poser.vertices(witnesses, np.arange(count + 1) * period / count)
+        table = self._source_side.poser.vertices(subset, np.arange(count + 1) * period / count)
         table = table.astype(np.float32)
 
         def source_at(times: Floats) -> Floats:
