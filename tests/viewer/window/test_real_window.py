@@ -1,5 +1,6 @@
 """The real window under Xvfb, driven by real mouse and key events."""
 
+import os
 import subprocess
 import sys
 
@@ -83,7 +84,8 @@ def test_fly_scrub_pick_change_layout_resize_reload_and_quit(display, tool, tmp_
 
 def test_every_action_then_fifty_reloads_leak_nothing_and_idle_draws_nothing(display, tmp_path):
     command = [sys.executable, "-m", "tests.viewer.window.endurance"]
-    environment = display | {"PYTHONPATH": str(REPOSITORY)}
+    paths = filter(None, [str(REPOSITORY), os.environ.get("PYTHONPATH")])
+    environment = display | {"PYTHONPATH": os.pathsep.join(paths)}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
 
