@@ -13,12 +13,12 @@ from hslview.formats.scene import Vat
 from hslview.formats.texture import Texture
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.keys import Action
+from hslview.viewer.window.panels.buttons import ICON_WIDTH, icon_button
 from hslview.viewer.window.panels.thumbnails import Thumbnails
 from hslview.viewer.window.state import facts
 from hslview.viewer.window.state.opened import Opened
 from hslview.viewer.window.state.pairing import Pair
 from hslview.viewer.window.toolkit import theme, widgets
-from hslview.viewer.window.toolkit.buttons import ICON_WIDTH, icon_button
 from hslview.viewer.window.toolkit.theme import Icon, em, packed
 
 T = TypeVar("T")

@@ -6,11 +6,11 @@ from imgui_bundle import imgui
 
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.keys import Action
+from hslview.viewer.window.panels.buttons import ICON_WIDTH, icon_button
 from hslview.viewer.window.state.opened import Opened
 from hslview.viewer.window.state.pairing import Pair
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.toolkit import theme, widgets
-from hslview.viewer.window.toolkit.buttons import ICON_WIDTH, icon_button
 from hslview.viewer.window.toolkit.theme import Icon, em, packed
 
 

@@ -5,10 +5,10 @@ from imgui_bundle import imgui
 from hslview.viewer.settings import Depth, View
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.keys import Action
+from hslview.viewer.window.panels.buttons import ICON_WIDTH, icon_button, menu_item
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.state.view import Mode, ViewState
 from hslview.viewer.window.toolkit import theme, widgets
-from hslview.viewer.window.toolkit.buttons import ICON_WIDTH, icon_button, menu_item
 from hslview.viewer.window.toolkit.theme import Icon, em
 
 _VIEW_NAMES = {View.VAT: "VAT displacement", View.UV: "UVs", View.SPAWN: "Spawn and seats"}
