@@ -69,6 +69,10 @@ class Project:
         for_cooking = (Path(each) for each in (self.options.key, self.options.donor) if each)
         return [*self.paths, *side_files, *for_cooking]
 
+    def refuse_overwriting(self, *outputs: Path) -> None:
+        for output in outputs:
+            refuse_overwriting(output, self.inputs)
+
     def put_source_first(self) -> None:
         """Swap two homes if only the second needs porting."""
         if self.scenes[-1].needs_porting and not self.source.needs_porting:
@@ -114,7 +118,7 @@ class Project:
 
     def save_cook(self, output: Path, progress: Progress = unwatched) -> Cooked:
         """Cook the source, sign and check the APK, and write it."""
-        refuse_overwriting(output, self.inputs)
+        self.refuse_overwriting(output)
         return cook(self.source, output, options=self.options, progress=progress)
 
     def words(self, *, absolute: bool = False) -> list[str]:

@@ -1,11 +1,9 @@
 """The `--output` flags of the view command: a picture, a sequence or a loop."""
 
 import argparse
-from collections.abc import Iterable
 from pathlib import Path
 
 from hslview.formats.support.arrays import Array
-from hslview.formats.support.output import refuse_overwriting
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import report
 from hslview.viewer.project import Project
@@ -37,7 +35,7 @@ def write_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> in
     from hslview.viewer.images import picture_files
     from hslview.viewer.images.offscreen import OffscreenView
 
-    refuse_overwriting_inputs(project, [args.output])
+    project.refuse_overwriting(args.output)
     picture_files.require_picture_name(args.output)
     with progress_bar() as progress, OffscreenView(project, shot, progress) as offscreen:
         moving = picture_files.is_loop(args.output) or picture_files.is_sequence(args.output)
@@ -52,15 +50,10 @@ def write_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> in
             picture_files.write_loop(args.output, map(picture, range(len(times))), args.frame_rate)
         else:
             written = [picture_files.numbered(args.output, frame) for frame in range(len(times))]
-            refuse_overwriting_inputs(project, written)
+            project.refuse_overwriting(*written)
             for frame, path in enumerate(written):
                 picture_files.write_picture(path, picture(frame))
         findings = offscreen.findings
     if report(args, {"outputs": [str(path) for path in written]}, findings):
         show(f"wrote {written[0]}" + (f" to {written[-1]}" if len(written) > 1 else ""))
     return 0
-
-
-def refuse_overwriting_inputs(project: Project, outputs: Iterable[Path]) -> None:
-    for output in outputs:
-        refuse_overwriting(output, project.inputs)

@@ -6,7 +6,6 @@ from itertools import chain
 from pathlib import Path
 
 from hslview.formats import HslviewError
-from hslview.viewer.cli.drawing import refuse_overwriting_inputs
 from hslview.viewer.cli.reporting import report
 from hslview.viewer.images import picture_files, screenshots
 from hslview.viewer.images.picture_files import is_loop, is_sequence, numbered
@@ -87,7 +86,7 @@ def _checked_paths(
     for path in written:
         if path.exists() and _identity(path) in kept:
             raise HslviewError(f"{path}: that is the reference; give the output another name")
-    refuse_overwriting_inputs(project, written)
+    project.refuse_overwriting(*written)
     return references, outputs
 
 

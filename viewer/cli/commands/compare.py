@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from hslview.formats import Severity
-from hslview.formats.support.output import refuse_overwriting, write_atomically
+from hslview.formats.support.output import write_atomically
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import show_json
 from hslview.viewer.comparison import Comparison
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     project = flags.project_of(args, args.source, args.cooked)
     if args.report:
-        refuse_overwriting(args.report, project.inputs)
+        project.refuse_overwriting(args.report)
     with progress_bar() as progress:
         comparison = project.compare(progress)
         if args.report:

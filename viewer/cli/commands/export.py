@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hslview.formats import HslviewError
 from hslview.formats.export import to_glb
-from hslview.formats.support.output import refuse_overwriting, write_atomically
+from hslview.formats.support.output import write_atomically
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import report
 from hslview.viewer.terminal import show
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     if args.output.suffix.lower() != ".glb":
         raise HslviewError(f"{args.output}: export writes binary glTF; end the name in .glb")
     project = flags.project_of(args, args.home)
-    refuse_overwriting(args.output, project.inputs)
+    project.refuse_overwriting(args.output)
     scene = project.source
     data, findings = to_glb(scene)
     write_atomically(args.output, data)

@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from hslview.formats.support.output import refuse_overwriting
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import report
 from hslview.viewer.settings import Shot
@@ -22,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
 
     shot = Shot(**flags.given_view_flags(args))
     project = flags.project_of(args, args.home)
-    refuse_overwriting(args.output, project.inputs)
+    project.refuse_overwriting(args.output)
     scene = project.source
     poses = pose(scene, shot.animation_time, shaders=shot.shaders)
     write_poses(args.output, poses)

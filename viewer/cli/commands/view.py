@@ -25,19 +25,11 @@ _WINDOW_FLAGS = {
 }
 
 
-class _ShowVersion(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
-        show(f"hslview {version('hslview')}")
-        parser.exit()
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "hslview [HOME [OTHER]] [flags]\n       hslview COMMAND …"
     parser.add_argument("home", nargs="?", metavar="HOME")
     parser.add_argument("other", nargs="?", metavar="OTHER", help="a second home, shown beside it")
-    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
+    parser.add_argument("--version", action="store_true", help="show the version")
     drawing.add_flags(parser)
     window = parser.add_argument_group("the window only")
     for name, about in _WINDOW_FLAGS.items():
@@ -49,6 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.version:
+        from importlib.metadata import version
+
+        show(f"hslview {version('hslview')}")
+        return 0
     shot = Shot(**flags.given_view_flags(args))
     project = flags.project_of(args, args.home, args.other)
     if args.reference_threshold is not None and not args.reference:

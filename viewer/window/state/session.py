@@ -12,7 +12,6 @@ import numpy as np
 from hslview.formats import Finding, Scene
 from hslview.formats.findings import has_errors
 from hslview.formats.support.arrays import Bools, Floats
-from hslview.formats.support.output import refuse_overwriting
 from hslview.viewer.camera import Camera, camera_for, first_camera
 from hslview.viewer.project import Project
 from hslview.viewer.settings import Layout, Shaders, Shot
@@ -144,7 +143,7 @@ class Session:
 
     def save_cook(self, path: Path) -> None:
         assert self.opened
-        refuse_overwriting(path, self.opened.project.inputs)
+        self.opened.project.refuse_overwriting(path)
 
         def receive(message: worker.Step | worker.Finished) -> None:
             self.saving = message if isinstance(message, worker.Step) else None
