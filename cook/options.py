@@ -20,11 +20,15 @@ class CookOptions:
     donor: str | Path | None = None  # a V205 home to take Meta's shaders from
     sign: bool = True
     check: bool = True
+    max_texture_size: int | None = None  # a texture with a longer side is halved until it fits
 
     def __post_init__(self) -> None:
         for name, choices in (("animation", ANIMATIONS), ("quality", QUALITY_LEVELS)):
             if (given := getattr(self, name)) not in choices:
                 raise HslviewError(f"{name} is {given!r}; choose from {', '.join(choices)}")
+        size = self.max_texture_size
+        if size is not None and (type(size) is not int or size < 1):
+            raise HslviewError(f"max-texture-size is {size!r}; give a count of texels, like 2048")
         if self.replace and self.package:
             raise HslviewError("replace mode sets the package name; leave out one of the two")
 

@@ -81,7 +81,7 @@ def _cook_scene(
     if not reaches:
         causes = "".join(f" ({each.mesh}: {each.message})" for each in findings[-1:] if each.mesh)
         raise HslviewError(f"{scene.name}: it has no mesh to cook{causes}")
-    with TextureCook(reaches, options.quality) as background:
+    with TextureCook(reaches, options.quality, options.max_texture_size) as background:
         planner = Planner(poser, options.animation)
         factors = zooms(poser, reaches, eye, findings)
         shapes = {

@@ -1,6 +1,6 @@
 """A texture as it was stored. Blocks stay compressed, so that a cook can pass them through."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from hslview.formats.support.arrays import Buffer
@@ -34,6 +34,7 @@ class Texture:
     block: tuple[int, int] = (1, 1)  # texels across and down one compressed block
     faces: int = 1
     srgb: bool = True  # how the colour bytes are to be read; float texels are always linear
+    size_limit: int | None = None  # the longest side that its cook was asked to shrink it to
 
     @property
     def is_float(self) -> bool:
@@ -46,3 +47,12 @@ class Texture:
 
     def level_size(self, level: int) -> tuple[int, int]:
         return max(1, self.width >> level), max(1, self.height >> level)
+
+    def level_within(self, side: int) -> int:
+        """Return the first mip level with no side longer than `side`, stored or not."""
+        return (max(self.width, self.height) // (side + 1)).bit_length()
+
+    def from_level(self, level: int) -> "Texture":
+        """Return the texture without the levels above this one."""
+        width, height = self.level_size(level)
+        return replace(self, width=width, height=height, levels=self.levels[level:])

@@ -12,7 +12,7 @@ from hslview.cook.shaders import PLAIN, SECOND_UV, Feature
 from hslview.cook.shaders.container import build_shader, shader_name
 from hslview.cook.write.attributes import split_colours
 from hslview.cook.write.store import Store
-from hslview.cook.write.textures import data_texture, white_texture
+from hslview.cook.write.textures import CookedTexture, data_texture, white_texture
 from hslview.cook.write.tracks import Keys, bake_keys
 from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.material import Sampler, Wrap
@@ -54,7 +54,7 @@ def _floats(*values: float) -> bytes:
 
 class MaterialWriter:
     def __init__(
-        self, store: Store, textures: dict[Texture, bytes], donor: dict[Stock, Borrowed]
+        self, store: Store, textures: dict[Texture, CookedTexture], donor: dict[Stock, Borrowed]
     ) -> None:
         self._store, self._textures, self._donor = store, textures, donor
         self._plans: dict[Hashable, MaterialPlan] = {}
@@ -126,7 +126,9 @@ class MaterialWriter:
 
     def _texture(self, texture: Texture | None, label: str) -> AssetRef:
         if texture in self._textures:
-            return self._store.add(AssetType.TEXTURE, self._textures[texture], label)
+            data, size_limit = self._textures[texture]
+            suffix = f".max{size_limit}" if size_limit else ""  # read back as `Texture.size_limit`
+            return self._store.add(AssetType.TEXTURE, data, label, suffix)
         return self._store.add(AssetType.TEXTURE, white_texture(), "white")
 
     def _set_own_shader_inputs(

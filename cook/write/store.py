@@ -28,10 +28,10 @@ class Store:
         self.scene_zip = SceneZip(f"meta/hslview_{home}")
         self._known: dict[tuple[AssetType, bytes], AssetRef] = {}
 
-    def add(self, kind: AssetType, data: bytes, label: str = "") -> AssetRef:
-        """Store an asset once. `label` goes into its path, for people and tools."""
+    def add(self, kind: AssetType, data: bytes, label: str = "", suffix: str = "") -> AssetRef:
+        """Store an asset once. `label` and `suffix` go into its path, for people and tools."""
         if (kind, data) not in self._known:
-            name = slug(label) + "_" * bool(label) + content_key(data)[:16]
+            name = slug(label) + "_" * bool(label) + content_key(data)[:16] + suffix
             self._known[kind, data] = self.scene_zip.add(kind, _PATHS[kind].format(name), data)
         return self._known[kind, data]
 

@@ -1,5 +1,6 @@
 """Colour textures and lightmaps as RENDTXTR: passed through, or encoded on all cores and cached."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,6 +25,7 @@ REENCODED = Code(
     Severity.INFO,
     "A compressed texture is in a format that V205 is not known to take, and is encoded again.",
 )
+SHRUNK = Code("texture-shrunk", Severity.INFO, "A texture is made smaller, as was asked.")
 
 
 class Quality(NamedTuple):
@@ -59,6 +61,12 @@ class Recipe(NamedTuple):
     cutoff: float | None
     nearest: bool
     quality: Quality
+    top: int  # the first mip level that is kept
+
+
+class CookedTexture(NamedTuple):
+    data: bytes
+    size_limit: int | None  # what it was shrunk to fit, if it was
 
 
 def _usages(instances: Iterable[Instance]) -> dict[Texture, TextureUsage]:
@@ -76,8 +84,8 @@ def _usages(instances: Iterable[Instance]) -> dict[Texture, TextureUsage]:
     return usages
 
 
-def _recipe(texture: Texture, usage: TextureUsage, quality: Quality) -> Recipe:
-    if texture.width * texture.height <= _CHEAP:
+def _recipe(texture: Texture, usage: TextureUsage, quality: Quality, top: int) -> Recipe:
+    if math.prod(texture.level_size(top)) <= _CHEAP:
         quality = quality._replace(effort=max(quality.effort, QUALITIES["high"].effort))
     only_cut = usage.cutoffs and usage.modes <= {"cutout", "opaque"}
     return Recipe(
@@ -86,6 +94,7 @@ def _recipe(texture: Texture, usage: TextureUsage, quality: Quality) -> Recipe:
         cutoff=min(usage.cutoffs) if only_cut else None,
         nearest=usage.nearest,
         quality=quality,
+        top=top,
     )
 
 
@@ -120,7 +129,8 @@ def white_texture() -> bytes:
 class TextureCook:
     """Encodes all textures in background threads. Leaving the `with` block stops it."""
 
-    def __init__(self, instances: Iterable[Instance], quality: str) -> None:
+    def __init__(self, instances: Iterable[Instance], quality: str, size_limit: int | None) -> None:
+        self._size_limit = size_limit
         cores = os.cpu_count() or 1
         self._cache = Cache()
         # Few textures are open at a time, which bounds memory; their strips keep every core busy.
@@ -128,7 +138,7 @@ class TextureCook:
         self._encoders = ThreadPoolExecutor(cores)
         self._jobs = {
             texture: self._openers.submit(
-                self._cook, texture, _recipe(texture, usage, QUALITIES[quality])
+                self._cook, texture, _recipe(texture, usage, QUALITIES[quality], self._top(texture))
             )
             for texture, usage in _usages(instances).items()
         }
@@ -144,23 +154,33 @@ class TextureCook:
 
     def results(
         self, findings: list[Finding], progress: Callable[[int, int], None]
-    ) -> dict[Texture, bytes]:
+    ) -> dict[Texture, CookedTexture]:
         """Wait for the encoded textures. One that cannot be decoded is left out, with a finding."""
         cooked = {}
         for done, (texture, job) in enumerate(self._jobs.items()):
             progress(done, len(self._jobs))
             with skipping_damage(findings, texture.name):
-                cooked[texture] = job.result()
+                top = self._top(texture)
+                cooked[texture] = CookedTexture(job.result(), self._size_limit if top else None)
+                if top:
+                    sizes = "{}×{} to {}×{}".format(
+                        *texture.level_size(0), *texture.level_size(top)
+                    )
+                    findings.append(SHRUNK(f"{texture.name} is shrunk from {sizes}"))
             if texture.block != (1, 1) and not passes_through(texture):
                 message = f"{texture.name} is {texture.format_name}, and is encoded again"
                 findings.append(REENCODED(message))
         progress(len(self._jobs), len(self._jobs))
         return cooked
 
+    def _top(self, texture: Texture) -> int:
+        return texture.level_within(self._size_limit) if self._size_limit else 0
+
     def _cook(self, texture: Texture, recipe: Recipe) -> bytes:
         full = max(texture.width, texture.height).bit_length()
         if passes_through(texture) and len(texture.levels) >= full:
-            return write_texture(build_texture(replace(texture, levels=texture.levels[:full])))
+            whole = replace(texture, levels=texture.levels[:full])
+            return write_texture(build_texture(whole.from_level(recipe.top)))
         traits = (texture.width, texture.height, texture.format_name, texture.srgb)
         key = content_key(repr((_RECIPE, recipe, traits)).encode(), *texture.levels)
         if (cooked := self._cache.get(key)) is None:
@@ -171,23 +191,24 @@ class TextureCook:
     def _encode(self, texture: Texture, recipe: Recipe) -> bytes:
         pixels = images.decode(texture)
         if texture.is_float:
-            return float_texture(mips.float_mips(pixels))
+            return float_texture(mips.float_mips(pixels)[recipe.top :])
         if not texture.srgb:
             encoded = mips.srgb_bytes(np.arange(256) / 255)[pixels[..., :3]]
             pixels = np.dstack([encoded, pixels[..., 3]])
         if not recipe.keeps_alpha and pixels[..., 3].min() < 255:
             pixels = pixels | np.array([0, 0, 0, 255], np.uint8)
         levels = mips.byte_mips(pixels, weighted=recipe.weighted, cutoff=recipe.cutoff)
+        texture, levels = texture.from_level(recipe.top), levels[recipe.top :]
 
         kept = texture.levels if passes_through(texture) else []
-        block = texture.block if kept else recipe.quality.block
+        block = texture.block if passes_through(texture) else recipe.quality.block
         jobs = [self._strips(level, block, recipe.quality.effort) for level in levels[len(kept) :]]
         blocks = [b"".join(strip.result() for strip in strips) for strips in jobs]
         cooked = replace(
             texture, encoding=Encoding.ASTC, block=block, levels=[*kept, *blocks], srgb=True
         )
         small = texture.width * texture.height <= (_SMALL_UNFILTERED if recipe.nearest else _SMALL)
-        if small and np.abs(images.decode(cooked).astype(int) - pixels).max() > _VISIBLE_STEP:
+        if small and np.abs(images.decode(cooked).astype(int) - levels[0]).max() > _VISIBLE_STEP:
             linear = [np.dstack([LINEAR_OF_BYTE[m[..., :3]], m[..., 3] / 255]) for m in levels]
             return float_texture(linear)
         return write_texture(build_texture(cooked))

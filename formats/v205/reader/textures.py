@@ -1,6 +1,7 @@
 """Stored textures as the headset would sample them: the largest stream, HDR, sRGB or not."""
 
 import posixpath
+import re
 from functools import cache
 
 import numpy as np
@@ -25,6 +26,9 @@ SAMPLED_AS_LINEAR = Code(
 )
 
 _STREAM_FOLDER = "/__tex_sub_targets__"
+_SIZE_LIMIT = re.compile(
+    r"\.max([1-9][0-9]{0,4})\.png$"
+)  # as our cook names a texture that it shrank
 _SETUP_HOME_PACKAGE = 6884768732059514706  # older than texture versions, and not washed out
 
 
@@ -61,6 +65,8 @@ class TextureCache:
 
 def to_model(stored: TextureAsset, name: str, path: str, findings: list[Finding]) -> Texture:
     texture = stored.to_texture(name)
+    if limit := _SIZE_LIMIT.search(name):
+        texture.size_limit = int(limit[1])
     if texture.encoding is Encoding.ASTC:
         # The codes of HDR formats are unknown. With one of those, a source's suffix is a hint.
         hinted = stored.format not in FORMATS and name.lower().endswith((".hdr", ".exr"))

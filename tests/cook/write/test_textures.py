@@ -51,6 +51,20 @@ def test_astc_passes_through_and_gains_the_mips_that_it_lacks():
     assert [*map(bytes, through(back).levels)] == [*map(bytes, back.levels)]
 
 
+@pytest.mark.parametrize(("limit", "side"), [(96, 96), (95, 48), (48, 48), (47, 24), (1, 1)])
+def test_a_texture_over_the_size_limit_loses_its_top_mips_and_says_so(limit, side):
+    whole = through(compressed((8, 8)))
+    floats = from_pixels("hdr", clouds() / np.float32(64))
+    for source in (whole, compressed((8, 8)), from_pixels("plain", clouds()), floats):
+        result = cooked(showing(source), max_texture_size=limit, check=False)
+        back = load(result.apk).textures[0]
+        assert (back.width, back.height, len(back.levels)) == (side, side, side.bit_length())
+        assert back.size_limit == (limit if side < 96 else None)
+        assert codes(result) == ({"texture-shrunk"} if side < 96 else set())
+        if source is whole:
+            assert bytes(back.levels[0]) == bytes(whole.levels[7 - side.bit_length()])
+
+
 def test_another_footprint_is_encoded_again_and_reported():
     result = cooked(showing(compressed((8, 6))))
     assert codes(result) == {"texture-reencoded"}

@@ -34,6 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--animation", choices=ANIMATIONS, default="auto", help="what motion is cooked to"
     )
     parser.add_argument("--quality", choices=QUALITY_LEVELS, default="medium", help="of textures")
+    parser.add_argument(
+        "--max-texture-size", type=int, metavar="N", help="halve textures until no side is longer"
+    )
     parser.add_argument("--package", metavar="NAME", help="com.environment.<name> unless given")
     parser.add_argument(
         "--replace", action="store_true", help="take the place of Haven 2025, which needs no root"
