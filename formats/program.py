@@ -7,6 +7,7 @@ for these, B being a binding:
     uvec4 block_B(int slot)             bytes 16·slot to 16·slot + 15 of a block or buffer
     uniform <sampler type> texture_B
     vec4 sampled_B(vec2 uv, vec4 texel) gives back a texel that was just sampled from a 2D texture
+    int viewIndex()                     the eye that is drawn: 0 is the left, 1 the right
     vec4 shaderColour                   fragment stage: a variable that takes the output
 
 So the host is free to keep a block in a uniform buffer or to fetch it by object index, which lets

@@ -14,7 +14,7 @@ from hslview.formats.spirv.tree import Varying, VertexInput
 from hslview.formats.spirv.values import Builder, Opaque, Term, Value, as_term
 
 _BUILT_IN_INPUTS: dict[int, str] = {
-    BuiltIn.VIEW_INDEX: "0",
+    BuiltIn.VIEW_INDEX: "viewIndex()",
     BuiltIn.INSTANCE_INDEX: "0",
     BuiltIn.FRAG_COORD: "gl_FragCoord",
     BuiltIn.FRONT_FACING: "gl_FrontFacing",

@@ -8,7 +8,7 @@ from hslview.formats.program import TIME_OFFSET
 from hslview.formats.scene import Fog
 from hslview.formats.support.arrays import Floats
 
-GLOBALS_SIZE = 784
+GLOBALS_SIZE = 800
 
 
 class Global(IntEnum):
@@ -25,6 +25,7 @@ class Global(IntEnum):
     VIEWPORT_SIZE = 664
     FOG_COLOUR = 672
     FOG_RANGE = 688
+    VIEW_INDEX = 784  # ours, past the end of the headset's block
 
 
 @np.errstate(over="ignore")  # a view from beyond a 32-bit float shows nothing, and does no harm
@@ -56,4 +57,13 @@ def pack_globals(
     if fog:
         put(Global.FOG_COLOUR, fog.colour)
         put(Global.FOG_RANGE, (fog.start, fog.density))
+    return block
+
+
+def for_one_eye(block: Floats, view_index: int) -> Floats:
+    """Choose the eye, and zero the other's clip matrices: what is drawn with those vanishes."""
+    block = block.copy()
+    block.view(np.int32)[Global.VIEW_INDEX // 4] = view_index
+    for member in (Global.CLIP_FROM_WORLD, Global.SKY_CLIP_FROM_WORLD):
+        block[member // 4 : member // 4 + 32].reshape(2, 16)[1 - view_index] = 0
     return block

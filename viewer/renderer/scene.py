@@ -21,7 +21,7 @@ from hslview.viewer.gl.glsl import set_uniforms
 from hslview.viewer.gl.target import Size, Target
 from hslview.viewer.renderer import programs
 from hslview.viewer.renderer.batches import Batch, BatchKey, group
-from hslview.viewer.renderer.frame import GLOBALS_SIZE, pack_globals
+from hslview.viewer.renderer.frame import GLOBALS_SIZE, for_one_eye, pack_globals
 from hslview.viewer.renderer.order import DrawOrder
 from hslview.viewer.renderer.overlays import LINE_VIEWS, Overlays
 from hslview.viewer.renderer.programs import Purpose, build_program, shading_of
@@ -60,6 +60,8 @@ class Renderer(Owner):
         self.hidden = np.zeros(len(scene.instances), bool)
         self.draw_calls = 0  # of the last frame
         self.shaders = shaders
+        # 0 or 1 draws and probes that eye alone. With None, both eyes are the camera.
+        self.view_index: int | None = None
         self._compiles: dict[Program, bool] = {}
         self._bindings: dict[object, tuple[list[raw.AnyTexture], moderngl.Sampler]] = {}
         self._sampler_of_unit: dict[int, moderngl.Sampler] = {}
@@ -170,6 +172,8 @@ class Renderer(Owner):
         """Pose the scene, and bind what every batch reads."""
         self._sampler_of_unit.clear()  # another renderer may have drawn since
         self._table.advance(time)
+        if self.view_index is not None:
+            globals_block = for_one_eye(globals_block, self.view_index)
         self._globals.write(globals_block)
         self._globals.bind_to_uniform_block(0)
         self._table.texture.use(programs.TABLE_UNIT)

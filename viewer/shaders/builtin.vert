@@ -21,12 +21,12 @@ void shaderMain() {
 #endif
     mat4 worldFromModel = tableMatrix(RECORD + WORLD);
 #ifdef SKY
-    gl_Position = globalMatrix(SKY_CLIP_FROM_WORLD) * vec4(mat3(worldFromModel) * position, 0);
+    gl_Position = eyeMatrix(SKY_CLIP_FROM_WORLD) * vec4(mat3(worldFromModel) * position, 0);
     gl_Position.z = 0.0;
     varying_distance = 0.0;
 #else
     vec4 world = worldFromModel * vec4(position, 1);
-    gl_Position = globalMatrix(CLIP_FROM_WORLD) * world;
+    gl_Position = eyeMatrix(CLIP_FROM_WORLD) * world;
     varying_distance = distance(world.xyz, globalFloats(CAMERA_POSITION).xyz);
 #endif
 

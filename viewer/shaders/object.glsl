@@ -22,6 +22,8 @@ mat4 globalMatrix(int offset) {
     return mat4(globalFloats(offset), globalFloats(offset + 16),
                 globalFloats(offset + 32), globalFloats(offset + 48));
 }
+int viewIndex() { return int(globals[VIEW_INDEX / 16].x); }
+mat4 eyeMatrix(int offset) { return globalMatrix(offset + 64 * viewIndex()); }
 
 // The blocks that every translated shader may ask for.
 uvec4 block_0_0(int slot) { return globals[clamp(slot, 0, GLOBAL_SLOTS - 1)]; }

@@ -93,7 +93,7 @@ def hosted(program):
     """The two sources, with what the contract asks of a host."""
     sources = []
     for stage in (program.vertex, program.fragment):
-        lines = ["#version 330 core"]
+        lines = ["#version 330 core", "int viewIndex() { return 0; }"]
         for b in stage.blocks:
             lines.append(f"uniform Host_{b} {{ uvec4 slots_{b}[{_BLOCK_BYTES // 16}]; }};")
             lines.append(f"uvec4 block_{b}(int slot) {{ return slots_{b}[slot]; }}")

@@ -154,3 +154,22 @@ def test_the_shaders_of_our_cook_scroll_and_tint(gpu):
         water, lamp = zip(*(probe.attributes(renderer, t, indices) for t in (0, 0.5)), strict=True)
     assert water[1].uv - water[0].uv == approx(np.tile([0.25, 0], (4, 1)), abs=2e-3)
     assert [each.colour[0, 0] for each in lamp] == approx([0.6, 0.9], abs=0.01)
+
+
+@pytest.mark.parametrize("whose", Shaders)
+def test_each_eye_is_drawn_with_its_own_matrix(gpu, whose):
+    _, scene = cooked_garden("sign")
+    with Renderer(gpu, scene, whose) as renderer:
+        both = probe.positions(renderer, 0)[0]
+        for renderer.view_index in (0, 1):
+            assert probe.positions(renderer, 0)[0] == approx(both)
+
+
+def test_a_shader_that_ignores_the_view_index_draws_nothing_for_the_right_eye(gpu):
+    _, scene = cooked_garden("sign")
+    shader = scene.instances[0].material.shader
+    source = shader.program.vertex.source.replace("viewIndex()", "0")
+    shader.program = replace(shader.program, vertex=replace(shader.program.vertex, source=source))
+    with Renderer(gpu, scene) as renderer:
+        drawn = [probe.positions(renderer, 0)[0].any() for renderer.view_index in (0, 1)]
+    assert drawn == [True, False]
