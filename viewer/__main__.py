@@ -10,7 +10,6 @@ def main() -> int:
     # Our matrices are too small for BLAS's threads, which would only spin and take cores from the
     # texture encoder and a software rasteriser. This must be said before numpy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # FLIP's threads would spin between calls
     # Imports and loading make a million objects that all stay. Collect far less often than usual.
     gc.set_threshold(100_000)
     heap.may_tune = True

@@ -1,9 +1,8 @@
 """Measuring how different two pictures look in a headset, with NVIDIA's FLIP."""
 
-import numpy as np
-
 from hslview.formats.support.arrays import Array, Floats
 from hslview.formats.support.colour import LINEAR_OF_BYTE, to_srgb
+from hslview.viewer.comparison.appearance.flip import flip_errors
 
 _PIXELS_A_DEGREE = 25  # about a headset's
 
@@ -13,13 +12,7 @@ UNSEEN = 4 / 255  # FLIP is slow, and is not asked about differences of sRGB bel
 
 def flip(source: Array, cooked: Array) -> Floats:
     """Return the FLIP error of each pixel of two sRGB pictures, whose values run from 0 to 1."""
-    import flip_evaluator
-
-    pictures = (np.ascontiguousarray(each, np.float32) for each in (source, cooked))
-    errors, *_ = flip_evaluator.evaluate(
-        *pictures, "LDR", applyMagma=False, parameters={"ppd": _PIXELS_A_DEGREE}
-    )
-    return errors[..., 0]
+    return flip_errors(source, cooked, _PIXELS_A_DEGREE)
 
 
 def softened(picture: Array) -> Floats:
