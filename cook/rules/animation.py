@@ -8,7 +8,7 @@ from hslview.cook.rules.home import CheckedHome, Used, refs_of
 from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.codecs import acl
 from hslview.formats.errors import FormatError
-from hslview.formats.findings import Finding
+from hslview.formats.findings import Finding, Severity
 from hslview.formats.support.messages import listing
 from hslview.formats.v205.assets import hzan
 from hslview.formats.v205.assets.hzan import ClipAsset, SkeletonAsset
@@ -47,6 +47,14 @@ SEVERAL_CLIPS = Rule(
 SHARED_JOINT_NAME = Rule(
     "joint-name-shared", "Two skeletons have a joint of the same name.", _FREEZES, only_cooks=True
 )
+SHARED_SKELETON_NAME = Rule(
+    "skeleton-name-shared",
+    "Two skeletons have the same name; in cooks known to load, each has its own.",
+    "may take one for the other",
+    Evidence.PRECAUTION,
+    severity=Severity.WARNING,
+    only_cooks=True,
+)
 
 
 def check_clip(used: Used[ClipAsset]) -> Iterator[Finding]:
@@ -69,7 +77,11 @@ def check_animation(home: CheckedHome) -> Iterator[Finding]:
         if (first := by_content.setdefault(bytes(clip.stored.tracks), clip)) is not clip:
             yield clip.breaks(DUPLICATE_CLIP, f"equals {first.path}; share one")
     owners: dict[str, Used[SkeletonAsset]] = {}
+    by_name: dict[str, Used[SkeletonAsset]] = {}
     for skeleton in home.skeletons.values():
+        if (namesake := by_name.setdefault(skeleton.stored.name, skeleton)) is not skeleton:
+            fault = f"is named {skeleton.stored.name!r}, as is {namesake.path}"
+            yield skeleton.breaks(SHARED_SKELETON_NAME, fault)
         names = skeleton.stored.names
         if shared := [name for name in names if owners.setdefault(name, skeleton) is not skeleton]:
             fault = f"shares {listing(shared, 3)} with {owners[shared[0]].path}"

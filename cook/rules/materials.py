@@ -1,4 +1,4 @@
-"""Rules of textures, of shader inputs against vertex layouts, and of VAT constants."""
+"""Rules of textures, of shaders' tables and inputs, and of VAT constants."""
 
 from collections.abc import Iterator
 
@@ -41,6 +41,24 @@ VAT_CONSTANTS = Rule(
     "computes undefined positions or UVs",
     Evidence.SHADER,
 )
+BLOCK_GAPS = Rule(
+    "uniform-block-gaps",
+    "The members that a shader lists for a uniform block leave gaps; Meta's leave none.",
+    "may fill the block wrongly",
+    Evidence.PRECAUTION,
+    severity=Severity.WARNING,
+    only_cooks=True,
+)
+VAT_ORDER = Rule(
+    "shader-tables-reordered",
+    "A VAT shader lists its blocks or textures in another order than the stock one.",
+    "may bind the wrong one",
+    Evidence.PRECAUTION,
+    severity=Severity.WARNING,
+    only_cooks=True,
+)
+
+_STOCK_ORDER = ("matParams", "pushConstants", "instance", "vatAnimTex", "baseColorTex")
 
 
 def check_texture(used: Used[TextureAsset]) -> Iterator[Finding]:
@@ -58,12 +76,30 @@ def check_texture(used: Used[TextureAsset]) -> Iterator[Finding]:
 def check_materials(home: CheckedHome) -> Iterator[Finding]:
     for texture in home.textures.values():
         yield from check_texture(texture)
+    for used in home.shaders.values():
+        yield from _check_tables(used)
     for drawn in home.parts:
         if drawn.material and (shader := home.shaders.get(drawn.material.shader)):
             yield from _check_inputs(drawn, shader)
     for instance in home.scene.instances:
         if instance.vat:
             yield from _check_vat(instance, instance.vat)
+
+
+def _check_tables(used: Used[ShaderAsset]) -> Iterator[Finding]:
+    shader = used.stored
+    for block in shader.blocks:
+        end = 0
+        for member in sorted(block.members, key=lambda each: each.offset):
+            alignment = 16 if member.size > 8 else member.size  # std140's padding is no gap
+            if member.offset > end + -end % alignment:
+                yield used.breaks(BLOCK_GAPS, f"has a gap before {block.name}.{member.name}")
+                break
+            end = member.offset + member.size
+    names = [each.name for each in shader.blocks] + [each.name for each in shader.textures]
+    listed = [name for name in names if name in _STOCK_ORDER]
+    if "vatAnimTex" in listed and listed != sorted(listed, key=_STOCK_ORDER.index):
+        yield used.breaks(VAT_ORDER, f"lists {', '.join(listed)}, in that order")
 
 
 def _check_inputs(drawn: EntityPart, shader: Used[ShaderAsset]) -> Iterator[Finding]:

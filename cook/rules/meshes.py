@@ -7,7 +7,7 @@ import numpy as np
 from hslview.cook.rules.home import Used
 from hslview.cook.rules.rule import Evidence, Rule
 from hslview.formats.errors import FormatError
-from hslview.formats.findings import Finding
+from hslview.formats.findings import Finding, Severity
 from hslview.formats.headset import MOST_BONES, MOST_SKINNED_VERTICES, MOST_VERTICES
 from hslview.formats.support.arrays import Array
 from hslview.formats.v205.assets.mesh import Lod, MeshAsset, Part
@@ -53,6 +53,13 @@ UNUSED_JOINT = Rule(
     "A mesh's palette lists a joint that no vertex uses.",
     "crashes",
     only_cooks=True,
+)
+SINGLE_SLOT = Rule(
+    "palette-single-slot",
+    "A mesh's palette has one slot; those known to load have at least two.",
+    "may show it frozen",
+    Evidence.PRECAUTION,
+    severity=Severity.WARNING,
 )
 SLOT_PAST_PALETTE = Rule(
     "slot-past-palette",
@@ -148,5 +155,7 @@ def _palette_faults(mesh: MeshAsset, lod: Lod, named: Array) -> Iterator[tuple[R
     }
     if lacking := [name for name, present in markers.items() if not present]:
         yield NO_MARKERS, f"lacks {' and '.join(lacking)}"
+    if length == 1:
+        yield SINGLE_SLOT, "has a palette of one joint; add the root at weight 0"
     if named.any() and (unused := length - int(named[:length].sum())):
         yield UNUSED_JOINT, f"has a palette of {length} joints, and no vertex uses {unused} of them"

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from hslview.cook import haven
 from hslview.cook.rules.home import CheckedHome, Used, refs_of
-from hslview.cook.rules.rule import FALLS_BACK, Rule
+from hslview.cook.rules.rule import FALLS_BACK, Evidence, Rule
 from hslview.formats.errors import FormatError
-from hslview.formats.findings import Finding
+from hslview.formats.findings import Finding, Severity
 from hslview.formats.scene import Instance
 from hslview.formats.v205.assets.template import (
     COMPONENT_VERSIONS,
+    QUATERNION_VERSION,
     Entity,
     Template,
     nested_objects,
@@ -40,6 +41,13 @@ NEW_VERSION = Rule(
     "A component's version is above the highest that system 203 is known to take.",
     "with an older system skips the component, or shows only black",
     only_cooks=True,
+)
+EARLY_QUATERNION = Rule(
+    "quaternion-in-old-transform",
+    "A Transform of version 1 has `localRotationQuat`, which came with version 2.",
+    "may skip the field or the component",
+    Evidence.PRECAUTION,
+    severity=Severity.WARNING,
 )
 BAD_NUMBER = Rule(
     "number-unreadable",
@@ -150,6 +158,8 @@ def _component_faults(entity: Entity, beside_scenery: bool) -> Iterator[tuple[Ru
     for each in entity.components + changes:
         if each.version > (highest := _HIGHEST_VERSIONS.get(each.kind, each.version)):
             yield NEW_VERSION, f"its {each.kind} is version {each.version}, above {highest}"
+        if each.version < QUATERNION_VERSION and "localRotationQuat" in (each.fields or ()):
+            yield EARLY_QUATERNION, f"its version {each.version} {each.kind} has localRotationQuat"
         for key, value in nested_objects(each.fields):
             if key in _FOUR_COMPONENTS and "z" in value and "w" not in value:
                 yield MISSING_W, f"its {key} has no w"

@@ -1,6 +1,5 @@
 """Wrapping our modules as a RENDSHAD, with the tables through which the headset binds them."""
 
-import struct
 from functools import cache
 
 from hslview.cook.shaders import PLAIN, SECOND_UV, Feature, module, names
@@ -25,28 +24,31 @@ from hslview.formats.v205.assets.shader import (
 )
 
 _VEC4, _FLOAT, _INT = MemberType.VEC4, MemberType.FLOAT, MemberType.INT
-# As interface.glsl lays them out: type, offset, and the features that read the member.
+# The members of matParams in the order of interface.glsl, where they lie without gaps. A table
+# lists them all, read or not, as Meta's tables do.
 _PARAMETERS = {
-    "baseColorFactor": (_VEC4, 0, [PLAIN]),
-    "lightmapGain": (_VEC4, 16, [Feature.LIGHTMAP]),
-    "wrapModes": (_VEC4, 32, [Feature.WRAP]),
-    "trackTiming": (_VEC4, 48, [Feature.TRACKS]),
-    "alphaFloor": (_FLOAT, 64, [PLAIN]),
-    "alphaCutoff": (_FLOAT, 68, [Feature.CUTOUT]),
-    "uv1InColor": (_FLOAT, 72, [Feature.BONES | Feature.VAT, Feature.BONES | Feature.LIGHTMAP]),
-    "vat_DefaultRate": (_FLOAT, 76, [Feature.VAT]),
-    "atlasSubDivX": (_INT, 80, [Feature.VAT]),
-    "atlasSubDivY": (_INT, 84, [Feature.VAT]),
-    "vat_AnimTracksCount": (_INT, 88, [Feature.VAT]),
-    "vat_AnimSkipFrames": (_INT, 92, [Feature.VAT]),
+    "atlasSubDivX": _INT,
+    "atlasSubDivY": _INT,
+    "vat_AnimTracksCount": _INT,
+    "vat_AnimSkipFrames": _INT,
+    "baseColorFactor": _VEC4,
+    "lightmapGain": _VEC4,
+    "wrapModes": _VEC4,
+    "trackTiming": _VEC4,
+    "alphaFloor": _FLOAT,
+    "alphaCutoff": _FLOAT,
+    "uv1InColor": _FLOAT,
+    "vat_DefaultRate": _FLOAT,
 }
-_PARAMETERS_SIZE = 96
-_INSTANCE = ("atlasCellIndex", "animTrackIndex", "animRateFactor", "animTimeOffset")
-# The bindings of set 2 as the GLSL numbers them.
+_PUSHED = {"worldFromModel": MemberType.MAT4, "color": _VEC4}
+_INSTANCE = dict.fromkeys(
+    ("atlasCellIndex", "animTrackIndex", "animRateFactor", "animTimeOffset"), _FLOAT
+)
+# The bindings of set 2 as the GLSL numbers them, which is the stock VAT shader's order.
 _PARAMETERS_BINDING, _INSTANCE_BINDING, _PALETTE_BINDING = 0, 1, 2
 _TEXTURES = {
-    "baseColorTex": (3, PLAIN),
-    "vatAnimTex": (4, Feature.VAT),
+    "vatAnimTex": (3, Feature.VAT),
+    "baseColorTex": (4, PLAIN),
     "trackVatTex": (5, Feature.TRACKS),
     "lightmapTex": (6, Feature.LIGHTMAP),
 }
@@ -77,7 +79,7 @@ def build_shader(features: Feature, state: RenderState) -> bytes:
     shader = ShaderAsset(blocks=_blocks(features), layouts=[layout(features)])
     bound = {_PARAMETERS_BINDING: (DescriptorKind.BLOCK, 0)}
     if Feature.VAT in features:
-        bound[_INSTANCE_BINDING] = (DescriptorKind.BLOCK, 1)
+        bound[_INSTANCE_BINDING] = (DescriptorKind.BLOCK, 2)
     for name, (number, needed) in _TEXTURES.items():
         if needed in features:
             bound[number] = (DescriptorKind.TEXTURE, len(shader.textures))
@@ -98,20 +100,18 @@ def build_shader(features: Feature, state: RenderState) -> bytes:
 
 
 def _blocks(features: Feature) -> list[Block]:
-    members = [
-        Member(name=name, type=kind, offset=offset)
-        for name, (kind, offset, readers) in _PARAMETERS.items()
-        if any(reader in features for reader in readers)
-    ]
-    blocks = [Block(name="matParams", size=_PARAMETERS_SIZE, members=members)]
+    """List the uniform blocks in the stock order: matParams, pushConstants, instance."""
+    blocks = [_block("matParams", _PARAMETERS), _block("pushConstants", _PUSHED, pushed=True)]
     if Feature.VAT in features:
-        members = [
-            Member(name=name, type=_FLOAT, offset=4 * index, default=struct.pack("<f", 0))
-            for index, name in enumerate(_INSTANCE)
-        ]
-        blocks.append(Block(name="instance", size=16, members=members))
-    pushed = [
-        Member(name="worldFromModel", type=MemberType.MAT4, offset=0),
-        Member(name="color", type=_VEC4, offset=64),
-    ]
-    return [*blocks, Block(name="pushConstants", size=80, members=pushed, push_constants=True)]
+        blocks.append(_block("instance", _INSTANCE, default=bytes(4)))
+    return blocks
+
+
+def _block(
+    name: str, types: dict[str, MemberType], *, pushed: bool = False, default: bytes = b""
+) -> Block:
+    members, end = [], 0
+    for member, kind in types.items():
+        members.append(Member(name=member, type=kind, offset=end, default=default))
+        end += members[-1].size
+    return Block(name=name, size=end + -end % 16, members=members, push_constants=pushed)

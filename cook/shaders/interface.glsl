@@ -12,7 +12,12 @@ layout(set = 0, binding = 0, std140) uniform GlobalUniforms {
     layout(offset = 692) float fogDensity;
 } globalUniforms;
 
+// It begins as the stock VAT shader's does. Keep it free of gaps, and container.py in step.
 layout(set = 2, binding = 0, std140) uniform matParamsTag {
+    int atlasSubDivX;
+    int atlasSubDivY;
+    int vat_AnimTracksCount;
+    int vat_AnimSkipFrames;
     vec4 baseColorFactor;
     vec4 lightmapGain;
     vec4 wrapModes;    // x, y: 0 repeat, 1 clamp, 2 mirror; z: 1 magnifies without filtering
@@ -21,8 +26,4 @@ layout(set = 2, binding = 0, std140) uniform matParamsTag {
     float alphaCutoff;
     float uv1InColor;  // what the two u16 in the colour bytes are divided by
     float vat_DefaultRate;
-    int atlasSubDivX;
-    int atlasSubDivY;
-    int vat_AnimTracksCount;
-    int vat_AnimSkipFrames;
 } matParams;

@@ -9,7 +9,7 @@
 #include "interface.glsl"
 
 layout(set = 0, binding = 1) uniform sampler linearWrapSampler;
-layout(set = 2, binding = 3) uniform texture2D baseColorTex;
+layout(set = 2, binding = 4) uniform texture2D baseColorTex;
 
 layout(location = 0) in vec4 tint;
 layout(location = 1) in vec2 uv;

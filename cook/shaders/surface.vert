@@ -69,7 +69,7 @@ layout(set = 2, binding = 1, std140) uniform instanceTag {
     float animRateFactor;
     float animTimeOffset;
 } instance;
-layout(set = 2, binding = 4) uniform texture2D vatAnimTex;
+layout(set = 2, binding = 3) uniform texture2D vatAnimTex;
 
 vec3 vatOffset() {
     int frames = textureSize(vatAnimTex, 0).y / max(matParams.vat_AnimTracksCount, 1);

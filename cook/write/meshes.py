@@ -58,6 +58,7 @@ class MeshWriter:
         self._store, self._materials = store, materials
         # Each holds its shape's positions, so that no other array can come by their id.
         self._written: dict[Hashable, tuple[Floats, WrittenShape]] = {}
+        self._skeletons: dict[str, int] = {}  # the number of each, by the tag of its content
 
     def write(self, instance: Instance, shape: Shape) -> WrittenShape:
         plan = self._materials.plan(instance, shape)
@@ -115,7 +116,12 @@ class MeshWriter:
             bones, arrays["joints"] = np.unique(skin.bones[vertices], return_inverse=True)
             arrays["joints"] = arrays["joints"].reshape(-1, 4)
             arrays["weights"] = skin.weights[vertices]
-            skeleton, clip, palette = self._rig(skin.joints.subset(bones))
+            skeleton, clip, (root, *palette) = self._rig(skin.joints.subset(bones))
+            if len(palette) == 1:
+                # No palette of one slot is known to load. As in Meta's meshes, the root takes
+                # slot 0, which vertices name at weight 0.
+                palette.insert(0, root)
+                arrays["joints"][:, 0] = 1
             posed = skin.bounds[bones].reshape(-1, 3) * skin.joints.zoom + skin.joints.shift
             every = np.concatenate([posed, arrays["positions"]])
             bounds = np.array([every.min(axis=0), every.max(axis=0)])
@@ -142,7 +148,7 @@ class MeshWriter:
         )
 
     def _rig(self, joints: Joints) -> tuple[AssetRef, AssetRef, list[str]]:
-        """Store a skeleton and its clip. Return both, and the joint name of each palette slot."""
+        """Store a skeleton and its clip. Return both, and the names of the root and the bones."""
         parents, leaves = joints.hierarchy()
         count, bones = len(parents), slice(1, 1 + joints.bone_count)
         translations, rotations = np.zeros((count, 3)), np.tile([0.0, 0, 0, 1], (count, 1))
@@ -151,6 +157,7 @@ class MeshWriter:
         tag = content_key(joints.encoded, translations.tobytes(), rotations.tobytes())[:10]
         names = [f"j{index}_{tag}" for index in range(count)]
         skeleton = hzan.SkeletonAsset(
+            name=f"Skeleton_{self._skeletons.setdefault(tag, len(self._skeletons))}",
             names=names,
             parents=parents,
             translations=translations,
@@ -161,7 +168,7 @@ class MeshWriter:
         return (
             self._store.add(AssetType.SKELETON, hzan.write_skeleton(skeleton)),
             self._store.add(AssetType.CLIP, hzan.write_clip(clip)),
-            [names[leaf] for leaf in leaves],
+            [names[leaf] for leaf in (0, *leaves)],
         )
 
 

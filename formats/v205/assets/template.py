@@ -43,6 +43,7 @@ COMPONENT_VERSIONS = {
     "horizon::hpi::FogTravelComponent": 7,
     "horizon::renderer::MeshPartBoundsOverride": 0,
 }
+QUATERNION_VERSION = 2  # the first Transform that has localRotationQuat
 _PREFIX, _SUFFIX = "horizon::platform_api::", "PlatformComponent"
 _LARGEST_FLOAT = 3.4028235e38
 _CHILD_OF = "RelationChildOf"
@@ -84,7 +85,8 @@ class Template:
 
 def component(kind: str, /, **fields: object) -> Component:
     """Make a component to write. Its fields may hold AssetRefs and numpy numbers."""
-    return Component(kind, COMPONENT_VERSIONS[kind], _plain(fields))
+    version = QUATERNION_VERSION if "localRotationQuat" in fields else COMPONENT_VERSIONS[kind]
+    return Component(kind, version, _plain(fields))
 
 
 def vector(values: Iterable[float], keys: str = "xyzw") -> dict[str, float]:

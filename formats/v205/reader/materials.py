@@ -202,9 +202,9 @@ def _base_texture_name(names: list[str]) -> str:
 
 
 def _alpha_cutoff(constants: Constants, drawn: DrawnPass | None) -> float | None:
-    if "matParams.alphaCutoff" in constants or (drawn and drawn.program and drawn.program.discards):
+    if drawn and drawn.program and drawn.program.discards:
         return constants.number("matParams.alphaCutoff", _USUAL_CUTOFF)
-    return None
+    return constants.number("matParams.alphaCutoff", 0) or None  # a table may list it unread
 
 
 def _own_shader(

@@ -172,7 +172,36 @@ def one_skeleton_two_clips(home):
 
 @fault("joint-name-shared", "eel")
 def skeleton_copied(home):
-    home.assets |= {f"eel_{kind}": home.assets[f"fish_{kind}"] for kind in ("mesh", "skeleton")}
+    home.assets["eel_mesh"] = home.assets["fish_mesh"]
+    home.assets["eel_skeleton"] = replace(home.assets["fish_skeleton"], name="eel")
+
+
+@fault("skeleton-name-shared", "eel")
+def skeleton_named_as_another(home):
+    home.assets["eel_skeleton"].name = "fish"
+
+
+@fault("palette-single-slot", "eel")
+def one_joint(home):
+    slots = [(0, 0, 0, 0)] * 3
+    home.assets["eel_mesh"] = triangle(
+        layouts.SKINNED_LAYOUT, joint_names=["eel_tip"], joints=slots
+    )
+
+
+@fault("quaternion-in-old-transform", "rock")
+def quaternion_in_version_1(home):
+    home.component("rock", "Transform").fields["localRotationQuat"] = vector((0, 0, 0, 1))
+
+
+@fault("uniform-block-gaps", "flag")
+def member_left_out(home):
+    home.assets["vat_shader"].blocks[0].members[2].offset += 4
+
+
+@fault("shader-tables-reordered", "flag")
+def colour_before_the_vat(home):
+    home.assets["vat_shader"].textures.reverse()
 
 
 @fault("texture-no-version", "floor")

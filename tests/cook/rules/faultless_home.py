@@ -58,7 +58,7 @@ def _drawn(name, material):
 
 def _swimmer(name, pace):
     skeleton = builders.skeleton()
-    skeleton.names = [f"{name}_root", f"{name}_tip"]
+    skeleton.name, skeleton.names = name, [f"{name}_root", f"{name}_tip"]
     slots = [(0, 0, 0, 0), (1, 0, 0, 0), (1, 0, 0, 0)]
     return {
         f"{name}_mesh": triangle(layouts.SKINNED_LAYOUT, joint_names=skeleton.names, joints=slots),
@@ -79,6 +79,8 @@ def sliding_clip(pace, joints=2):
 def _vat_shader():
     members = [(name, MemberType.INT, b"\1\0\0\0") for name in _VAT_CONSTANTS]
     shader = builders.shader(members, ("vatAnimTex", "baseColorTex"), layout=layouts.VAT_LAYOUT)
+    for index, member in enumerate(shader.blocks[0].members):
+        member.offset = 4 * index
     track = Member(name="animTrackIndex", type=MemberType.FLOAT, offset=0)
     shader.blocks.append(Block(name="instance", size=16, members=[track]))
     instance = Descriptor(kind=DescriptorKind.BLOCK, binding=3, index=1)

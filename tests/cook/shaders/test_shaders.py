@@ -9,8 +9,9 @@ import pytest
 from hslview.cook.shaders import MODULES, Feature, build
 from hslview.cook.shaders.container import build_shader
 from hslview.formats.material import RenderState
-from hslview.formats.spirv import translate
+from hslview.formats.reading.archive import open_source
 from hslview.formats.v205.assets.shader import DescriptorKind, read_shader
+from hslview.formats.v205.package import Content
 
 RECORD = json.loads(build.RECORD.read_text())
 REBUILD = "run python -m hslview.cook.shaders.build"
@@ -70,8 +71,16 @@ def test_the_tables_name_what_spirv_cross_finds_in_each_pass(features, tool, tmp
                     found[each["binding"]] = each["name"].removesuffix("Tag")
             for block in (each for each in seen["ubos"] if each["set"] == 2):
                 offsets = {m["name"]: m["offset"] for m in seen["types"][block["type"]]["members"]}
-                assert all(offsets[m.name] == m.offset for m in bound[block["binding"]].members)
+                assert offsets == {m.name: m.offset for m in bound[block["binding"]].members}
         assert found == {number: table.name for number, table in bound.items()}
-        program = translate(*codes)
-        read = program.vertex.blocks["2_0"] | program.fragment.blocks.get("2_0", set())
-        assert read == {member.offset for member in shader.blocks[0].members}
+
+
+def test_our_vat_shader_begins_its_tables_as_the_stock_one_does(samples):
+    def tables(data):
+        shader = read_shader(data)
+        blocks = [(b.name, [(m.name, m.offset) for m in b.members[:4]]) for b in shader.blocks]
+        return blocks, [each.name for each in shader.textures], shader.passes[0].sets
+
+    assets = Content(open_source(samples / "peer-cooked/node_vat.v205.apk").files).assets
+    stock = next(each for each in assets if each.name == "vatunlitbasecolor.surface")
+    assert tables(build_shader(Feature.VAT, RenderState())) == tables(stock.read())
