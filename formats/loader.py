@@ -7,11 +7,16 @@ from importlib import import_module
 from pathlib import Path
 
 from hslview.formats.errors import FormatError
+from hslview.formats.findings import Code, Severity
 from hslview.formats.reading import limits
 from hslview.formats.reading.archive import Source, naming, open_source
 from hslview.formats.reading.refusals import archive_refusal, file_refusal
 from hslview.formats.scene import Scene
 from hslview.formats.support.messages import listing
+
+CLIPS_STILLED = Code(
+    "clips-stilled", Severity.WARNING, "`--clip` names some clips, so the others do not play."
+)
 
 # The readers, each with `recognise(source)` and `read(source)`. They are tried in this order, and
 # imported only when tried.
@@ -30,17 +35,17 @@ def load(
     name: str = "",
     companions: Sequence[str | Path] = (),
     choose: str | None = None,
-    clip: str | None = None,
+    clip: str | Sequence[str] | None = None,
 ) -> Scene:
     """Read a home, a model or a single asset, whatever it is called and however it is packed.
 
     `companions` are files that hold assets which the home refers to. `choose` picks one of several
-    homes in a download, and `clip` names the only clip that plays. Unusable input raises
-    HslviewError; lesser trouble is in the scene's findings.
+    homes in a download, and `clip` names the only clip, or clips, to play. Unusable input
+    raises HslviewError; lesser trouble is in the scene's findings.
     """
     source = open_source(home, name=name, choose=choose)
     source.companions = [open_source(path) for path in companions]
-    source.clip = clip
+    source.clips = (clip,) if isinstance(clip, str) else tuple(clip or ())
     with naming(source.name), _collector_paused():
         family = next(
             (each for each in map(import_module, FAMILIES) if each.recognise(source)), None
@@ -49,8 +54,8 @@ def load(
             raise FormatError(_refusal(source))
         scene: Scene = family.read(source)
         _check_size(scene)
-        if clip is not None:
-            _play_only(scene, clip)
+        if source.clips:
+            _play_only(scene, source.clips)
     scene.name = scene.name or source.name
     archives = (*source.outer, source.files)
     scene.side_files = [path for files in archives for path in files.paths_read]
@@ -88,9 +93,14 @@ def _check_size(scene: Scene) -> None:
     limits.SCENE_TEXELS.check(sum(each.width * each.height * each.faces for each in scene.textures))
 
 
-def _play_only(scene: Scene, name: str) -> None:
+def _play_only(scene: Scene, chosen: Sequence[str]) -> None:
     names = [clip.name for clip in scene.clips]
-    if name not in names:
-        raise FormatError(f"it has no clip named {name}; its clips are: {listing(names) or 'none'}")
+    for name in chosen:
+        if name not in names:
+            known = listing(names) or "none"
+            raise FormatError(f"it has no clip named {name}; its clips are: {known}")
+    if stilled := [clip.name for clip in scene.clips if clip.playing and clip.name not in chosen]:
+        message = f"--clip stills {listing(stilled, 40)}; repeat it for each clip that should play"
+        scene.findings.append(CLIPS_STILLED(message))
     for clip in scene.clips:
-        clip.playing = clip.name == name
+        clip.playing = clip.name in chosen

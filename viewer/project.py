@@ -39,7 +39,7 @@ class Project:
     homes: Sequence[Home] = ()
     companions: Sequence[str] = ()
     choose: str | None = None  # this and `clip` apply to the source: a cook has neither choice
-    clip: str | None = None
+    clip: Sequence[str] = ()  # the only clips to play; all, if there are none
     options: CookOptions = field(default_factory=CookOptions)
     shaders: Shaders = Shaders.OWN
     _scenes: list[Scene] = field(default_factory=list, init=False)
@@ -128,7 +128,8 @@ class Project:
             return str(Path(str(path)).absolute() if absolute and path not in DEMOS else path)
 
         flags = [("with", typed(each)) for each in self.companions]
-        flags += [(flag, name) for flag in ("choose", "clip") if (name := getattr(self, flag))]
+        flags += [("choose", self.choose)] if self.choose else []
+        flags += [("clip", name) for name in self.clip]
         return [*map(typed, self.homes), *(f"--{flag}={value}" for flag, value in flags)]
 
     def _open(self, number: int) -> Scene:

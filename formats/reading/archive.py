@@ -38,7 +38,7 @@ class Source:
     files: Archive = field(default_factory=Archive)
     outer: list[Archive] = field(default_factory=list)  # those around `files`, innermost first
     entry: str = ""  # the glTF file that was picked from `files`, if any
-    clip: str | None = None  # the only clip that is to play
+    clips: tuple[str, ...] = ()  # the only clips that are to play, if any are chosen
     companions: list["Source"] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 

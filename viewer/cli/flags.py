@@ -23,7 +23,8 @@ def add_opening_flags(parser: argparse.ArgumentParser, *, clip: bool = True) -> 
     )
     group.add_argument("--choose", metavar="NAME", help="which home, where a zip holds several")
     if clip:
-        group.add_argument("--clip", metavar="NAME", help="play only this clip")
+        meaning = "play only this clip; may be repeated"
+        group.add_argument("--clip", action="append", default=[], metavar="NAME", help=meaning)
 
 
 def project_of(args: argparse.Namespace, *homes: str | None) -> Project:
@@ -34,7 +35,7 @@ def project_of(args: argparse.Namespace, *homes: str | None) -> Project:
         [home for home in homes if home is not None],
         args.companions,
         args.choose,
-        given.get("clip"),
+        given.get("clip", ()),
         CookOptions(**options),
         Shaders(given.get("shaders", Shaders.OWN)),
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hslview.formats.codecs.geometry import decode_draco
 from hslview.formats.errors import FormatError
 from hslview.formats.geometry.hierarchy import check_numbers
 from hslview.formats.reading import limits
@@ -38,6 +39,24 @@ class Accessors:
     def count(self, index: int) -> int:
         """Return an accessor's number of rows, having checked that its buffer holds them."""
         return len(self._all_rows(index))
+
+    def unpack(self, primitive: Fields) -> None:
+        """Fill a primitive's accessors from its Draco stream, if it has one.
+
+        Blender gives several streams one accessor, so the rows hold only until the next call.
+        """
+        stream = primitive.child("extensions").child("KHR_draco_mesh_compression")
+        if not stream.raw:
+            return
+        triangles, arrays = decode_draco(self.document.buffer_view(stream.whole("bufferView"))[0])
+        self.reserve(triangles.size + sum(rows.size for rows in arrays.values()))
+        ids, attributes = stream.child("attributes"), primitive.child("attributes")
+        for name in ids.raw.keys() & attributes.raw.keys():
+            if ids.whole(name) not in arrays:
+                raise ids.error(name, "is not in the Draco data")
+            self._stored[attributes.whole(name)] = arrays[ids.whole(name)]
+        if "indices" in primitive and len(triangles):
+            self._stored[primitive.whole("indices")] = triangles.reshape(-1, 1)
 
     def reserve(self, numbers: int) -> None:
         """Count so many numbers towards the limit. Call it before allocating for them."""

@@ -1,5 +1,6 @@
 """glTF animations. All play at once, and each loops on its own last key."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,12 @@ from hslview.formats.v79.gltf.nodes import SceneNodes
 CLIPS_OVERLAP = Code(
     "clips-overlap",
     Severity.WARNING,
-    "Several clips drive one node, so the last wins; `--clip` plays only one.",
+    "Several clips drive one node, so the last wins; `--clip` chooses which play.",
+)
+LATE_FIRST_KEY = Code(
+    "late-first-key",
+    Severity.INFO,
+    "Clips are keyed from frame 1, so each loop holds still for its first frame.",
 )
 CHANNEL_IGNORED = Code(
     "channel-ignored",
@@ -27,6 +33,7 @@ CHANNEL_IGNORED = Code(
     "A clip animates something other than a node's transform or morph weights.",
 )
 
+_LONGEST_FRAME = 0.101  # seconds; a clip that starts later than this waits on purpose
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
 _INTERPOLATIONS = {
     "step": Interpolation.STEP,
@@ -36,17 +43,22 @@ _INTERPOLATIONS = {
 
 
 class ClipReader:
-    """Reads every clip. With `only`, the morph weights of the other clips are left out."""
+    """Reads every clip. If some are `chosen`, the morph weights of the others are left out."""
 
     def __init__(
-        self, accessors: Accessors, hierarchy: SceneNodes, findings: list[Finding], only: str | None
+        self,
+        accessors: Accessors,
+        hierarchy: SceneNodes,
+        findings: list[Finding],
+        chosen: Collection[str],
     ) -> None:
         self.clips: list[Clip] = []
         self.morph_weights: dict[int, Track] = {}  # by node
         self._accessors = accessors
         self._hierarchy = hierarchy
         self._findings = findings
-        self._only = only
+        self._chosen = chosen
+        self._played: dict[Clip, dict[tuple[int, str], Track]] = {}  # by node and path
         self._times: dict[int, Floats] = {}
 
     def read(self, root: Fields) -> None:
@@ -54,8 +66,8 @@ class ClipReader:
             with skipping_damage(self._findings, f"clip {number}"):
                 animation = root.item("animations", number)
                 self._read_clip(animation, Clip(name=animation.name(f"clip {number}")))
-        if self._only is None:
-            self._report_overlaps()
+        self._report_overlaps()
+        self._report_late_starts()
 
     def _read_clip(self, animation: Fields, clip: Clip) -> None:
         tracks = []
@@ -80,11 +92,14 @@ class ClipReader:
         if node is None:
             raise target.error("node", "is missing or damaged")
         track = self._track(animation.item("samplers", channel.whole("sampler")), path)
+        plays = not self._chosen or clip.name in self._chosen
+        if plays:
+            self._played.setdefault(clip, {})[node, path] = track
         match path:
             case "translation" | "rotation" | "scale":
                 _decompose_matrix(self._hierarchy.nodes[node])
                 clip.channels.append(Channel(node, path, track))
-            case _ if self._only in (None, clip.name):
+            case _ if plays:
                 self.morph_weights[node] = track
         return track
 
@@ -119,19 +134,32 @@ class ClipReader:
         return self._times[index]
 
     def _report_overlaps(self) -> None:
-        drivers: dict[tuple[int, str], str] = {}
-        rivals: dict[str, None] = {}
-        for clip in self.clips:
-            for channel in clip.channels:
-                first = drivers.setdefault((channel.node, channel.target), clip.name)
-                if first != clip.name:
-                    rivals |= {first: None, clip.name: None}
+        drivers: dict[tuple[int, str], Clip] = {}
+        rivals: dict[Clip, None] = {}
+        for clip, tracks in self._played.items():
+            for target in tracks:
+                if (first := drivers.setdefault(target, clip)) is not clip:
+                    rivals |= {first: None, clip: None}
         if rivals:
             message = (
-                f"the clips {listing(list(rivals))} drive the same nodes and all play at once, "
-                "so the last wins; --clip plays only one"
+                f"the clips {listing([clip.name for clip in rivals])} drive the same nodes and all "
+                "play at once, so the last wins; give --clip=NAME for each clip that should play"
             )
             self._findings.append(CLIPS_OVERLAP(message))
+
+    def _report_late_starts(self) -> None:
+        starts = {
+            clip: min(float(track.times[0]) for track in tracks.values())
+            for clip, tracks in self._played.items()
+            if any(track.moves for track in tracks.values())
+        }
+        if late := {clip: start for clip, start in starts.items() if 1e-3 < start < _LONGEST_FRAME}:
+            message = (
+                f"each loop of {listing([clip.name for clip in late])} holds still for its first "
+                f"1/{1 / max(late.values()):.0f} s, because the first key is on frame 1; key from "
+                "frame 0, or tick Set All glTF Animation Starting at 0 when exporting from Blender"
+            )
+            self._findings.append(LATE_FIRST_KEY(message))
 
 
 def _decompose_matrix(node: Node) -> None:

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import unquote, unquote_to_bytes
 
+from hslview.formats.codecs.geometry import decode_meshopt
 from hslview.formats.errors import FormatError
+from hslview.formats.reading import limits
 from hslview.formats.reading.archive import GLB_MAGIC, naming
 from hslview.formats.reading.archive_files import Archive, leads_outside
 from hslview.formats.reading.binary import Reader
@@ -19,6 +21,9 @@ V = TypeVar("V")
 _HANDLED_EXTENSIONS = (
     "KHR_materials_",
     "KHR_lights_",
+    "KHR_draco_mesh_compression",
+    "KHR_meshopt_compression",
+    "EXT_meshopt_compression",
     "KHR_mesh_quantization",
     "KHR_texture_transform",
     "KHR_texture_basisu",
@@ -45,6 +50,8 @@ class GltfDocument:
         self.root = Fields(parse_json(data), "glTF")
         self.root.path = ""
         self._buffers: dict[int, memoryview | FormatError] = {}
+        self._unpacked: dict[int, memoryview | FormatError] = {}
+        self._unpacked_bytes = 0
         self._read: dict[str, Buffer | FormatError] = {}
         self._check_support()
 
@@ -75,11 +82,24 @@ class GltfDocument:
     def buffer_view(self, index: int) -> tuple[memoryview, int]:
         """Return a buffer view's bytes, and its stride or 0."""
         view = self.root.item("bufferViews", index)
+        packed = "extensions" in view and _meshopt(view).raw
+        data = _once(self._unpacked, index, self._unpack) if packed else self._slice(view)
+        return data, view.whole("byteStride", 0)
+
+    def _unpack(self, index: int) -> memoryview:
+        stream = _meshopt(self.root.item("bufferViews", index))
+        count, stride = stream.whole("count"), stream.whole("byteStride")
+        limits.ENTRY_BYTES.check(self._unpacked_bytes + count * max(stride, 1))
+        self._unpacked_bytes += count * stride
+        mode, filter = stream.keyword("mode").upper(), stream.keyword("filter", "none").upper()
+        return decode_meshopt(self._slice(stream), count, stride, mode, filter)
+
+    def _slice(self, view: Fields) -> memoryview:
         buffer = _once(self._buffers, view.whole("buffer"), self._open_buffer)
         start, size = view.whole("byteOffset", 0), view.whole("byteLength")
         if start + size > len(buffer):
             raise FormatError(f"{view.path} runs past the {len(buffer):,} bytes of its buffer")
-        return buffer[start : start + size], view.whole("byteStride", 0)
+        return buffer[start : start + size]
 
     def _open_buffer(self, index: int) -> memoryview:
         buffer = self.root.item("buffers", index)
@@ -88,6 +108,12 @@ class GltfDocument:
         if self._chunk is None:
             raise buffer.error("uri", "is missing")
         return self._chunk
+
+
+def _meshopt(view: Fields) -> Fields:
+    extensions = view.child("extensions")
+    newer = extensions.child("KHR_meshopt_compression")
+    return newer if newer.raw else extensions.child("EXT_meshopt_compression")
 
 
 def _once(outcomes: dict[K, V | FormatError], key: K, read: Callable[[K], V]) -> V:

@@ -25,6 +25,8 @@ WEIGHTS_WITHOUT_SKIN = Code(
     "A mesh has joint weights but its node has no skin, so it is drawn unskinned.",
 )
 
+_GEOMETRY = ("attributes", "indices", "mode", "targets", "extensions")
+
 
 class NodeInstancer:
     """Makes an Instance for each primitive of each node in the default scene."""
@@ -130,7 +132,7 @@ class NodeInstancer:
         self, primitive: Fields, name: str, shading: GltfMaterial, joint_count: int, label: str
     ) -> Mesh | None:
         """Read a primitive's geometry, once however many materials an exporter repeats it for."""
-        geometry = [primitive.raw.get(key) for key in ("attributes", "indices", "mode", "targets")]
+        geometry = [primitive.raw.get(key) for key in _GEOMETRY]
         key = repr((geometry, shading.uv_set, shading.vertex_colours, joint_count))
         if key not in self._meshes:
             reader = Primitive(primitive, self._accessors, self._findings, label)

@@ -40,6 +40,7 @@ class Primitive:
         self._accessors = accessors
         self._findings = findings
         self._label = label
+        accessors.unpack(fields)
         self._count = accessors.count(self._attributes.whole("POSITION"))
         self._rows: Rows = slice(None)
 

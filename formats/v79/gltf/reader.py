@@ -15,6 +15,7 @@ from hslview.formats.v79.gltf.accessors import Accessors
 from hslview.formats.v79.gltf.clips import ClipReader
 from hslview.formats.v79.gltf.document import GltfDocument
 from hslview.formats.v79.gltf.instances import NodeInstancer
+from hslview.formats.v79.gltf.names import apply_names
 from hslview.formats.v79.gltf.nodes import SceneNodes, read_nodes, read_viewpoints
 from hslview.formats.v79.package import nothing_to_draw, read_markup, read_sounds
 
@@ -41,7 +42,7 @@ def _read(source: Source, scene: Scene) -> Scene:
     data = source.files.view(source.entry) if source.data is None else source.data
     try:
         document = GltfDocument(data, source.files, source.entry)
-        hierarchy = _read_contents(document, scene, source.clip)
+        hierarchy = _read_contents(document, scene, source.clips)
     except FormatError as error:
         raise FormatError(f"{error}; export it again as plain glTF 2") from error
     if not scene.instances:
@@ -52,13 +53,15 @@ def _read(source: Source, scene: Scene) -> Scene:
     scene.sounds = read_sounds(source, scene.findings)
     scene.structure = _structure(source, document)
     _read_places(source, scene)
+    if _is_loose(source):
+        apply_names(document.root, hierarchy, scene)
     return scene
 
 
-def _read_contents(document: GltfDocument, scene: Scene, only_clip: str | None) -> SceneNodes:
+def _read_contents(document: GltfDocument, scene: Scene, chosen: tuple[str, ...]) -> SceneNodes:
     accessors = Accessors(document)
     hierarchy = read_nodes(document.root, scene.findings)
-    clips = ClipReader(accessors, hierarchy, scene.findings, only_clip)
+    clips = ClipReader(accessors, hierarchy, scene.findings, chosen)
     clips.read(document.root)
     scene.instances = NodeInstancer(accessors, hierarchy, scene.findings).read(clips.morph_weights)
     scene.nodes, scene.clips = hierarchy.nodes, clips.clips
@@ -73,12 +76,28 @@ def _read_places(source: Source, scene: Scene) -> None:
             "markup.json may be another home's: its seats are kept, and the spawn is the origin"
         )
         scene.findings.append(DONOR_MARKUP(message))
-    names = [source.name, *(files.name for files in (source.files, *source.outer))]
-    is_home = any("_world_model" in name.lower() for name in names) or (
-        source.outer and any(name.lower().endswith(("scene.zip", ".apk")) for name in names)
-    )
-    if source.data is None and (is_home or _can_be_entered(scene)):
+    if _is_home(source) or _can_be_entered(scene):
         scene.spawn = Place()
+
+
+def _layer_names(source: Source) -> list[str]:
+    return [
+        each.lower() for each in (source.name, *(f.name for f in (source.files, *source.outer)))
+    ]
+
+
+def _is_home(source: Source) -> bool:
+    """Whether the glTF file is packaged as a V79 home's world model."""
+    names = _layer_names(source) if source.data is None else []
+    in_apk = source.outer and any(name.endswith(("scene.zip", ".apk")) for name in names)
+    return bool(in_apk) or any("_world_model" in name for name in names)
+
+
+def _is_loose(source: Source) -> bool:
+    """Whether the glTF file is on its own, in a folder or in a plain `.zip`: not a V79 package."""
+    names = _layer_names(source)
+    plain = names[0].endswith(".zip") and not any(".ovrscene" in name for name in names)
+    return not _is_home(source) and (plain or not isinstance(source.files, ZipArchive))
 
 
 def _can_be_entered(scene: Scene) -> bool:

@@ -95,9 +95,8 @@ def test_an_oversized_texture_is_left_out():
     assert "sky.ktx: texels along one side" in scene.findings[0].message
 
 
-@pytest.mark.parametrize("name", ["KHR_draco_mesh_compression", "EXT_meshopt_compression"])
-def test_a_required_extension_that_is_not_read_is_refused_by_name(name):
-    gltf = wall()
+def test_a_required_extension_that_is_not_read_is_refused_by_name():
+    gltf, name = wall(), "ACME_secret_compression"
     gltf.json["extensionsRequired"] = ["KHR_materials_unlit", name]
     assert name in refusal(gltf.glb())
 

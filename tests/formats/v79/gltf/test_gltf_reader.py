@@ -279,6 +279,28 @@ def test_one_clip_can_be_played_alone():
     assert refusal(gltf.glb(), clip="fly").endswith("walk, run")
 
 
+def test_the_chosen_clips_play_and_the_stilled_ones_are_named():
+    gltf = morphing()
+    for name in ("smile", "frown"):
+        gltf.clip(name, (0, "weights", [0, 2], [0, 0, 1, 0]))
+    gltf.clip("spin", (0, "rotation", [0, 1], [[0, 0, 0, 1], QUARTER_TURN]))
+    assert codes(gltf.load()) == ["clips-overlap"]
+    assert codes(gltf.load(clip=["smile", "frown", "spin"])) == ["clips-overlap"]
+    scene = gltf.load(clip=["smile", "spin"])
+    assert [clip.playing for clip in scene.clips] == [True, False, True]
+    assert codes(scene) == ["clips-stilled"]
+    assert "stills frown, spin;" in gltf.load(clip="smile").findings[0].message
+
+
+@pytest.mark.parametrize(("start", "said"), [(1 / 24, "1/24"), (1 / 60, "1/60"), (0, ""), (1, "")])
+def test_clips_keyed_from_frame_one_are_reported_once(start, said):
+    gltf = Gltf()
+    for name in ("fan", "cat"):
+        gltf.clip(name, (gltf.place(), "translation", [start, 2], [[0, 0, 0], [0, 1, 0]]))
+    messages = [finding.message for finding in gltf.load().findings]
+    assert [said in each and "fan, cat" in each for each in messages] == [True] * bool(said)
+
+
 def skinned(weights, joints=(0, 1, 0, 0), **more):
     """Joint 0 lies 1 m along X and joint 1 lies 1 m up. The mesh's own node lies 50 m away."""
     gltf = Gltf()
@@ -340,7 +362,8 @@ def test_a_home_is_entered_and_a_model_is_not():
     room.place(room.primitive([[-4, 0, 4], [4, 0, 4], [4, 0, -4], [-4, 0, -4]]))
     files = wall().files()
     homes = [load(apk(files)), load(scene_zip(files)), room.load()]
-    models = [load(zipped(files)), load(room.glb())]
+    homes.append(load(room.glb()))
+    models = [load(zipped(files))]
     room.json["nodes"][0]["translation"] = [0, -1, 0]  # no floor to stand on
     models.append(room.load())
     assert all(scene.spawn is not None for scene in homes)
