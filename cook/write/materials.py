@@ -116,7 +116,7 @@ class MaterialWriter:
             shader=self._store.add(AssetType.SHADER, data, name),
             borrowed=borrowed,
             vertex_factor=factor if borrowed else np.ones(4),
-            textures={"baseColorTex": self._texture(instance.material.texture, "colour")},
+            textures={"baseColorTex": self._texture(instance.material.texture)},
         )
         if not borrowed:
             self._set_own_shader_inputs(plan, instance, shape, factor)
@@ -124,11 +124,11 @@ class MaterialWriter:
             plan.constants["matParams.uvScaleOffset"] = _floats(1, 1, 0, 0)
         return plan
 
-    def _texture(self, texture: Texture | None, label: str) -> AssetRef:
-        if texture in self._textures:
+    def _texture(self, texture: Texture | None, label: str = "") -> AssetRef:
+        if texture and texture in self._textures:
             data, size_limit = self._textures[texture]
             suffix = f".max{size_limit}" if size_limit else ""  # read back as `Texture.size_limit`
-            return self._store.add(AssetType.TEXTURE, data, label, suffix)
+            return self._store.add(AssetType.TEXTURE, data, label, suffix, name=texture.name)
         return self._store.add(AssetType.TEXTURE, white_texture(), "white")
 
     def _set_own_shader_inputs(
@@ -151,7 +151,7 @@ class MaterialWriter:
             values["trackTiming"], plan.track_loss = _floats(*keys.timing), keys.loss
             data = data_texture(keys.texels)
             plan.textures["trackVatTex"] = self._store.add(
-                AssetType.TEXTURE, data, f"keys_{DATA_LABEL}"
+                AssetType.TEXTURE, data, f"keys_{DATA_LABEL}", name=instance.name
             )
         plan.constants = {f"matParams.{name}": value for name, value in values.items()}
 

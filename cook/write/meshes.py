@@ -91,24 +91,27 @@ class MeshWriter:
                 corners = np.stack([corners, corners[:, ::-1]], axis=1).reshape(-1, 3)
             arrays = {name: array.take(origin[kept], axis=0) for name, array in shared.items()}
             arrays["uv"] = mapping.uv.take(kept, axis=0)
-            entities.append(self._entity(shape, plan, origin[kept], arrays, corners))
+            entities.append(self._entity(instance, shape, plan, origin[kept], arrays, corners))
         return WrittenShape(entities, plan, max(mapping.loss, lightmap_loss))
 
     def _entity(
         self,
+        instance: Instance,
         shape: Shape,
         plan: MaterialPlan,
         vertices: Ints,
         arrays: dict[str, Array],
         triangles: Ints,
     ) -> EntityAssets:
+        name = instance.name
         vat = skeleton = clip = bounds = None
         palette: list[str] = []
         if baked := shape.vat:
             columns, column = np.unique(baked.columns[vertices], return_inverse=True)
             texels = np.ones((len(baked.offsets), len(columns), 4), np.float16)
             texels[..., :3] = baked.offsets[:, columns]
-            vat = baked.stored, self._store.add(AssetType.TEXTURE, data_texture(texels), DATA_LABEL)
+            data = data_texture(texels)
+            vat = baked.stored, self._store.add(AssetType.TEXTURE, data, DATA_LABEL, name=name)
             arrays["uv2"] = np.stack([column, np.zeros_like(column)], axis=1)
             low, high = arrays["positions"] + baked.extents[:, vertices]
             bounds = np.array([low.min(axis=0), high.max(axis=0)])
@@ -116,7 +119,7 @@ class MeshWriter:
             bones, arrays["joints"] = np.unique(skin.bones[vertices], return_inverse=True)
             arrays["joints"] = arrays["joints"].reshape(-1, 4)
             arrays["weights"] = skin.weights[vertices]
-            skeleton, clip, (root, *palette) = self._rig(skin.joints.subset(bones))
+            skeleton, clip, (root, *palette) = self._rig(skin.joints.subset(bones), name)
             if len(palette) == 1:
                 # No palette of one slot is known to load. As in Meta's meshes, the root takes
                 # slot 0, which vertices name at weight 0.
@@ -139,15 +142,17 @@ class MeshWriter:
             bounds=box,
         )
         return EntityAssets(
-            mesh=self._store.add(AssetType.MESH, write_mesh(mesh)),
-            material=self._store.add(AssetType.MATERIAL, material),
+            mesh=self._store.add(AssetType.MESH, write_mesh(mesh), name=name),
+            material=self._store.add(
+                AssetType.MATERIAL, material, name=instance.material.name or name
+            ),
             skeleton=skeleton,
             clip=clip,
             vat=vat[1] if vat else None,
             bounds=bounds,
         )
 
-    def _rig(self, joints: Joints) -> tuple[AssetRef, AssetRef, list[str]]:
+    def _rig(self, joints: Joints, name: str) -> tuple[AssetRef, AssetRef, list[str]]:
         """Store a skeleton and its clip. Return both, and the names of the root and the bones."""
         parents, leaves = joints.hierarchy()
         count, bones = len(parents), slice(1, 1 + joints.bone_count)
@@ -166,8 +171,8 @@ class MeshWriter:
         )
         clip = hzan.ClipAsset(joint_count=count, tracks=joints.encoded)
         return (
-            self._store.add(AssetType.SKELETON, hzan.write_skeleton(skeleton)),
-            self._store.add(AssetType.CLIP, hzan.write_clip(clip)),
+            self._store.add(AssetType.SKELETON, hzan.write_skeleton(skeleton), name=name),
+            self._store.add(AssetType.CLIP, hzan.write_clip(clip), name=name),
             [names[leaf] for leaf in (0, *leaves)],
         )
 

@@ -1,6 +1,7 @@
-"""The assets of a cook, each stored once, under a name that follows from its content."""
+"""The assets of a cook, each stored once, under the source's name and a hash of its content."""
 
 import re
+import unicodedata
 
 from hslview.cook.cache import content_key
 from hslview.formats.v205.refs import AssetRef, AssetType
@@ -16,6 +17,9 @@ _PATHS = {
     AssetType.CLIP: "clips/{}.anim",
     AssetType.SOUND: "sounds/{}.snd",
 }
+_FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}$", re.IGNORECASE)
+# Quest Home Editor tells a texture's use by these words in its path, so only a label may hold them.
+_TELLING_WORDS = re.compile(r"(light(?=map)|vat(?=data))")
 
 
 def slug(text: str) -> str:
@@ -23,16 +27,32 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", text.lower())[:60].strip("_")
 
 
+def _path_words(name: str) -> str:
+    """Turn a name from the source, such as `art/Café.png`, into part of a path: `cafe`."""
+    stem = _FILE_SUFFIX.sub("", name.replace("\\", "/").rpartition("/")[2])
+    letters = (
+        each for each in unicodedata.normalize("NFKD", stem) if not unicodedata.combining(each)
+    )
+    return _TELLING_WORDS.sub(r"\1_", slug("".join(letters)))
+
+
 class Store:
     def __init__(self, home: str) -> None:
         self.scene_zip = SceneZip(f"meta/hslview_{home}")
         self._known: dict[tuple[AssetType, bytes], AssetRef] = {}
 
-    def add(self, kind: AssetType, data: bytes, label: str = "", suffix: str = "") -> AssetRef:
-        """Store an asset once. `label` and `suffix` go into its path, for people and tools."""
+    def add(
+        self, kind: AssetType, data: bytes, label: str = "", suffix: str = "", *, name: str = ""
+    ) -> AssetRef:
+        """Store an asset once, as LABEL_NAME_HASH and the suffix.
+
+        `label` and `suffix` are for tools. `name` is the source's, for people: an asset that is
+        shared keeps that of its first user.
+        """
         if (kind, data) not in self._known:
-            name = slug(label) + "_" * bool(label) + content_key(data)[:16] + suffix
-            self._known[kind, data] = self.scene_zip.add(kind, _PATHS[kind].format(name), data)
+            words = filter(None, (slug(label), _path_words(name), content_key(data)[:10]))
+            path = _PATHS[kind].format("_".join(words) + suffix)
+            self._known[kind, data] = self.scene_zip.add(kind, path, data)
         return self._known[kind, data]
 
     def size(self, ref: AssetRef) -> int:

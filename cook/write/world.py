@@ -123,7 +123,7 @@ class WorldWriter:
     def add_sound(self, sound: Sound, data: bytes, spawn: Place) -> None:
         player = component(
             "Sound",
-            soundAsset=self._store.add(AssetType.SOUND, data),
+            soundAsset=self._store.add(AssetType.SOUND, data, name=sound.name),
             playVolume=sound.volume,
             loop=sound.loop,
             autoStart=sound.loop,

@@ -1,4 +1,4 @@
-"""The names by which Quest Home Editor, which porters open cooks in, tells what an asset is."""
+"""The names by which people, and Quest Home Editor, tell what an asset is."""
 
 import re
 
@@ -10,6 +10,24 @@ from hslview.formats import load
 from hslview.formats.material import ADDITIVE_BLEND, ALPHA_BLEND, RenderState
 from hslview.formats.reading.archive import open_source
 from tests.cook.cooking import cooked
+from tests.viewer.comparison.garden import garden, named
+
+
+def test_assets_keep_the_names_of_the_source():
+    scene = garden()
+    scene.instances = [named(scene, name) for name in ("sign", "fish")]
+    sign, fish = scene.instances
+    sign.name, sign.material.name = "Café sign.001", "../Old Oak"
+    sign.material.texture.name, fish.material.texture.name = "art\\Lightmap bake.PNG", "鱼"
+    paths = open_source(cooked(scene, check=False).apk).files.names
+    stems = {re.sub(r"_?[0-9a-f]{10}\..*", "", path.split("/", 3)[-1]) for path in paths}
+    assert stems >= {
+        "meshes/cafe_sign_001",
+        "materials/old_oak",
+        "textures/light_map_bake",  # or Quest Home Editor would not take it for the colour
+        "textures/",
+        *(f"{kind}/fish" for kind in ("meshes", "materials", "skeletons", "clips")),
+    }
 
 
 def test_rigs_lightmaps_and_keys_have_paths_that_say_so(samples):
