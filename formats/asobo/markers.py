@@ -89,17 +89,17 @@ def _lines(library: Library, stored: StoredObject) -> Floats:
 
 
 def viewpoint(library: Library, stored: StoredObject, world: Floats) -> Viewpoint | None:
-    """Read a camera. It looks at its target node, or without one along its own −Z."""
+    """Read a camera. It looks at its target node, or without one along its own +Z."""
     camera = library.fields(stored)
     if camera is None:
         return None
     position = world[:3, 3]
-    aims = [position - world[:3, 2], position - (0, 0, 1)]
+    aims = [position + world[:3, 2], position + np.array([0, 0, 1])]
     if (target := library.make(world_matrix, library.find(camera["target"], "Node_Z"))) is not None:
         aims.insert(0, target[:3, 3])
     focal_point = next(aim for aim in aims if np.linalg.norm(aim - position) > 1e-6)
     view = Viewpoint(name=library.label(stored), position=position, focal_point=focal_point)
-    # Whether the angle is the vertical one is not known.
+    # The angle is the horizontal one of a 4:3 frame.
     if 0 < camera["field_of_view"] < math.pi:
-        view.view_angle = math.degrees(camera["field_of_view"])
+        view.view_angle = 2 * math.degrees(math.atan(0.75 * math.tan(camera["field_of_view"] / 2)))
     return view

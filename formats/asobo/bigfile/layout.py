@@ -243,6 +243,27 @@ class Chosen(BinaryLayout):
         return self.choose(scope).to_json(value, scope, names)
 
 
+class Derived(BinaryLayout):
+    """A field with no bytes of its own: another reading of earlier fields."""
+
+    def __init__(self, shown_as: BinaryLayout, compute: Callable[[Scope], Any]) -> None:
+        self.shown_as, self.compute = shown_as, compute
+
+    def read(self, reader: Reader, scope: Scope) -> Any:
+        return self.compute(scope)
+
+    def write(self, value: Any, scope: Scope) -> bytes:
+        return b""
+
+    def to_json(self, value: Any, scope: Scope, names: Names) -> Any:
+        return self.shown_as.to_json(value, scope, names)
+
+
+def alias(name: str, layout: BinaryLayout) -> Derived:
+    """An earlier field again, under a second name."""
+    return Derived(layout, lambda scope: scope[name])
+
+
 def counted(item: BinaryLayout, count: Callable[[Scope], int]) -> Chosen:
     """Items whose count follows from earlier fields."""
     return Chosen(lambda scope: Repeat(item, max(count(scope), 0), constant=False))

@@ -42,4 +42,6 @@ CLASSES: dict[str, Class] = {
     "WorldRef_Z": world.WORLD_REF,
     "World_Z": world.WORLD,
 }
-CLASS_NAMES = {name_hash(name): name for name in CLASSES}
+# Likely classes of other games on this engine. A name is used only where its hash matches.
+_ELSEWHERE = "CameraZone_Z Flare_Z FlareData_Z Font_Z Graph_Z HFog_Z HFogData_Z Occluder_Z Text_Z"
+CLASS_NAMES = {name_hash(name): name for name in (*CLASSES, *_ELSEWHERE.split())}

@@ -1,5 +1,7 @@
 """Meshes, levels of detail, billboards, patches and splines."""
 
+from typing import Any
+
 from hslview.formats.asobo.bigfile.layout import (
     F32,
     I16,
@@ -32,6 +34,7 @@ from hslview.formats.asobo.classes.shared import (
     placeable,
     resource,
 )
+from hslview.formats.reading.binary import Reader
 
 # A tangent or normal is a Direct3D colour: bytes z, y, x, w. A bone is its palette slot × 6.
 _SHADED = {"position": V3, "tangent": U8 * 4, "normal": U8 * 4, "uv": V2}
@@ -135,12 +138,30 @@ LOD = placeable(
 )
 LOD_DATA = resource(flags=U32, levels=IDS, unknown=U32, extra=Maybe(U8, Bytes(92)))
 
+
+class _PivotWords(Chosen):
+    """With object flag 2, a u32 for each pivot. Sources disagree, so their absence is accepted."""
+
+    def __init__(self) -> None:
+        words = counted(U32, lambda shape: len(shape["pivots"]) * bool(shape["object_flags"] & 2))
+        super().__init__(words.choose)
+
+    def read(self, reader: Reader, scope: Scope) -> Any:
+        start, words = reader.offset, super().read(reader, scope)
+        corners, following = 2 * len(words), Reader(reader.data, reader.offset).u32()
+        if corners and words[0] == corners != following:  # their count came first instead
+            reader.seek(start)
+            return words[:0]
+        return words
+
+
 ROT_SHAPE = placeable(
     pivots=ArrayOf(V3),
     unknown=ArrayOf(Bytes(16)),
     material_indices=ArrayOf(U32),
+    pivot_words=_PivotWords(),
     corners=ArrayOf(V3),  # for each pivot, the offsets of the top left and the bottom right
-    uvs=ArrayOf(V2),  # for each pivot four, clockwise
+    uvs=ArrayOf(V2),  # for each pivot four, clockwise; the game ignores them
     materials=IDS,
     near_fade=F32,
     mode=U16,  # 0 turns about Y, 1 faces the camera

@@ -2,6 +2,7 @@
 
 from hslview.formats.asobo.bigfile.layout import (
     F32,
+    I16,
     ID,
     MATRIX,
     NAME,
@@ -14,8 +15,10 @@ from hslview.formats.asobo.bigfile.layout import (
     V4,
     ArrayOf,
     Bytes,
+    Derived,
     Payload,
     Record,
+    alias,
 )
 from hslview.formats.asobo.classes import shared
 from hslview.formats.asobo.classes.shared import IDS, Class, keyframer, placeable, resource
@@ -100,23 +103,43 @@ LIGHT_DATA = resource(
     flags=U32, direction=V3, colour=V3, unknown=Bytes(12), more_flags=U32, ambient=V3
 )
 
-_EMITTER = Record(
-    maximum=U16,
-    cloud_type=U16,
-    size=V3,
-    offset=V3,
-    parameters=F32 * 11,
-    flags=U32,
-    curves=Record(  # what each one drives is not known
-        a=keyframer(shared.LINEAR2_KEY),
-        b=keyframer(shared.LINEAR4_KEY),
-        c=keyframer(shared.LINEAR4_KEY),
-        d=keyframer(shared.LINEAR1_KEY),
-        e=keyframer(shared.LINEAR3_KEY),
-        f=keyframer(shared.LINEAR3_KEY),
-        g=keyframer(shared.LINEAR1_KEY),
+# A curve's time runs from 0 to 1: over the emitter's duration if it is read at birth, else over
+# the particle's life. All but alpha and the birth colour are factors.
+_CURVES = {
+    "birth_life_speed": keyframer(shared.LINEAR2_KEY),
+    "birth_size_spin_rate_gravity": keyframer(shared.LINEAR4_KEY),
+    "width_spin_speed_alpha": keyframer(shared.LINEAR4_KEY),
+    "height": keyframer(shared.LINEAR1_KEY),
+    "birth_colour": keyframer(shared.LINEAR3_KEY),
+    "colour": keyframer(shared.LINEAR3_KEY),
+    "gravity": keyframer(shared.LINEAR1_KEY),
+}
+_LETTERED_CURVES = {
+    letter: alias(*curve) for letter, curve in zip("abcdefg", _CURVES.items(), strict=True)
+}
+_PARAMETERS = dict.fromkeys(
+    (
+        *("shape_b_range", "unknown", "life", "width", "height"),
+        *("sway_amplitude", "sway_period", "sway_variation", "gravity", "bounce", "friction"),
     ),
-    material_animation=ID,
+    F32,
+)
+_EMITTER = Record(
+    maximum=U16,  # particles alive
+    births_per_second=I16,
+    duration=F32,
+    speed=F32,
+    spin=F32,
+    # A and B are two angles of a point's spray, a rectangle's half sides, or a disc's radii.
+    shape_a=F32,
+    shape_a_range=F32,
+    shape_b=F32,
+    **_PARAMETERS,
+    parameters=Derived(F32 * 11, lambda emitter: [emitter[name] for name in _PARAMETERS]),
+    # 1 loops, 2 lies flat, 4 stands upright, 0x40 disc, 0x80 rectangle, 0x200 follows its node
+    flags=U32,
+    curves=Record(**_CURVES, **_LETTERED_CURVES),
+    material_animation=ID,  # or a Material_Z
 )
 PARTICLES = placeable(
     emitters=ArrayOf(_EMITTER), matrices=ArrayOf(MATRIX), unknown=F32, unknown_short=U16

@@ -2,17 +2,20 @@
 
 from hslview.formats.asobo.bigfile.layout import (
     F32,
+    I16,
     I32,
     ID,
     MATRIX,
     NAME,
     QUAT,
     TEXT,
+    U8,
     U16,
     U32,
     V3,
     ArrayOf,
     Bytes,
+    Derived,
     Maybe,
     Record,
 )
@@ -75,7 +78,6 @@ def _tracks(*channels: str) -> ArrayOf:
 
 
 _SHORTS, _SHORT3S = keyframer(shared.SHORT_KEY), keyframer(shared.SHORT3_KEY)
-_FLOAT3S = keyframer(shared.FLOAT3_KEY)
 ANIMATION = resource(
     duration=F32,
     blend=F32,
@@ -99,19 +101,38 @@ ANIMATION = resource(
     morph_tracks=_tracks("morph"),
 )
 
+_RTC_KEY = Record(
+    frame=I16,
+    flags=U16,  # 0x80 holds the value; otherwise the curve is Hermite
+    time=Derived(F32, lambda key: key["frame"] / 60),
+    value=V3,
+    tangent_in=V3,
+    tangent_out=V3,
+)
+_RTC_BINDING = Record(
+    parent_name=NAME, name=NAME, unknown=U32, parent=I32, unknown_byte=U8, unknown_ids=ID * 2
+)
+_RTC_OBJECT = Record(binding=U32, name=NAME, unknown=U32, model=ID, animation=ID, user_define=ID)
+
+
+def _decoded(name: str, record: Record) -> Derived:
+    """The fields of an earlier list of records, which itself prints as bytes."""
+    return Derived(ArrayOf(record), lambda scope: scope[name].view(record.dtype))
+
+
 _RTC_NODE = Record(
     name=NAME,
-    index=U16,
+    index=U16,  # of its binding
     rotation=ArrayOf(shared.ROTATION_KEY),
-    scale=_FLOAT3S,  # in these two, a key's time may really be an i16 frame at 60 Hz and u16 flags
-    translation=_FLOAT3S,
+    scale=keyframer(_RTC_KEY),  # its x serves all three axes
+    translation=keyframer(_RTC_KEY),
     events=ArrayOf(shared.MESSAGE_KEY),
 )
 _RTC_CAMERA = Record(
     name=NAME,
     index=U16,
     roll=_SHORTS,
-    view_angle=_SHORTS,
+    view_angle=_SHORTS,  # the horizontal one of a 4:3 frame
     far=keyframer(shared.FLOAT_KEY),
     near=_SHORTS,
 )
@@ -123,6 +144,8 @@ RTC = resource(
     lights=ArrayOf(Record(name=NAME, index=U16, colour=_SHORT3S, unknown=_SHORTS * 2)),
     bindings=ArrayOf(Bytes(25)),
     objects=ArrayOf(Bytes(24)),
+    binding_fields=_decoded("bindings", _RTC_BINDING),
+    object_fields=_decoded("objects", _RTC_OBJECT),
     unknown=IDS * 2,
     events=ArrayOf(shared.MESSAGE_KEY),
 )

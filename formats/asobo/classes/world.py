@@ -85,7 +85,7 @@ WARP = resource(
     flags=U32, corners=V3 * 8, unknown=V3, material_animations=ID * 6, node=ID, unknown_list=IDS
 )
 
-CAMERA = placeable(field_of_view=F32, zero=F32, target=ID)
+CAMERA = placeable(field_of_view=F32, zero=F32, target=ID)  # the horizontal angle, at 4:3
 COLLISION_VOL = placeable(
     volumes=ArrayOf(Record(matrix=MATRIX, inverse=MATRIX)),
     messages=NAME * 2,

@@ -155,7 +155,7 @@ def test_camera_light_spline_and_volume(garage, expected):
     assert view.name == camera["name"]
     assert_allclose(view.position, camera["world_position"])
     assert_allclose(view.focal_point, body(garage, camera["target_node"])["world"][3][:3])
-    assert view.view_angle == pytest.approx(camera["field_of_view_degrees"])
+    assert (camera["field_of_view_degrees"], round(view.view_angle, 1)) == (50, 38.6)  # vertical
 
     lines = {overlay.name: overlay.lines for overlay in garage.overlays}
     reach = np.linalg.norm(lines[omni["name"]] - omni["world_position"], axis=-1)
