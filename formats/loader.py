@@ -36,16 +36,19 @@ def load(
     companions: Sequence[str | Path] = (),
     choose: str | None = None,
     clip: str | Sequence[str] | None = None,
+    terrain_focus: tuple[float, float] | None = None,
 ) -> Scene:
     """Read a home, a model or a single asset, whatever it is called and however it is packed.
 
     `companions` are files that hold assets which the home refers to. `choose` picks one of several
-    homes in a download, and `clip` names the only clip, or clips, to play. Unusable input
-    raises HslviewError; lesser trouble is in the scene's findings.
+    homes in a download, and `clip` names the only clip, or clips, to play. A terrain is finest
+    about `terrain_focus`, an x and a z. Unusable input raises HslviewError; lesser trouble is in
+    the scene's findings.
     """
     source = open_source(home, name=name, choose=choose)
     source.companions = [open_source(path) for path in companions]
     source.clips = (clip,) if isinstance(clip, str) else tuple(clip or ())
+    source.terrain_focus = terrain_focus
     with naming(source.name), _collector_paused():
         family = next(
             (each for each in map(import_module, FAMILIES) if each.recognise(source)), None

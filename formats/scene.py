@@ -209,6 +209,7 @@ class Scene:
     seats: list[Place] = field(default_factory=list)
     colliders: list[Collider] = field(default_factory=list)
     viewpoints: list[Viewpoint] = field(default_factory=list)
+    first_view: Viewpoint | None = None  # where the camera starts, if not at the spawn
     overlays: list[Overlay] = field(default_factory=list)
     fog: Fog | None = None
     far_plane: float | None = None  # where the home asks the headset to clip

@@ -10,7 +10,7 @@ import numpy as np
 
 from hslview.formats.errors import HslviewError
 from hslview.formats.geometry.pose import Poser
-from hslview.formats.scene import Instance, Place, Scene
+from hslview.formats.scene import Instance, Place, Scene, Viewpoint
 from hslview.formats.support.arrays import Floats
 from hslview.viewer.settings import Point, Shot
 
@@ -78,6 +78,10 @@ def standing_at(place: Place, view_angle: float = 60) -> Camera:
     return Camera(point(place.eye), point(place.eye + 4 * ahead), view_angle)
 
 
+def _at_viewpoint(stored: Viewpoint) -> Camera:
+    return Camera(point(stored.position), point(stored.focal_point), stored.view_angle)
+
+
 def travel_bounds(poser: Poser, instances: Sequence[Instance]) -> tuple[Floats, Floats]:
     """Estimate the box that some instances stay inside as they play."""
     boxes = [poser.bounds(instances)]
@@ -103,6 +107,8 @@ def _without_backdrop(poser: Poser, instances: Sequence[Instance]) -> list[Insta
 
 def first_camera(scene: Scene, aspect: float = 1, view_angle: float = 60) -> Camera:
     """Return the default camera: at a home's spawn, or framing a lone model from the front."""
+    if scene.first_view:
+        return replace(_at_viewpoint(scene.first_view), view_angle=view_angle)
     if scene.spawn:
         return standing_at(scene.spawn, view_angle)
     front = Camera((0, 0, 1), (0, 0, 0), view_angle)
@@ -139,6 +145,6 @@ def _stored_camera(scene: Scene, name: str | None) -> Camera | None:
         return None
     for stored in scene.viewpoints:
         if stored.name == name:
-            return Camera(point(stored.position), point(stored.focal_point), stored.view_angle)
+            return _at_viewpoint(stored)
     known = ", ".join(stored.name for stored in scene.viewpoints) or "none"
     raise HslviewError(f"{scene.name}: no viewpoint is called {name}; it has {known}")

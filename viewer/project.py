@@ -42,6 +42,7 @@ class Project:
     clip: Sequence[str] = ()  # the only clips to play; all, if there are none
     options: CookOptions = field(default_factory=CookOptions)
     shaders: Shaders = Shaders.OWN
+    terrain_focus: tuple[float, float] | None = field(default=None, kw_only=True)
     _scenes: list[Scene] = field(default_factory=list, init=False)
     _preview: Preview | None = field(default=None, init=False)
 
@@ -114,6 +115,7 @@ class Project:
             return replace(result, findings=findings)  # a preview is never signed
         arguments = self._arguments(len(self.homes) - 1)
         arguments.pop("clip", None)
+        del arguments["terrain_focus"]
         return check(**arguments, progress=progress)
 
     def save_cook(self, output: Path, progress: Progress = unwatched) -> Cooked:
@@ -130,6 +132,8 @@ class Project:
         flags = [("with", typed(each)) for each in self.companions]
         flags += [("choose", self.choose)] if self.choose else []
         flags += [("clip", name) for name in self.clip]
+        if self._scenes and (terrain := self.source.details.get("terrain")):
+            flags.append(("terrain-focus", "{:.2f},{:.2f}".format(*terrain["focus"])))
         return [*map(typed, self.homes), *(f"--{flag}={value}" for flag, value in flags)]
 
     def _open(self, number: int) -> Scene:
@@ -142,6 +146,7 @@ class Project:
         """Return the arguments of `load` for one of the homes."""
         home = self.homes[number]
         arguments: dict[str, Any] = {"home": home, "companions": self.companions}
+        arguments["terrain_focus"] = self.terrain_focus
         if home in DEMOS:
             from hslview.assets import demo
 

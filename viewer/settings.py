@@ -109,6 +109,12 @@ class Shot(DrawOptions):
         _require(1 <= self.samples <= 32, "samples", "from 1 to 32")
         _require(1 <= self.anisotropy <= 16, "anisotropy", "from 1 to 16")
 
+    @property
+    def ground_point(self) -> tuple[float, float] | None:
+        """The x and z of the camera, else of what it looks at, if either was given."""
+        given = self.camera_position or self.camera_focal_point
+        return (given[0], given[2]) if given else None
+
 
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")

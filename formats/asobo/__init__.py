@@ -8,5 +8,5 @@ __all__ = ["read", "recognise"]
 
 
 def recognise(source: Source) -> bool:
-    """Whether the source is a BigFile of any Asobo game; `read` refuses other games by name."""
+    """Whether the source is a BigFile of any Asobo game; `read` refuses unknown containers."""
     return bool(big_files_in(source)) if source.data is None else is_big_file(source.data)

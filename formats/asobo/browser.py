@@ -12,7 +12,7 @@ from hslview.formats.asobo.library import Library
 from hslview.formats.asobo.models.instances import MODEL_CLASSES, Models, UnplacedInstance
 from hslview.formats.asobo.models.materials import texture_of
 from hslview.formats.asobo.models.vehicles import assemble
-from hslview.formats.geometry.transforms import mirrors, transform_points
+from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.pictures import texture_scene
 from hslview.formats.scene import Node
 from hslview.formats.support.arrays import Floats
@@ -29,6 +29,9 @@ class _Item:
 
 def lay_out(models: Models, file: BigFile) -> None:
     items = [*_model_items(models, file), *_bitmap_items(models.library, file)]
+    for item in items:
+        for number, (parts, matrix) in enumerate(item.members):
+            item.members[number] = [part for part in parts if not part.collision_only], matrix
     items = [item for item in items if any(parts for parts, _ in item.members)]
     columns = math.ceil(math.sqrt(len(items) * _ASPECT))
     nodes = models.scene.nodes
@@ -40,7 +43,7 @@ def lay_out(models: Models, file: BigFile) -> None:
         nodes.append(_fitted(item, cell) if len(items) > 1 else Node(name=item.name))
         for parts, matrix in item.members:
             nodes.append(Node(name=item.name, parent=parent, matrix=matrix))
-            models.place(parts, item.name, len(nodes) - 1, mirrored=mirrors(matrix))
+            models.place(parts, item.name, len(nodes) - 1, matrix)
 
 
 def _fitted(item: _Item, cell: Floats) -> Node:

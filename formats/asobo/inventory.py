@@ -7,10 +7,14 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
+from PIL import Image
+
 from hslview.formats.asobo.bigfile.container import BigFile
 from hslview.formats.asobo.bigfile.names import Names
 from hslview.formats.asobo.bigfile.objects import StoredObject
+from hslview.formats.asobo.bigfile.versions import game_of
 from hslview.formats.asobo.models.bitmaps import read_texture
+from hslview.formats.asobo.terrain.maps import read_samples
 from hslview.formats.codecs import images
 from hslview.formats.errors import FormatError
 from hslview.formats.scene import Attachment
@@ -37,6 +41,7 @@ def details(file: BigFile, listed: dict[StoredObject, str]) -> dict[str, Any]:
     for stored in sorted(listed, key=lambda stored: stored.kind):
         by_class.setdefault(stored.kind, []).append(listed[stored])
     return {
+        "game": game_of(file.version),
         "version": file.version,
         "container": {
             "blocks": file.blocks,
@@ -59,7 +64,7 @@ def structure(file: BigFile) -> list[str]:
 def attachments(
     listed: dict[StoredObject, str], names: Names, drawn: set[StoredObject]
 ) -> list[Attachment]:
-    """Every object as JSON, every sound as WAV, and as PNG the bitmaps that are not `drawn`."""
+    """Every object as JSON, sounds as WAV, and as PNG the maps and the bitmaps not `drawn`."""
     objects, media = [], []
     for stored, name in listed.items():
         aliases = (f"{stored.id:08X}", stored.label(names), names.get(stored.id, name))
@@ -73,7 +78,22 @@ def attachments(
         elif stored.layout and stored.kind == "Sound_Z":
             read = partial(_as_wav, stored)
             media.append(Attachment(name=name, kind="sound", suffix=".wav", read=read))
+        elif stored.layout and stored.kind == "Binary_Z":
+            read = partial(_map_as_png, stored)
+            media.append(Attachment(name=name, kind="map", suffix=".png", read=read))
     return objects + media
+
+
+def raw_bodies(listed: dict[StoredObject, str]) -> list[Attachment]:
+    """Each object's unpacked body, for a file whose classes are not decoded."""
+    return [
+        Attachment(name=name, kind="raw-object", suffix=".bin", read=partial(_raw, stored))
+        for stored, name in listed.items()
+    ]
+
+
+def _raw(stored: StoredObject) -> bytes:
+    return bytes(stored.body())
 
 
 def _as_json(stored: StoredObject, names: Names) -> bytes:
@@ -82,6 +102,13 @@ def _as_json(stored: StoredObject, names: Names) -> bytes:
 
 def _as_png(stored: StoredObject) -> bytes:
     return images.to_png(images.decode(read_texture(stored, "")))
+
+
+def _map_as_png(stored: StoredObject) -> bytes:
+    """Encode the samples, unscaled, as 16-bit grey."""
+    output = io.BytesIO()
+    Image.fromarray(read_samples(stored.fields())).save(output, "PNG", compress_level=3)
+    return output.getvalue()
 
 
 def _as_wav(stored: StoredObject) -> bytes:

@@ -17,6 +17,7 @@ class NodeTree:
     """The nodes of one file."""
 
     def __init__(self, library: Library, file: BigFile) -> None:
+        self.file = file
         self.nodes = file.of_class("Node_Z")
         self.unreadable: list[StoredObject] = []
         self._children: dict[int, list[StoredObject]] = {}

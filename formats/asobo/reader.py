@@ -7,10 +7,11 @@ from contextlib import suppress
 from hslview.formats.asobo import browser, inventory, scripts, world
 from hslview.formats.asobo.bigfile.container import BigFile, is_big_file, open_big_file
 from hslview.formats.asobo.bigfile.names import Names, is_name_file, to_text
-from hslview.formats.asobo.bigfile.versions import classes_of, version_of
+from hslview.formats.asobo.bigfile.versions import classes_of, game_of, version_of
 from hslview.formats.asobo.library import NOT_SHOWN, Library
 from hslview.formats.asobo.models.instances import Models
 from hslview.formats.asobo.models.materials import texture_of
+from hslview.formats.asobo.terrain.ground import add_ground
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding, skipping_damage
 from hslview.formats.geometry.hierarchy import check_hierarchy
@@ -29,30 +30,48 @@ def read(source: Source) -> Scene:
     files = _open(source, names, scene.findings)
     for companion in source.companions:
         files += _open_companion(companion, names, scene.findings)
-    file = files[0]
+    file, named = files[0], list(files)
     library = Library(files, _neighbours(source, files, names, scene.findings), names)
-    if not classes_of(file.version):
-        what = f"the classes of {file.version} are not known, so objects are only listed"
-        library.note(NOT_SHOWN, what, file.name)
-    else:
+    game = game_of(file.version)
+    if stranger := next((each for each in files if game_of(each.version) != game), None):
+        raise FormatError(f"{stranger.name} is not from {game}; leave it out of --with")
+    if classes_of(file.version):
         _recover_names(file, names)
-        models = Models(library, scene)
-        if world.is_placed(library, file):
-            world.WorldBuilder(models).build(file)
-        else:
-            browser.lay_out(models, file)
-        # Clips can scale a chain of bones. A node with a matrix has its whole world matrix
-        # stored, so no chain of those can grow.
-        check_hierarchy([n if n.matrix is None else Node() for n in scene.nodes], scene.clips)
+        _build(Models(library, scene), named, source.terrain_focus)
+    else:
+        what = f"the classes of {game} ({file.version}) are not decoded"
+        library.note(NOT_SHOWN, f"{what}, so objects are only listed and extracted", file.name)
 
     textures = set(scene.textures)
     drawn = {bitmap for bitmap, texture in library.made(texture_of) if texture in textures}
     listed = inventory.unique_names(file, names)
     scene.attachments = inventory.attachments(listed, names, drawn)
-    scene.details = inventory.details(file, listed)
+    if not classes_of(file.version):
+        scene.attachments += inventory.raw_bodies(listed)
+    scene.details |= inventory.details(file, listed)
     scene.structure = inventory.structure(file)
     scene.findings += library.findings()
     return scene
+
+
+def _build(models: Models, named: list[BigFile], focus: tuple[float, float] | None) -> None:
+    """Fill the scene from the first of the files that the user named."""
+    library, scene, file = models.library, models.scene, named[0]
+    builder = world.WorldBuilder(models)
+    if placed := world.is_placed(library, file):
+        builder.build(file)
+    else:
+        browser.lay_out(models, file)
+    # Clips can scale a chain of bones. A node with a matrix has its whole world matrix stored, so
+    # no chain of those can grow.
+    check_hierarchy([n if n.matrix is None else Node() for n in scene.nodes], scene.clips)
+
+    # A world of its own or a cut-scene may borrow from a file beside it without standing there.
+    hosts = named if file.cut_scene or file.of_class("World_Z") else library.files
+    host = next((each for each in hosts if each.of_class("GenWorld_Z")), None)
+    if placed and host:
+        visitors = [i for owner, own in builder.placed.items() if owner is not host for i in own]
+        add_ground(library, scene, host.of_class("GenWorld_Z")[0], visitors, focus)
 
 
 def big_files_in(source: Source) -> list[str]:

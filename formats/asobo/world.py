@@ -7,20 +7,18 @@ import numpy as np
 
 from hslview.formats.asobo import markers, scripts
 from hslview.formats.asobo.bigfile.container import BigFile
-from hslview.formats.asobo.bigfile.layout import Fields
 from hslview.formats.asobo.bigfile.objects import StoredObject
-from hslview.formats.asobo.library import APPROXIMATED, NOT_SHOWN, UNRESOLVED, Library
+from hslview.formats.asobo.library import NOT_SHOWN, UNRESOLVED, Library
 from hslview.formats.asobo.models.instances import MODEL_CLASSES, Models
 from hslview.formats.asobo.nodes import NodeTree, world_matrix
 from hslview.formats.reading import limits
 from hslview.formats.reading.archive_files import base_name, fold
-from hslview.formats.scene import ROOT, Node
+from hslview.formats.scene import ROOT, Instance, Node
 from hslview.formats.support.arrays import Floats
 
 _HIDDEN = 0x40000  # in a node's flags; its children still show
 _DEEPEST = limits.NODE_DEPTH.most // 2
 _NOT_DRAWN = {
-    "GenWorld_Z": "terrain, roads and plants, which the game generates, are not drawn",
     "Warp_Z": "the sky box is not drawn",
     "Rtc_Z": "a cut-scene's motion does not play",
 }
@@ -32,7 +30,7 @@ def is_placed(library: Library, file: BigFile) -> bool:
     A store's nodes only hold the parts of its GameObj_Z. A sub-world can have one of those too,
     but most of what its nodes place is in another file.
     """
-    if file.of_class("World_Z") or file.of_class("WorldRef_Z"):
+    if any(map(file.of_class, ("World_Z", "WorldRef_Z", "GenWorld_Z"))):
         return True
     nodes = filter(None, map(library.fields, file.of_class("Node_Z")))
     at_home = [node["object"] in file.objects for node in nodes if node["object"]]
@@ -44,6 +42,14 @@ class _Added(NamedTuple):
     node: int
     depth: int
     inverse: Floats | None  # of its world matrix, if children can be given relative to that
+    hides_below: bool
+
+
+class _Hiding(NamedTuple):
+    """What a node's script hides until something happens in the game."""
+
+    itself: bool = False
+    below: bool = False
 
 
 class WorldBuilder:
@@ -51,6 +57,7 @@ class WorldBuilder:
 
     def __init__(self, models: Models) -> None:
         self._models, self._library, self._scene = models, models.library, models.scene
+        self.placed: dict[BigFile, list[Instance]] = {}  # by the file of the node that places them
         self._trees: dict[BigFile, NodeTree] = {}
         self._seen: set[int] = set()
         self._added: dict[int, _Added] = {}
@@ -70,8 +77,10 @@ class WorldBuilder:
                 self._open_reference(reference)
         while self._waiting:
             tree, tops = self._waiting.popleft()
+            first = len(self._scene.instances)
             for node in tree.below(tops, self._seen):
                 self._add(node)
+            self.placed.setdefault(tree.file, []).extend(self._scene.instances[first:])
         for kind, what in _NOT_DRAWN.items():
             for stored in file.of_class(kind):
                 library.note(NOT_SHOWN, what, library.label(stored))
@@ -92,20 +101,23 @@ class WorldBuilder:
         if fields is None or world is None:
             return
         node, depth = Node(name=library.label(stored), matrix=world), 0
-        parent = self._added.get(fields["parent"], _Added(ROOT, 0, None))
+        parent = self._added.get(fields["parent"], _Added(ROOT, 0, None, False))
         if parent.inverse is not None and parent.depth < _DEEPEST:
             node.parent, node.matrix, depth = parent.node, parent.inverse @ world, parent.depth + 1
         determinant = np.linalg.det(world)
         sound = abs(determinant) > 1e-6 * max(np.abs(world[:3, :3]).max(), 1e-3) ** 3
         index = len(self._scene.nodes)
-        self._added[stored.id] = _Added(index, depth, np.linalg.inv(world) if sound else None)
+        script = library.find(fields["user_define"], "UserDefine_Z")
+        hiding = library.make(_hiding, script) or _Hiding()
+        inverse = np.linalg.inv(world) if sound else None
+        self._added[stored.id] = _Added(index, depth, inverse, hiding.below or parent.hides_below)
         self._scene.nodes.append(node)
         if fields["flags"] & _HIDDEN or not (placed := library.find(fields["object"])):
             return
-        if placed.kind in (*MODEL_CLASSES, "Particles_Z"):
-            parts = self._models.parts(placed)
-            self._models.place(parts, node.name, index, mirrored=bool(determinant < 0))
-            self._check_grounding(fields, node.name)
+        if hiding.itself or parent.hides_below:
+            library.note(NOT_SHOWN, "a script hides these when the game starts", node.name)
+        elif placed.kind in (*MODEL_CLASSES, "Particles_Z"):
+            self._models.place(self._models.parts(placed), node.name, index, world)
         else:
             self._add_marker(placed, world)
 
@@ -117,12 +129,6 @@ class WorldBuilder:
             scene.viewpoints.append(view)
         elif placed.kind in markers.OVERLAYS and (lines := markers.overlay(library, placed, world)):
             scene.overlays.append(lines)
-
-    def _check_grounding(self, fields: Fields, name: str) -> None:
-        script = self._library.find(fields["user_define"], "UserDefine_Z")
-        if self._library.make(_fits_to_ground, script):
-            what = "the game sets these on its terrain, so they can float or sink here"
-            self._library.note(APPROXIMATED, what, name)
 
     def _open_reference(self, stored: StoredObject) -> None:
         """Draw the nodes that a WorldRef_Z names, and its sub-world if that file is open."""
@@ -151,5 +157,12 @@ def _stem(path: str) -> str:
     return fold(base_name(path)).removesuffix(".dpc")
 
 
-def _fits_to_ground(library: Library, script: StoredObject) -> bool:
-    return any(each.keyword == "FITTOGROUND" for each in scripts.commands_of(library, script.id))
+def _hiding(library: Library, script: StoredObject) -> _Hiding:
+    lines = [
+        {each.keyword, *each.tags, *map(str.upper, each.arguments)}
+        for each in scripts.commands_of(library, script.id)
+    ]
+    conditions = [words for words in lines if "CONDITION_OBJECT" in words]
+    if conditions and any("DEFAULTHIDE" in words for words in lines):
+        return _Hiding(itself=True, below=any("SONS" in words for words in conditions))
+    return _Hiding()

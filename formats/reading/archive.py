@@ -39,6 +39,7 @@ class Source:
     outer: list[Archive] = field(default_factory=list)  # those around `files`, innermost first
     entry: str = ""  # the glTF file that was picked from `files`, if any
     clips: tuple[str, ...] = ()  # the only clips that are to play, if any are chosen
+    terrain_focus: tuple[float, float] | None = None  # the x and z where a terrain is finest
     companions: list["Source"] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 

@@ -25,6 +25,12 @@ def add_opening_flags(parser: argparse.ArgumentParser, *, clip: bool = True) -> 
     if clip:
         meaning = "play only this clip; may be repeated"
         group.add_argument("--clip", action="append", default=[], metavar="NAME", help=meaning)
+        group.add_argument(
+            "--terrain-focus",
+            type=_numbers(float, "X,Z"),
+            metavar="X,Z",
+            help="where a BigFile's terrain is finest; under the camera, if that is given",
+        )
 
 
 def project_of(args: argparse.Namespace, *homes: str | None) -> Project:
@@ -38,6 +44,7 @@ def project_of(args: argparse.Namespace, *homes: str | None) -> Project:
         given.get("clip", ()),
         CookOptions(**options),
         Shaders(given.get("shaders", Shaders.OWN)),
+        terrain_focus=given.get("terrain_focus") or Shot(**given_view_flags(args)).ground_point,
     )
 
 

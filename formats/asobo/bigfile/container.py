@@ -1,11 +1,14 @@
 """The BigFile container: a header sector, blocks of objects, then a pool of streamed bodies."""
 
+import struct
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from hslview.formats.asobo.bigfile.layout import ID, U32, Bytes, Fields, FixedText, Record
-from hslview.formats.asobo.bigfile.objects import StoredObject
-from hslview.formats.asobo.bigfile.versions import FUEL, classes_of, version_of
+from hslview.formats.asobo.bigfile.objects import ByteOrder, StoredObject
+from hslview.formats.asobo.bigfile.versions import FUEL, classes_of, game_of, version_of
 from hslview.formats.asobo.classes import CLASS_NAMES
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Finding, skipping_damage
@@ -34,6 +37,7 @@ HEADER = Record(
     padding=Bytes(64),
 )
 _OBJECT_PREFIX = 24  # stored size, link header size, unpacked size, packed size, class, id
+_OBJECT_PREFIXES = {"little": struct.Struct("<6I"), "big": struct.Struct(">6I")}
 _BFF_PREFIX = 16  # "BFF0", u16 size, u8 platform, u8 kind, u16×4 version
 
 
@@ -41,6 +45,7 @@ _BFF_PREFIX = 16  # "BFF0", u16 size, u8 platform, u8 kind, u16×4 version
 class BigFile:
     name: str
     version: str
+    byte_order: ByteOrder = "little"
     cut_scene: bool = False
     blocks: int = 0
     pool_copies: int = 0
@@ -67,18 +72,19 @@ def open_big_file(data: Buffer, name: str) -> BigFile:
     version = version_of(data)
     if version is None:
         return _open_lone_object(data, name)
-    classes_of(version)  # refuses other games before their header is misread
+    game_of(version)  # refuses other containers before their header is misread
     if len(data) < SECTOR:
         raise FormatError("the BigFile ends inside its header; copy it again")
-    header = HEADER.read(Reader(data), {})
+    file, header = BigFile(name=name, version=version), HEADER.read(Reader(data), {})
+    # The extension tells a console's file apart, but so does its count of blocks, once renamed too.
+    if header["block_count"] > MOST_BLOCKS and not classes_of(version):
+        swapped = np.frombuffer(data[:SECTOR], ">u4").astype("<u4").tobytes()
+        file.byte_order, header = "big", HEADER.read(Reader(swapped), {})
     if header["block_count"] > MOST_BLOCKS:
         raise FormatError(
-            f"the BigFile claims {header['block_count']:,} blocks, so it is damaged or from a "
-            "big-endian console; open one of FUEL for PC instead"
+            f"the BigFile claims {header['block_count']:,} blocks, so it is damaged; copy it again"
         )
-    file = BigFile(
-        name=name, version=version, cut_scene=not header["normal"], blocks=header["block_count"]
-    )
+    file.cut_scene, file.blocks = not header["normal"], header["block_count"]
     _read_blocks(file, memoryview(data), header)
     if header["manifest_sectors"] and header["manifest_sector"] not in (0, 0xFFFFFFFF):
         with skipping_damage(file.findings, f"{name}: the rest of the pool"):
@@ -95,7 +101,7 @@ def _read_blocks(file: BigFile, data: memoryview, header: Fields) -> None:
             reader = Reader(data[: start + min(used_size, padded_size)], start)
             for _ in range(count):
                 limits.ARCHIVE_ENTRIES.check(len(file.objects) + 1)
-                found = _read_object(reader, file.version)
+                found = _read_object(reader, file)
                 file.objects.setdefault(found.id, found)
             if reader.remaining:
                 raise reader.error(f"{reader.remaining} bytes follow its {count} objects")
@@ -105,7 +111,7 @@ def _read_blocks(file: BigFile, data: memoryview, header: Fields) -> None:
 def _read_pool(file: BigFile, reader: Reader) -> None:
     """Give each streamed object its body. The manifest only says what to load together."""
     while reader.remaining:
-        copy = _read_object(reader, file.version)
+        copy = _read_object(reader, file)
         owner = file.objects.get(copy.id)
         if owner and not owner.size:
             owner.stored_body, owner.size, owner.packed = copy.stored_body, copy.size, copy.packed
@@ -113,20 +119,22 @@ def _read_pool(file: BigFile, reader: Reader) -> None:
         reader.take(min(-reader.offset % SECTOR, reader.remaining))
 
 
-def _read_object(reader: Reader, version: str) -> StoredObject:
+def _read_object(reader: Reader, file: BigFile) -> StoredObject:
     offset = reader.offset
-    stored_size, header_size, size, packed_size, class_hash, object_id = reader.unpack("6I")
+    prefix = _OBJECT_PREFIXES[file.byte_order].unpack(reader.take(_OBJECT_PREFIX))
+    stored_size, header_size, size, packed_size, class_hash, object_id = prefix
     stored = reader.take(stored_size)
     kind = CLASS_NAMES.get(class_hash) or f"{class_hash:08X}"
     return StoredObject(
         id=object_id,
         kind=kind,
-        layout=classes_of(version).get(kind),
+        layout=classes_of(file.version).get(kind),
         offset=offset,
         link_header=stored[:header_size],
         stored_body=stored[header_size:],
         size=size,
         packed=packed_size != 0,
+        byte_order=file.byte_order,
     )
 
 
@@ -143,5 +151,11 @@ def _open_lone_object(data: Buffer, name: str) -> BigFile:
     reader, version = Reader(data), FUEL
     if data[:4] == b"BFF0":
         version = "v{}.{:02}.{:02}.{:02}".format(*reader.unpack(f"{_BFF_PREFIX - 8}x4H"))
-    found = _read_object(reader, version)
-    return BigFile(name=name, version=version, objects={found.id: found})
+    game_of(version)
+    file = BigFile(name=name, version=version)
+    stored_size = int.from_bytes(data[reader.offset : reader.offset + 4], "little")
+    if stored_size != reader.remaining - _OBJECT_PREFIX and not classes_of(version):
+        file.byte_order = "big"
+    found = _read_object(reader, file)
+    file.objects[found.id] = found
+    return file

@@ -1,9 +1,9 @@
 """One object as it is stored, decoded only when asked."""
 
-import struct
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal, TypeAlias
 
 from hslview.formats.asobo.bigfile import lz
 from hslview.formats.asobo.bigfile.layout import Fields, Record
@@ -11,6 +11,8 @@ from hslview.formats.asobo.bigfile.names import Names
 from hslview.formats.asobo.classes.shared import Class, long_form
 from hslview.formats.errors import FormatError
 from hslview.formats.support.arrays import Buffer
+
+ByteOrder: TypeAlias = Literal["little", "big"]
 
 _long_form = cache(long_form)
 
@@ -25,10 +27,11 @@ class StoredObject:
     stored_body: Buffer
     size: int  # of the unpacked body
     packed: bool
+    byte_order: ByteOrder = "little"
 
     @property
     def link_name(self) -> int:
-        return struct.unpack_from("<I", self.link_header)[0] if len(self.link_header) >= 4 else 0
+        return int.from_bytes(self.link_header[:4], self.byte_order)
 
     def label(self, names: Names) -> str:
         """Return the object's short name, else its asset path, else its id."""

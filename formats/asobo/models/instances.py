@@ -11,11 +11,13 @@ from hslview.formats.asobo.models import material_animation, materials, skeleton
 from hslview.formats.asobo.models.clips import ClipBinder, UnboundClip
 from hslview.formats.asobo.models.material_animation import AnimatedMaterial
 from hslview.formats.asobo.models.meshes import DecodedMesh, MeshPiece, read_mesh
-from hslview.formats.asobo.models.shapes import read_billboards, read_surface
+from hslview.formats.asobo.models.shapes import read_billboards, read_surface, unrotated
 from hslview.formats.errors import FormatError
+from hslview.formats.geometry.transforms import mirrors
 from hslview.formats.material import Material
 from hslview.formats.reading import limits
-from hslview.formats.scene import Instance, Node, Scene, Skin
+from hslview.formats.scene import Collider, Instance, Node, Scene, Skin
+from hslview.formats.support.arrays import Floats
 
 _SHAPE_READERS = {"Mesh_Z": read_mesh, "RotShape_Z": read_billboards, "Surface_Z": read_surface}
 MODEL_CLASSES = ("Lod_Z", "Skin_Z", *_SHAPE_READERS)
@@ -32,6 +34,8 @@ class UnplacedInstance:
 
     instance: Instance
     visibility: list[tuple[Clip, Track]] = field(default_factory=list)
+    pivots: Floats | None = None  # see `MeshPiece`
+    collision_only: bool = False
 
 
 @dataclass(eq=False)
@@ -53,12 +57,20 @@ class Models:
         """Return the instances that an object draws, in the livery listed for `vehicle`."""
         return self.library.make(self._parts, stored, vehicle, ()) or []
 
-    def place(
-        self, parts: list[UnplacedInstance], name: str, node: int, *, mirrored: bool = False
-    ) -> None:
+    def place(self, parts: list[UnplacedInstance], name: str, node: int, world: Floats) -> None:
+        """Add parts to the scene, at a node whose world matrix is `world`."""
         self.library.spend(limits.INSTANCES, len(parts))
+        mirrored = mirrors(world)
         for part in parts:
-            instance = replace(part.instance, name=name, node=node, mirrored=mirrored)
+            mesh = part.instance.mesh
+            if part.collision_only:
+                collider = Collider(name=name, shape="mesh", matrix=world, mesh=mesh)
+                self.scene.colliders.append(collider)
+                continue
+            if part.pivots is not None:
+                self.library.spend(limits.SCENE_VERTICES, len(part.pivots))
+                mesh = unrotated(mesh, part.pivots, world)
+            instance = replace(part.instance, name=name, mesh=mesh, node=node, mirrored=mirrored)
             if part.visibility:
                 # The model has no visibility channel, so a node of its own is scaled to nothing.
                 instance.node = len(self.scene.nodes)
@@ -85,11 +97,17 @@ class Models:
         if stored.kind == "Particles_Z":
             library.note(NOT_SHOWN, "particles are not drawn", library.label(stored))
             return []
-        shape = self._shape(stored)
-        instances = (
-            self._instance(piece, library.find(piece.material), vehicle) for piece in shape.pieces
-        )
-        return [UnplacedInstance(instance) for instance in instances if instance]
+        parts = []
+        for piece in self._shape(stored).pieces:
+            if instance := self._instance(piece, library.find(piece.material), vehicle):
+                parts.append(UnplacedInstance(instance, pivots=piece.pivots))
+            elif stored.kind == "Surface_Z":
+                library.note(NOT_SHOWN, "these surfaces are for collision only", piece.mesh.name)
+                unseen = Instance(name=piece.mesh.name, mesh=piece.mesh, material=Material())
+                parts.append(UnplacedInstance(unseen, collision_only=True))
+            else:
+                library.note(NOT_SHOWN, "a material marks these as not drawn", piece.mesh.name)
+        return parts
 
     def _shape(self, stored: StoredObject) -> DecodedMesh:
         shape = self.library.make(_SHAPE_READERS[stored.kind], stored) or DecodedMesh([], [])

@@ -29,6 +29,7 @@ class MeshPiece:
     group: int = 0  # its place among the vertex groups, for a skin's palettes
     slots: Ints | None = None  # (n, 4) palette slots; they mean nothing without a skin
     weights: Floats | None = None
+    pivots: Floats | None = None  # of billboards: (n, 3), the one that each vertex hangs from
 
 
 @dataclass(eq=False)

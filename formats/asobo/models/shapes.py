@@ -1,5 +1,7 @@
 """Geometry that is not stored as triangles: billboards and Bézier patches."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hslview.formats.asobo.bigfile.layout import Fields
@@ -11,6 +13,7 @@ from hslview.formats.reading import limits
 from hslview.formats.scene import Mesh
 from hslview.formats.support.arrays import Array, Floats, Ints
 
+_WHOLE_TEXTURE = np.array([(0.0, 0), (1, 0), (1, 1), (0, 1)])  # the game ignores the stored UVs
 _STEPS = 8  # along each side of a patch
 # The cells of the 4×4 control net that each edge fills, from its first end on.
 _EDGE_CELLS = [(0, 1, 2), (3, 7, 11), (15, 14, 13), (12, 8, 4)]
@@ -21,20 +24,32 @@ _INNER_CELLS = {5: (1, 4, 0), 6: (2, 7, 3), 9: (8, 13, 12), 10: (11, 14, 15)}
 def read_billboards(library: Library, stored: StoredObject) -> DecodedMesh:
     fields, name = stored.fields(), library.label(stored)
     count = len(fields["pivots"])
-    sizes = [len(fields[key]) for key in ("material_indices", "corners", "uvs")]
-    if sizes != [count, 2 * count, 4 * count]:
-        raise FormatError(f"its corners, UVs and materials do not fit its {count} pivots")
+    sizes = [len(fields[key]) for key in ("material_indices", "corners")]
+    if sizes != [count, 2 * count]:
+        raise FormatError(f"its corners and materials do not fit its {count} pivots")
     library.note(APPROXIMATED, "billboards face +Z instead of turning to the camera", name)
     top_left, bottom_right = sane(fields["corners"], "corners").reshape(-1, 2, 3).swapaxes(0, 1)
     rise = (top_left - bottom_right) * (0, 1, 0)
     clockwise = np.stack([top_left, bottom_right + rise, bottom_right, top_left - rise], axis=1)
+    pivots = np.repeat(sane(fields["pivots"], "pivots")[:, None], 4, axis=1)
     return _by_material(
         name,
         materials=pick(fields["materials"], fields["material_indices"], "material"),
         triangles=np.array([(0, 3, 2), (0, 2, 1)]),
-        positions=sane(fields["pivots"], "pivots")[:, None] + clockwise,
-        uv=sane(fields["uvs"], "UVs").reshape(-1, 4, 2),
+        positions=pivots + clockwise,
+        uv=np.tile(_WHOLE_TEXTURE, (count, 1, 1)),
+        pivots=pivots,
     )
+
+
+def unrotated(billboards: Mesh, pivots: Floats, world: Floats) -> Mesh:
+    """Undo a node's rotation about each pivot: a billboard's corners take only its scale."""
+    linear = world[:3, :3]
+    undo = np.linalg.pinv(linear, 1e-6) * np.linalg.norm(linear, axis=0)
+    if np.allclose(undo, np.eye(3)):
+        return billboards
+    positions = pivots + (billboards.positions - pivots) @ undo.T
+    return replace(billboards, positions=positions.astype(np.float32))
 
 
 def read_surface(library: Library, stored: StoredObject) -> DecodedMesh:
@@ -99,6 +114,7 @@ def _by_material(
     positions: Floats,
     uv: Floats | None,
     colours: Floats | None = None,
+    pivots: Floats | None = None,
 ) -> DecodedMesh:
     """Join tiles, (tiles, vertices, width), into one mesh for each material.
 
@@ -117,7 +133,9 @@ def _by_material(
             uv=None if uv is None else _joined(uv, tiles),
             colours=None if colours is None else _joined(colours, tiles),
         )
-        shape.pieces.append(MeshPiece(mesh=mesh, material=material, two_sided=True))
+        piece = MeshPiece(mesh=mesh, material=material, two_sided=True)
+        piece.pivots = None if pivots is None else _joined(pivots, tiles)
+        shape.pieces.append(piece)
     return shape
 
 

@@ -15,18 +15,13 @@ from tests.formats.asobo.builder import Builder, codes, drawn, stored
 @pytest.mark.parametrize(
     ("version", "game"),
     [
-        ("v1.381.67.05", "FUEL for Xbox 360"),
-        ("v1.381.67.12", "FUEL for PlayStation 3"),
-        ("v1.06.63.01", "Ratatouille"),
-        ("v1.291.03.06", "WALL-E"),
-        ("v1.634.78.10", "Toy Story 3"),
         ("v1.22", "Sitting Ducks"),
         ("v2.128.52.19", "A Plague Tale"),
         ("TotemTech Data v1.75", "Kalisto"),
         ("v9.9.9.9", "an unknown game"),
     ],
 )
-def test_other_games_and_consoles_are_refused_by_name(version, game):
+def test_other_containers_are_refused_by_name(version, game):
     with pytest.raises(FormatError, match=f"^x.DPC: .*{game}.*FUEL for PC"):
         load(Builder(version).to_bytes(), name="x.DPC")
 
