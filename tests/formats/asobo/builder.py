@@ -161,6 +161,46 @@ class Builder:
             "Animation_Z", name, duration=2, flags=1, translation=keys, bone_tracks=tracks, **more
         )
 
+    def map(self, name, samples, maximum=4095):
+        """A Binary_Z whose cells share tiles, of 4-bit offsets where those are enough."""
+        height, width = np.shape(samples)
+        whole = np.pad(np.asarray(samples, np.uint16), ((0, -height % 4), (0, -width % 4)), "edge")
+        cells = whole.reshape(len(whole) // 4, 4, -1, 4).swapaxes(1, 2).reshape(-1, 16)
+        bases = cells.min(axis=1)
+        offsets = cells - bases[:, None]
+        unique, tiles = np.unique(offsets.astype(np.uint8).view("V16"), return_inverse=True)
+        assert offsets.max() < 256
+        assert len(unique) <= 1 << 20
+        unique = unique.view(np.uint8).reshape(-1, 16)
+        is_wide = unique.max(axis=1) > 15
+        narrow, wide = unique[~is_wide], unique[is_wide]
+        tiles = np.argsort(np.argsort(is_wide, kind="stable"))[tiles.ravel()]
+        words = 2 * len(narrow) + 4 * len(wide)
+        return self.add(
+            "Binary_Z",
+            name,
+            size=28 + 4 * words + 4 * len(cells),
+            width=width,
+            height=height,
+            maximum=maximum,
+            narrow_count=len(narrow),
+            tile_words=words + 1,
+            narrow_tiles=(narrow[:, ::2] << 4 | narrow[:, 1::2]).ravel().view("V8"),
+            wide_tiles=wide.ravel().view("V16"),
+            cells=(tiles << 12 | bases).astype("<u4"),
+        )
+
+    def land(self, samples, roads=(), more_maps=()):
+        """A GenWorld_Z with its heights, and roads that are each a type and points of x and z."""
+        listed = []
+        for kind, points in roads:
+            x, z = np.rint(4 * np.reshape(points, (-1, 2))).astype(np.int64).T & 0xFFFFF
+            packed = (x << 20 | z).astype(">u8").view(np.uint8).reshape(-1, 8)[:, 3:]
+            listed.append({"type": kind, "count": len(x), "points": packed.ravel().view("V5")})
+        network = self.add("GwRoad_Z", "roads", road_count=len(listed), roads=listed)
+        maps = [self.map("heights", samples), *more_maps]
+        return self.add("GenWorld_Z", "land", maps=maps, roads=network)
+
     def to_bytes(self):
         used = b"".join(self.objects.values())
         block = used + bytes(-len(used) % SECTOR)
