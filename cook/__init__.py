@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from hslview.cook.options import Cooked, CookedMesh, CookOptions
-from hslview.formats.scene import Scene
+from hslview.formats import Scene, load
+from hslview.formats.support.output import refuse_overwriting
 from hslview.formats.support.progress import Progress, unwatched
 
 __all__ = ["CookOptions", "Cooked", "CookedMesh", "cook"]
@@ -21,11 +22,17 @@ def cook(
 ) -> Cooked:
     """Make a V205 APK, and write it to `output` if given. The same input gives the same bytes.
 
+    A port file gives the `options` that are left at their defaults.
     `progress(stage, done, total)` is called on the caller's thread, and may raise to cancel.
     """
     from hslview.cook.pipeline import run
 
-    return run(home, output, options, progress or unwatched)
+    scene = home if isinstance(home, Scene) else load(home)
+    options = options.over(scene.cook_choices, scene.name if scene is home else str(home))
+    if output is not None:
+        named = None if isinstance(home, Scene) else home
+        refuse_overwriting(Path(output), [named, *scene.side_files])
+    return run(scene, output, options, progress or unwatched)
 
 
 def preview(source: Scene, options: CookOptions, progress: Progress | None = None) -> Cooked:

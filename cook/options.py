@@ -1,10 +1,15 @@
 """A cook's options and its results."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any, cast
 
 from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Finding, has_errors
+from hslview.formats.port import Port
+from hslview.formats.port.file import unknown_key, wrong_value
+from hslview.formats.support.messages import printable
 
 ANIMATIONS = ("auto", "skin", "vat")
 QUALITY_LEVELS = ("fast", "medium", "high", "best")
@@ -31,6 +36,44 @@ class CookOptions:
             raise HslviewError(f"max-texture-size is {size!r}; give a count of texels, like 2048")
         if self.replace and self.package:
             raise HslviewError("replace mode sets the package name; leave out one of the two")
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """The options that are not at their defaults, as a port file's [cook] table has them."""
+        values = {key: (getattr(self, each.name), each.default) for key, each in COOK_KEYS.items()}
+        return {key: value for key, (value, default) in values.items() if value != default}
+
+    def over(self, table: Mapping[str, Any], file: str) -> "CookOptions":
+        """Take from the [cook] table of a port `file` each option that is at its default here."""
+        try:
+            _check_cook_table(table)
+            merged = Port(cook=self.choices).over(Port(cook=table)).cook
+            chosen = {each.name: merged[key] for key, each in COOK_KEYS.items() if key in merged}
+            return CookOptions(**chosen, sign=self.sign, check=self.check)
+        except HslviewError as error:
+            raise HslviewError(printable(f"{file}: {error}")) from error
+
+
+# The keys of [cook], besides `output`. Only a program may turn off the signature or the check.
+COOK_KEYS = {
+    each.name.replace("_", "-"): each
+    for each in fields(CookOptions)
+    if each.name not in ("sign", "check")
+}
+_KINDS = {bool: "true or false", int: "a whole number", str: 'text in "quotes"'}
+
+
+def _check_cook_table(table: Mapping[str, Any]) -> None:
+    """Raise FormatError unless each key is known, and its value is of the option's type."""
+    for key, value in table.items():
+        if key == "output":
+            if Path(value).suffix.lower() != ".apk":
+                raise wrong_value("cook.output", Path(value).name, "a name that ends in .apk")
+        elif key not in COOK_KEYS:
+            raise unknown_key(key, [*COOK_KEYS, "output"], "cook")
+        elif not isinstance(value, kind := cast(type, COOK_KEYS[key].type)):
+            wanted = next(words for each, words in _KINDS.items() if isinstance(each(), kind))
+            raise wrong_value(f"cook.{key}", value, wanted)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from hslview.formats.errors import FormatError
+from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.findings import Code, Severity
+from hslview.formats.port import NO_CHOICES, Port, apply_port, is_port_file, read_port
 from hslview.formats.reading import limits
 from hslview.formats.reading.archive import Source, naming, open_source
 from hslview.formats.reading.refusals import archive_refusal, file_refusal
@@ -37,17 +38,40 @@ def load(
     choose: str | None = None,
     clip: str | Sequence[str] | None = None,
     terrain_focus: tuple[float, float] | None = None,
+    port: Port | None = None,
 ) -> Scene:
     """Read a home, a model or a single asset, whatever it is called and however it is packed.
 
-    `companions` are files that hold assets which the home refers to. `choose` picks one of several
-    homes in a download, and `clip` names the only clip, or clips, to play. A terrain is finest
-    about `terrain_focus`, an x and a z. Unusable input raises HslviewError; lesser trouble is in
-    the scene's findings.
+    `home` may be a port file, which the other arguments outrank. `companions` are files that hold
+    assets which the home refers to. `choose` picks one of several homes in a download, and `clip`
+    names the only clip, or clips, to play. A terrain is finest about `terrain_focus`, an x and a z.
+    A `port` takes the place of a port file's choices, and of `companions`, `choose` and `clip`.
+    Unusable input raises HslviewError; lesser trouble is in the scene's findings.
     """
-    source = open_source(home, name=name, choose=choose)
-    source.companions = [open_source(path) for path in companions]
-    source.clips = (clip,) if isinstance(clip, str) else tuple(clip or ())
+    stored = read_port(home) if port is None and is_port_file(home) else NO_CHOICES
+    clips = (clip,) if isinstance(clip, str) else tuple(clip or ())
+    given = Port(companions=tuple(map(Path, companions)), choose=choose, clips=clips)
+    port = port or given.over(stored)
+    if port.source and is_port_file(home):
+        try:
+            scene = apply_port(_read(port.source, port, name, terrain_focus), port)
+        except HslviewError as error:
+            error.args = (f"{home}: {error}",)
+            raise
+        scene.side_files.append(Path(home))
+    else:
+        scene = apply_port(_read(home, port, name, terrain_focus), port)
+    scene.side_files += port.files
+    scene.cook_choices = dict(stored.cook)
+    return scene
+
+
+def _read(
+    home: str | Path | bytes, port: Port, name: str, terrain_focus: tuple[float, float] | None
+) -> Scene:
+    source = open_source(home, name=name, choose=port.choose)
+    source.companions = [open_source(path) for path in port.companions]
+    source.clips, source.skipped_clips = port.clips, port.skip_clips
     source.terrain_focus = terrain_focus
     with naming(source.name), _collector_paused():
         family = next(

@@ -126,6 +126,7 @@ class Instance:
     tint_track: Track | None = None  # linear RGBA, multiplying the colour
     lightmap: Lightmap | None = None
     sky: bool = False  # follows the camera and lies behind everything
+    solid: bool | None = None  # whether it stops the player; None leaves that to the cook
 
 
 @dataclass(eq=False, kw_only=True)
@@ -136,6 +137,7 @@ class Collider:
     half_extents: Floats = field(default_factory=lambda: np.full(3, 0.5))  # of the box around it
     mesh: Mesh | None = None
     solid: bool = True  # false for triggers, seat targets and hotspots
+    instance: Instance | None = None  # the mesh that is not drawn, since its name made it this
 
 
 @dataclass(eq=False, kw_only=True)
@@ -201,6 +203,7 @@ class Scene:
     format: str
     name: str = ""
     side_files: list[Path] = field(default_factory=list)  # read besides the file that was named
+    cook_choices: dict[str, Any] = field(default_factory=dict)  # its port file's [cook] table
     needs_porting: bool = False  # of a kind that is cooked to V205 unasked
     nodes: list[Node] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)

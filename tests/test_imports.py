@@ -22,6 +22,7 @@ ROOMS = {
         "reading": "support",
         "geometry": "support reading",
         "codecs": "support reading geometry",
+        "port": _PLUMBING,
         "spirv": _PLUMBING,
         "v79": _PLUMBING,
         "v205": f"{_PLUMBING} spirv",

@@ -3,13 +3,15 @@
 The command line, the window and the Python functions all go through `Project`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 from hslview.cook import Cooked, CookOptions, cook, preview
 from hslview.formats import Finding, Scene, load
+from hslview.formats.port import NO_CHOICES, Port, apply_port, is_port_file, read_port
 from hslview.formats.support.output import refuse_overwriting
 from hslview.formats.support.progress import Progress, unwatched
 from hslview.viewer.settings import Shaders
@@ -21,6 +23,14 @@ if TYPE_CHECKING:  # these are slow to import, and most commands need neither
 Home: TypeAlias = Scene | str | Path | bytes
 
 DEMOS = ("demo", "demo-opa")  # `./demo` is a file of that name
+# The flags that take a name and may be repeated, each with its field of Port.
+NAME_FLAGS = {
+    "remove": "remove",
+    "show": "show",
+    "skip-clip": "skip_clips",
+    "solid": "solid",
+    "not-solid": "not_solid",
+}
 
 
 class Preview(NamedTuple):
@@ -40,11 +50,36 @@ class Project:
     companions: Sequence[str] = ()
     choose: str | None = None  # this and `clip` apply to the source: a cook has neither choice
     clip: Sequence[str] = ()  # the only clips to play; all, if there are none
-    options: CookOptions = field(default_factory=CookOptions)
+    options: CookOptions = field(default_factory=CookOptions)  # as given; see `cook_options`
     shaders: Shaders = Shaders.OWN
     terrain_focus: tuple[float, float] | None = field(default=None, kw_only=True)
+    port_flags: Port = field(default=NO_CHOICES, kw_only=True)  # they outrank a port file
+    unsaved: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # fields of `port`
     _scenes: list[Scene] = field(default_factory=list, init=False)
     _preview: Preview | None = field(default=None, init=False)
+
+    @property
+    def port_file(self) -> Path | None:
+        return Path(first) if self.homes and is_port_file(first := self.homes[0]) else None
+
+    @cached_property
+    def port(self) -> Port:
+        """The choices for the source: the port file's, then the flags', then the window's."""
+        opening = Port(
+            companions=tuple(map(Path, self.companions)), choose=self.choose, clips=tuple(self.clip)
+        )
+        stored = read_port(self.port_file) if self.port_file else NO_CHOICES
+        return replace(self.port_flags.over(opening).over(stored), **self.unsaved)
+
+    @property
+    def is_ported(self) -> bool:
+        """Whether the source is edited, so that only a cook of it shows what it comes to."""
+        return bool(self.port_file or self.unsaved) or self.port_flags != NO_CHOICES
+
+    @property
+    def cook_options(self) -> CookOptions:
+        """`options`, completed from the port's [cook] table."""
+        return self.options.over(self.port.cook, str(self.port_file))
 
     @property
     def scenes(self) -> list[Scene]:
@@ -59,8 +94,8 @@ class Project:
 
     @property
     def paths(self) -> list[Path]:
-        """The files and folders that were named as homes or companions."""
-        named = (*self.homes, *self.companions)
+        """The files and folders that were named as homes, or by the port."""
+        named = (*self.homes, *self.port.files)
         return [Path(each) for each in named if isinstance(each, str | Path) and each not in DEMOS]
 
     @property
@@ -78,11 +113,12 @@ class Project:
         """Swap two homes if only the second needs porting."""
         if self.scenes[-1].needs_porting and not self.source.needs_porting:
             self.homes, self._scenes = self.homes[::-1], self._scenes[::-1]
+            del self.port
 
     def preview(self, progress: Progress = unwatched) -> Preview:
         """Cook the source in memory, once, and read the bytes back as anyone's home is read."""
         if self._preview is None:
-            made = preview(self.source, self.options, progress)
+            made = preview(self.source, self.cook_options, progress)
             name = f"cook of {Path(self.source.name).name}"
             self._preview = Preview(made, load(made.apk, name=name))
         return self._preview
@@ -105,23 +141,20 @@ class Project:
         return comparison
 
     def check(self, progress: Progress = unwatched) -> "CheckResult":
-        """Apply the headset's rules to the preview if one was made, else to the last home."""
-        from hslview.cook.check import check
-        from hslview.cook.rules.packaging import SIGNATURE
+        """Apply the headset's rules to the last home, or to the cook of a port or a preview."""
+        from hslview.cook.check import check, check_preview
 
-        if self._preview:
-            result = check(self._preview.cooked.apk, name=self._preview.scene.name)
-            findings = [each for each in result.findings if each.code != SIGNATURE.code.name]
-            return replace(result, findings=findings)  # a preview is never signed
-        arguments = self._arguments(len(self.homes) - 1)
-        arguments.pop("clip", None)
-        del arguments["terrain_focus"]
-        return check(**arguments, progress=progress)
+        if self._preview or (self.is_ported and len(self.homes) == 1):
+            made, scene = self.preview(progress)
+            return check_preview(made, scene.name)
+        home, name = _built(cast(str, self.homes[-1]))
+        choose = self.choose if len(self.homes) == 1 else None
+        return check(home, name=name, companions=self.companions, choose=choose, progress=progress)
 
     def save_cook(self, output: Path, progress: Progress = unwatched) -> Cooked:
         """Cook the source, sign and check the APK, and write it."""
         self.refuse_overwriting(output)
-        return cook(self.source, output, options=self.options, progress=progress)
+        return cook(self.source, output, options=self.cook_options, progress=progress)
 
     def words(self, *, absolute: bool = False) -> list[str]:
         """Return the homes and the opening flags, as they would be typed again."""
@@ -132,24 +165,42 @@ class Project:
         flags = [("with", typed(each)) for each in self.companions]
         flags += [("choose", self.choose)] if self.choose else []
         flags += [("clip", name) for name in self.clip]
+        flags += _as_flags(replace(self.port_flags, **self.unsaved), typed)
         if self._scenes and (terrain := self.source.details.get("terrain")):
             flags.append(("terrain-focus", "{:.2f},{:.2f}".format(*terrain["focus"])))
         return [*map(typed, self.homes), *(f"--{flag}={value}" for flag, value in flags)]
 
     def _open(self, number: int) -> Scene:
-        if isinstance(home := self.homes[number], Scene):
-            home.identify()
-            return home
-        return load(**self._arguments(number))
-
-    def _arguments(self, number: int) -> dict[str, Any]:
-        """Return the arguments of `load` for one of the homes."""
         home = self.homes[number]
-        arguments: dict[str, Any] = {"home": home, "companions": self.companions}
-        arguments["terrain_focus"] = self.terrain_focus
-        if home in DEMOS:
-            from hslview.assets import demo
+        if number == 0:
+            _ = self.cook_options  # every command refuses a wrong [cook] table
+        if isinstance(home, Scene):
+            home.identify()
+            return apply_port(home, self.port) if number == 0 and self.is_ported else home
+        data, name = _built(home)
+        if number:
+            focus = self.terrain_focus
+            return load(data, name=name, companions=self.companions, terrain_focus=focus)
+        if (source := self.port.source) and source.name in DEMOS and not source.exists():
+            data, name = _built(source.name)
+        return load(data, name=name, port=self.port, terrain_focus=self.terrain_focus)
 
-            built = demo.build() if home == "demo" else demo.build_opa()
-            arguments |= {"home": built, "name": home}
-        return arguments if number else arguments | {"choose": self.choose, "clip": self.clip}
+
+def _built(home: str | Path | bytes) -> tuple[str | Path | bytes, str]:
+    """Return the `home` and `name` for `load`: a demo's bytes, or any other home as it is."""
+    if home not in DEMOS:
+        return home, ""
+    from hslview.assets import demo
+
+    return demo.build() if home == "demo" else demo.build_opa(), str(home)
+
+
+def _as_flags(port: Port, typed: Callable[[object], str]) -> list[tuple[str, str]]:
+    """List the flags that make a port's choices. Only a file can say the rest."""
+    single = {
+        "spawn": port.spawn and ",".join(f"{each:.9g}" for each in port.spawn),
+        "spawn-yaw": port.spawn_yaw,
+        "sound": "false" if port.sound is False else port.sound and typed(port.sound),
+    }
+    flags = [(flag, str(value)) for flag, value in single.items() if value is not None]
+    return flags + [(flag, e) for flag, name in NAME_FLAGS.items() for e in getattr(port, name)]

@@ -15,6 +15,7 @@ from hslview.formats.reading.refusals import file_refusal
 from hslview.formats.reading.zip_archive import ZIP_MAGIC, ZipArchive
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.support.messages import listing, printable
+from hslview.formats.support.names import matches
 
 SEVERAL_HOMES = Code(
     "several-homes", Severity.WARNING, "The file holds several homes; `--choose` picks another."
@@ -39,9 +40,14 @@ class Source:
     outer: list[Archive] = field(default_factory=list)  # those around `files`, innermost first
     entry: str = ""  # the glTF file that was picked from `files`, if any
     clips: tuple[str, ...] = ()  # the only clips that are to play, if any are chosen
+    skipped_clips: tuple[str, ...] = ()  # patterns
     terrain_focus: tuple[float, float] | None = None  # the x and z where a terrain is finest
     companions: list["Source"] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+
+    def plays(self, clip: str) -> bool:
+        chosen = not self.clips or clip in self.clips
+        return chosen and not any(matches(each, clip) for each in self.skipped_clips)
 
 
 @contextmanager

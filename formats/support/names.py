@@ -1,4 +1,13 @@
-"""Telling apart things that share a name."""
+"""Matching names, and telling apart things that share one."""
+
+from fnmatch import fnmatchcase
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a name fits a pattern in which `*` stands for any text, and nothing else does."""
+    if "*" not in pattern:
+        return pattern == name
+    return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
 class UniqueNames:

@@ -4,11 +4,22 @@ import argparse
 import re
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 from hslview.cook import CookOptions
-from hslview.viewer.project import Project
+from hslview.cook.options import COOK_KEYS
+from hslview.formats.port.choices import FARTHEST, Port
+from hslview.viewer.project import NAME_FLAGS, Project
 from hslview.viewer.settings import CHOICES, Shaders, Shot, flag_of
+
+_NAME_HELP = {
+    "remove": "leave a mesh out",
+    "show": "draw a mesh that is named as collision",
+    "skip-clip": "do not play a clip",
+    "solid": "make a mesh stop the player",
+    "not-solid": "let the player through a mesh",
+}
 
 
 def add_opening_flags(parser: argparse.ArgumentParser, *, clip: bool = True) -> None:
@@ -31,20 +42,56 @@ def add_opening_flags(parser: argparse.ArgumentParser, *, clip: bool = True) -> 
             metavar="X,Z",
             help="where a BigFile's terrain is finest; under the camera, if that is given",
         )
+    _add_port_flags(parser)
+    # Only a cook's option that is typed may outrank a port file, so none has a default here.
+    parser.set_defaults(**{each.name: None for each in COOK_KEYS.values()})
+
+
+def _add_port_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("porting (these outrank a port file; a NAME may hold *)")
+    group.add_argument("--spawn", type=_position, metavar="X,Y,Z", help="where the player starts")
+    group.add_argument("--spawn-yaw", type=_degrees, metavar="DEG", help="to the left from -Z")
+    group.add_argument("--sound", type=_sound, metavar="FILE", help="ambience; false for silence")
+    for flag, name in NAME_FLAGS.items():
+        about = f"{_NAME_HELP[flag]}; may be repeated"
+        group.add_argument(f"--{flag}", dest=name, action="append", metavar="NAME", help=about)
+
+
+def _position(text: str) -> tuple[float, ...]:
+    numbers = _numbers(float, "X,Y,Z")(text)
+    if len(numbers) != 3 or not all(abs(each) <= FARTHEST for each in numbers):
+        raise argparse.ArgumentTypeError(f"{text} is not X,Y,Z in metres")
+    return numbers
+
+
+def _degrees(text: str) -> float:
+    numbers = _numbers(float, "a number of degrees")(text)
+    if len(numbers) != 1 or not abs(numbers[0]) <= FARTHEST:
+        raise argparse.ArgumentTypeError(f"{text} is not a number of degrees")
+    return numbers[0]
+
+
+def _sound(text: str) -> Path | Literal[False]:
+    return text.lower() != "false" and Path(text)
 
 
 def project_of(args: argparse.Namespace, *homes: str | None) -> Project:
     """Make a project of the homes that were given, with the command's flags."""
     given = vars(args)
-    options = {each.name: given[each.name] for each in fields(CookOptions) if each.name in given}
+    cook = {
+        k: given[each.name] for k, each in COOK_KEYS.items() if given.get(each.name) is not None
+    }
+    names: dict[str, Any] = {name: tuple(given.get(name) or ()) for name in NAME_FLAGS.values()}
+    names |= {name: given.get(name) for name in ("spawn", "spawn_yaw", "sound")}
     return Project(
         [home for home in homes if home is not None],
         args.companions,
         args.choose,
         given.get("clip", ()),
-        CookOptions(**options),
+        CookOptions(**{COOK_KEYS[key].name: value for key, value in cook.items()}),
         Shaders(given.get("shaders", Shaders.OWN)),
         terrain_focus=given.get("terrain_focus") or Shot(**given_view_flags(args)).ground_point,
+        port_flags=Port(**names, cook=cook),
     )
 
 

@@ -1,6 +1,6 @@
 """glTF animations. All play at once, and each loops on its own last key."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -43,21 +43,21 @@ _INTERPOLATIONS = {
 
 
 class ClipReader:
-    """Reads every clip. If some are `chosen`, the morph weights of the others are left out."""
+    """Reads every clip. The morph weights of one that `plays` denies are left out."""
 
     def __init__(
         self,
         accessors: Accessors,
         hierarchy: SceneNodes,
         findings: list[Finding],
-        chosen: Collection[str],
+        plays: Callable[[str], bool],
     ) -> None:
         self.clips: list[Clip] = []
         self.morph_weights: dict[int, Track] = {}  # by node
         self._accessors = accessors
         self._hierarchy = hierarchy
         self._findings = findings
-        self._chosen = chosen
+        self._plays = plays
         self._played: dict[Clip, dict[tuple[int, str], Track]] = {}  # by node and path
         self._times: dict[int, Floats] = {}
 
@@ -92,7 +92,7 @@ class ClipReader:
         if node is None:
             raise target.error("node", "is missing or damaged")
         track = self._track(animation.item("samplers", channel.whole("sampler")), path)
-        plays = not self._chosen or clip.name in self._chosen
+        plays = self._plays(clip.name)
         if plays:
             self._played.setdefault(clip, {})[node, path] = track
         match path:

@@ -42,7 +42,7 @@ def _read(source: Source, scene: Scene) -> Scene:
     data = source.files.view(source.entry) if source.data is None else source.data
     try:
         document = GltfDocument(data, source.files, source.entry)
-        hierarchy = _read_contents(document, scene, source.clips)
+        hierarchy = _read_contents(document, scene, source)
     except FormatError as error:
         raise FormatError(f"{error}; export it again as plain glTF 2") from error
     if not scene.instances:
@@ -58,10 +58,10 @@ def _read(source: Source, scene: Scene) -> Scene:
     return scene
 
 
-def _read_contents(document: GltfDocument, scene: Scene, chosen: tuple[str, ...]) -> SceneNodes:
+def _read_contents(document: GltfDocument, scene: Scene, source: Source) -> SceneNodes:
     accessors = Accessors(document)
     hierarchy = read_nodes(document.root, scene.findings)
-    clips = ClipReader(accessors, hierarchy, scene.findings, chosen)
+    clips = ClipReader(accessors, hierarchy, scene.findings, source.plays)
     clips.read(document.root)
     scene.instances = NodeInstancer(accessors, hierarchy, scene.findings).read(clips.morph_weights)
     scene.nodes, scene.clips = hierarchy.nodes, clips.clips

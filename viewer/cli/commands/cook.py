@@ -6,6 +6,7 @@ Exits 1 if an APK was written but something was skipped or breaks a rule, and 2 
 
 import argparse
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from hslview.cook import Cooked, CookedMesh
 from hslview.cook.options import ANIMATIONS, QUALITY_LEVELS
 from hslview.formats import HslviewError, Severity
 from hslview.formats.findings import Code
+from hslview.formats.port import Port, is_port_file, read_port
 from hslview.formats.support.output import refuse_overwriting
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import show_json
@@ -30,16 +32,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help=f"or a folder; NAME{_SUFFIX} unless given"
     )
+    parser.add_argument("--animation", choices=ANIMATIONS, help="what motion is cooked to")
     parser.add_argument(
-        "--animation", choices=ANIMATIONS, default="auto", help="what motion is cooked to"
+        "--quality", choices=QUALITY_LEVELS, help="of textures; medium unless given"
     )
-    parser.add_argument("--quality", choices=QUALITY_LEVELS, default="medium", help="of textures")
     parser.add_argument(
         "--max-texture-size", type=int, metavar="N", help="halve textures until no side is longer"
     )
     parser.add_argument("--package", metavar="NAME", help="com.environment.<name> unless given")
     parser.add_argument(
-        "--replace", action="store_true", help="take the place of Haven 2025, which needs no root"
+        "--replace",
+        action=argparse.BooleanOptionalAction,
+        help="take the place of Haven 2025, which needs no root",
     )
     parser.add_argument("--key", type=Path, metavar="FILE", help="sign with this, not your own key")
     parser.add_argument(
@@ -52,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     flags.project_of(args)  # options that clash are refused once, not for each home
     homes = [home for given in args.homes for home in _homes_in(given)]
     if homes == args.homes and len(homes) == 1:
-        folder = args.output or Path()
+        folder = args.output or _port_in(homes[0]).cook.get("output") or Path()
         output = next(_outputs(homes, folder)) if folder.is_dir() else folder
         cooked = _cook(homes[0], output, args, homes)
         if args.json:
@@ -66,9 +70,11 @@ def _cook_several(homes: list[str], args: argparse.Namespace) -> int:
     if not folder.is_dir() and (folder.exists() or folder.suffix.lower() == ".apk"):
         raise HslviewError(f"{folder}: several homes need a folder as --output")
     reports: list[dict[str, Any]] = []
-    for home, output in zip(homes, _outputs(homes, folder), strict=True):
+    inputs = [*homes, *(str(path) for home in homes for path in _port_in(home).files)]
+    for home, named in zip(homes, _outputs(homes, folder), strict=True):
+        output = named if args.output else _port_in(home).cook.get("output", named)
         try:
-            cooked = _cook(home, output, args, homes)
+            cooked = _cook(home, output, args, inputs)
             reports.append({"input": home, "output": str(output), **cooked.to_json()})
         except HslviewError as error:
             say(f"hslview: {error}")
@@ -95,14 +101,25 @@ def _cook(home: str, output: Path, args: argparse.Namespace, homes: Sequence[str
     return cooked
 
 
+def _port_in(home: str | Path) -> Port:
+    """Read a home's choices if it is a port file. A fault in it is reported when it is cooked."""
+    with suppress(HslviewError):
+        return read_port(home) if is_port_file(home) else Port()
+    return Port()
+
+
 def _homes_in(given: str) -> list[str]:
     """List the homes in a folder. A file, or a folder that is one home unpacked, is itself."""
     folder = Path(given)
     try:
-        files = sorted(path for path in folder.iterdir() if path.suffix.lower() in _HOME_SUFFIXES)
+        listed = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except OSError:
         return [given]
-    files = [path for path in files if not path.name.startswith(".")]
+    # A port file stands for the files that it names. Other TOML, such as a project's, is no home.
+    ports = [p for p in listed if is_port_file(p) and p.name != "pyproject.toml" and p.is_file()]
+    named = {path for port in ports for path in _port_in(port).files}
+    homes = (path for path in listed if path.suffix.lower() in _HOME_SUFFIXES)
+    files = sorted([*ports, *(path for path in homes if path not in named)])
     parts = [f for f in files if f.name.lower().startswith(("_world_model.", "scene.zip"))]
     if not files or parts or (len(files) == 1 and files[0].suffix.lower() == ".gltf"):
         return [given]
