@@ -24,6 +24,7 @@ from hslview.formats.v205.assets.texture import build_texture, write_texture
 from hslview.formats.v205.refs import AssetType
 from tests.formats import homes
 from tests.formats.asobo import builder
+from tests.formats.codecs import smolv_packer
 from tests.formats.v79.opa import test_opa_reader as opa
 from tests.formats.v205 import builders, test_damage
 from tests.viewer.features import FEATURES
@@ -265,6 +266,11 @@ def shader_passes():
         builders.zipped({s: shaders.module_path(each, s).read_bytes() for s in ("vert", "frag")})
         for each in (possible[0], possible[len(possible) // 2], possible[-1])
     ]
+
+
+def packed_modules():
+    passes = map(builders.files_of, shader_passes())
+    return [smolv_packer.pack(module) for each in passes for module in each.values()]
 
 
 def _painted_level():

@@ -14,7 +14,7 @@ from hslview.cook.check import check
 from hslview.cook.write.sound import playable
 from hslview.formats import HslviewError, load, spirv
 from hslview.formats.asobo.bigfile import lz
-from hslview.formats.codecs import images
+from hslview.formats.codecs import images, smolv
 from hslview.formats.export import to_glb
 from hslview.formats.geometry.pose import Poser, tint, uv_matrix
 from hslview.formats.reading.archive import open_source
@@ -101,6 +101,10 @@ def translate(data):
     spirv.translate(files.read("vert"), files.read("frag"))
 
 
+def unpack_module(data):
+    assert len(smolv.unpack(data)) == int.from_bytes(data[20:24], "little")
+
+
 def convert_sound(data):
     playable(Sound(name="sound", data=data), [])
 
@@ -142,6 +146,7 @@ TARGETS = {
     "hstf": Target(seeds.templates),
     "hzan-acl": Target(seeds.animations),
     "spirv": Target(seeds.shader_passes, translate),
+    "smolv": Target(seeds.packed_modules, unpack_module, mutations.mutate_bytes, examples=200),
     "bigfile": Target(seeds.big_files),
     "lz": Target(seeds.packed_streams, lz.unpack),
     "android-manifest": Target(seeds.android_manifests, read_android_manifest),

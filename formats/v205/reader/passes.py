@@ -23,7 +23,6 @@ from hslview.formats.v205.assets.shader import (
 from hslview.formats.v205.hashes import h32
 
 _SKINNING_BUFFER = "sbSkinningMatrices"
-_SMOL_V = b"LOMS"
 _SKY_GLOBALS = range(128, 256)  # byte offsets of the matrices that follow the camera
 _LIGHTING_GLOBALS = range(416, 592)  # byte offsets of the lighting parameters and light probes
 _PUSH_SIZE = 80  # worldFromModel and a tint
@@ -86,8 +85,6 @@ def translate_pass(shader: ShaderAsset, stored: Pass) -> Program:
     fragment = item_at(shader.modules, stored.fragment_module)
     if not (vertex and vertex.code and fragment and fragment.code):
         raise FormatError("it holds no compiled modules")
-    if _SMOL_V in (bytes(vertex.code[:4]), bytes(fragment.code[:4])):
-        raise FormatError("its modules are SMOL-V, which is not decoded")
     return spirv.translate(vertex.code, fragment.code)
 
 

@@ -82,7 +82,7 @@ def test_blocks_hold_defaults_then_constants_then_overrides(compiled):
     ("modules", "cause"),
     [
         ((b"", b""), "no compiled modules"),
-        ((b"LOMS" + bytes(40),) * 2, "SMOL-V"),
+        ((b"LOMS" + bytes(9),) * 2, "SMOL-V"),
         ((bytes(40),) * 2, "fragment shader"),
         ("globals.probe", "the engine's lighting"),
         ("lights.sun", "a block of the engine's"),
