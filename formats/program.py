@@ -5,14 +5,17 @@ its vertex inputs as `input_<location>` and its varyings as `varying_<…>`, and
 for these, B being a binding:
 
     uvec4 block_B(int slot)             bytes 16·slot to 16·slot + 15 of a block or buffer
+    int bytes_B()                       how long that buffer is
     uniform <sampler type> texture_B
+    int levels_B()                      how many mip levels that texture has
     vec4 sampled_B(vec2 uv, vec4 texel) gives back a texel that was just sampled from a 2D texture
     int viewIndex()                     the eye that is drawn: 0 is the left, 1 the right
+    int vertexIndex()                   vertex stage: the vertex's number in its mesh
     vec4 shaderColour                   fragment stage: a variable that takes the output
 
 So the host is free to keep a block in a uniform buffer or to fetch it by object index, which lets
 it merge draws, and it can watch which UV a fragment samples. `gl_Position` has Vulkan's depth
-range, 0 to w.
+range, 0 to w, and `gl_FragCoord` and `dFdy` expect Vulkan's rows, which run down.
 """
 
 from collections.abc import Mapping
@@ -20,6 +23,11 @@ from dataclasses import dataclass
 
 PUSH_CONSTANTS = "push"
 GLOBALS = "0_0"
+# Set 1 is the engine's lighting, the same for every shader. Its tables do not describe it.
+LIGHTS, LIGHT_ITEMS, LIGHT_GRID = "1_0", "1_1", "1_6"
+DIFFUSE_CUBE, REFLECTION_CUBE, SHADOW_SAMPLER, SHADOW_MAP = "1_2", "1_3", "1_4", "1_5"
+ENGINE_BLOCKS = frozenset((GLOBALS, PUSH_CONSTANTS, LIGHTS, LIGHT_ITEMS, LIGHT_GRID))
+ENGINE_TEXTURES = frozenset((DIFFUSE_CUBE, REFLECTION_CUBE, SHADOW_SAMPLER, SHADOW_MAP, LIGHT_GRID))
 TIME_OFFSET = 596  # bytes into the globals
 
 

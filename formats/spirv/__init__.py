@@ -21,9 +21,10 @@ from hslview.formats.support.arrays import Buffer
 
 
 def translate(vertex: Buffer, fragment: Buffer) -> Program:
-    """The two modules of one pass as a program. FormatError says why one cannot be run.
+    """The two modules of one pass, SPIR-V or SMOL-V, as a program.
 
-    Operand types are left to the GL compiler, which may still refuse a damaged module.
+    FormatError says why one cannot be run. Operand types are left to the GL compiler, which may
+    still refuse a damaged module.
     """
     return _translate(bytes(vertex), bytes(fragment))
 

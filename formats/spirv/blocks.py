@@ -58,6 +58,8 @@ class BlockPlace:
         if not type_.is_numeric:
             parts = (self.element(index).read() for index in range(type_.count))
             return f"{type_.glsl}({', '.join(parts)})"
+        if type_.half:
+            raise FormatError("16-bit numbers in a block are not supported")
         if type_.scalar == "float":
             return f"uintBitsToFloat({self._bits()})"
         return f"{type_.glsl}({self._bits()})"

@@ -12,7 +12,9 @@ Kind: TypeAlias = Literal["void", "scalar", "vector", "matrix", "array", "struct
 Decorations: TypeAlias = Mapping[int, int]  # to the first operand, or 0 if there is none
 
 AXES = "xyzw"
-_VECTOR_PREFIX = {"float": "", "int": "i", "uint": "u", "bool": "b"}
+_PREFIX = {"float": "", "int": "i", "uint": "u", "bool": "b"}
+# By a texture's dimensionality and whether it has layers: GLSL's name, and its coordinates.
+_SHAPES = {(1, 0): ("2D", 2), (1, 1): ("2DArray", 3), (2, 0): ("3D", 3), (3, 0): ("Cube", 3)}
 
 
 class StructMember(NamedTuple):
@@ -31,6 +33,7 @@ class Type:
     members: tuple[StructMember, ...] = ()
     stride: int = 0  # bytes between the elements of an array in a block
     depth: int = 0  # levels of types within this one
+    half: bool = False  # declared as 16-bit floats, which are computed in 32 bits
 
     def part(self, index: int) -> "Type":
         if self.element:
@@ -54,12 +57,21 @@ VOID = Type("void")
 
 
 @cache
-def numeric(scalar: Scalar, count: int = 1) -> Type:
+def numeric(scalar: Scalar, count: int = 1, half: bool = False) -> Type:
     if count == 1:
-        return Type("scalar", scalar, scalar)
+        return Type("scalar", scalar, scalar, half=half)
     if not 2 <= count <= 4:
         raise FormatError(f"a vector has {count} components")
-    return Type("vector", f"{_VECTOR_PREFIX[scalar]}vec{count}", scalar, count, numeric(scalar))
+    glsl = f"{_PREFIX[scalar]}vec{count}"
+    return Type("vector", glsl, scalar, count, numeric(scalar, 1, half), half=half)
+
+
+def image(texel: Type, dimensionality: int, arrayed: int, multisampled: int) -> Type:
+    """A texture's type. Its `count` is that of the coordinates that address it."""
+    if multisampled or (dimensionality, arrayed) not in _SHAPES:
+        raise FormatError("only 2D, 2D array, 3D and cube textures are supported")
+    shape, count = _SHAPES[dimensionality, arrayed]
+    return Type("opaque", f"{_PREFIX[texel.scalar]}sampler{shape}", texel.scalar, count)
 
 
 def matrix(column: Type, count: int) -> Type:

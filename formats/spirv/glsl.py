@@ -1,6 +1,9 @@
 """Writes a pruned tree as GLSL 330."""
 
+import re
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 
 from hslview.formats.spirv import limits, tree
 from hslview.formats.spirv.tree import (
@@ -19,7 +22,7 @@ from hslview.formats.spirv.tree import (
 def write(code: Pruned, outputs: frozenset[Varying]) -> str:
     writer = _Writer()
     writer.body(code.body, "    ")
-    lines = [*_interface(code, outputs), "void shaderMain() {"]
+    lines = [*_interface(code, outputs), *_called("\n".join(writer.lines)), "void shaderMain() {"]
     for name, type_ in code.variables.items():
         # What SPIR-V leaves undefined is zero here, so that drivers agree.
         start = "" if type_.kind == "array" else f" = {type_.zero}"
@@ -30,6 +33,23 @@ def write(code: Pruned, outputs: frozenset[Varying]) -> str:
     text = "\n".join([*lines, *writer.lines, "}\n"])
     limits.TEXT.check(len(text))
     return text
+
+
+@cache
+def _emulated() -> list[tuple[str, str]]:
+    """The name and text of each function in emulated.glsl. Each calls only earlier ones."""
+    paragraphs = Path(__file__).with_name("emulated.glsl").read_text("utf-8").split("\n\n")
+    named = ((re.search(r"^\w+ (\w+\()", text, re.MULTILINE), text) for text in paragraphs)
+    return [(name[1], text.strip()) for name, text in named if name]
+
+
+def _called(body: str) -> list[str]:
+    """Return the emulated functions that a body calls, directly or not."""
+    functions: list[str] = []
+    for name, text in reversed(_emulated()):
+        if any(name in caller for caller in (body, *functions)):
+            functions.insert(0, text)
+    return functions
 
 
 def _interface(code: Pruned, outputs: frozenset[Varying]) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """Lowers the instructions within a basic block: all but branches and calls."""
 
 from hslview.formats.errors import FormatError
-from hslview.formats.spirv import images, operations
+from hslview.formats.spirv import images, limits, operations
+from hslview.formats.spirv.blocks import BlockPlace
 from hslview.formats.spirv.interface import StageInterface
 from hslview.formats.spirv.module import SpirvModule, Words
 from hslview.formats.spirv.opcodes import Op
-from hslview.formats.spirv.tree import Need, TextureRead
+from hslview.formats.spirv.tree import Discard, Need, TextureRead
 from hslview.formats.spirv.values import (
     Builder,
     Opaque,
@@ -61,6 +62,8 @@ class Frame:
         self._builder.spend(1 + len(words) // 4)
         if opcode in (Op.STORE, Op.COPY_MEMORY):
             self._builder.copy(self.value(words[0]), self.value(words[1]))
+        elif opcode == Op.DEMOTE_TO_HELPER:
+            self._builder.body.append(Discard())
         elif len(words) < 2:
             raise FormatError(f"instruction {opcode} is not supported")
         else:
@@ -91,11 +94,15 @@ class Frame:
             case Op.COPY_OBJECT | Op.COPY_LOGICAL | Op.SAMPLED_IMAGE | Op.IMAGE:
                 return self.value(words[2])
             case Op.EXT_INST if words[2] == self._module.standard_set:
+                if words[3] in operations.SPLITS:
+                    return self._split(words)
                 type_, operands = self._module.type(words[0]), self._terms(words[4:])
                 return self._computed(words, operations.standard(words[3], type_, operands))
             case Op.SELECT:
                 return self._select(words)
-        if opcode in images.OPCODES:
+            case Op.ARRAY_LENGTH:
+                return self._buffer_length(words)
+        if opcode in images.OPCODES or opcode in images.COMPARISONS:
             return self._read_image(opcode, words)
         return self._evaluate_composite(opcode, words)
 
@@ -186,12 +193,31 @@ class Frame:
         options = [self.value(words[4]), self.value(words[3])]
         return self.copied(words, Pick(f"int({condition.text})", options))
 
+    def _split(self, words: Words) -> Value:
+        """Lower modf or frexp. Its second result goes to a pointer, or else into a struct."""
+        result, operand = self.variable(words[0], words[1]), self.term(words[4])
+        second = self.value(words[5]) if len(words) > 5 else self._builder.part(result, 1)
+        first = result if len(words) > 5 else self._builder.part(result, 0)
+        for target, operation in zip((first, second), operations.SPLITS[words[3]], strict=True):
+            text = operations.apply(operation, as_term(target).type, [operand])
+            self._builder.assign(target, text)
+        return result
+
+    def _buffer_length(self, words: Words) -> Value:
+        array = self._builder.part(self.value(words[2]), words[3])
+        if not isinstance(array, BlockPlace) or not array.type.stride:
+            raise FormatError("the length is asked of something that is no array in a buffer")
+        limits.BLOCK_BYTES.check(array.offset)
+        room = f"max(bytes_{array.binding}() - {array.offset}, 0)"
+        return self._computed(words, f"uint({room}) / {array.type.stride}u", array.need)
+
     def _read_image(self, opcode: int, words: Words) -> Value:
-        image = self.value(words[2])
+        image, type_ = self.value(words[2]), self._module.type(words[0])
         if not isinstance(image, Opaque) or not image.type.glsl:
             raise FormatError("a texture instruction is given no texture")
-        mask = words[4] if len(words) > 4 else 0
-        text = images.read(opcode, image, self.term(words[3]), mask, self._terms(words[5:]))
-        if opcode == Op.IMAGE_QUERY_SIZE_LOD:
-            text = f"{self._module.type(words[0]).glsl}({text})"  # it may be unsigned
+        if opcode in images.COMPARISONS:
+            return self._computed(words, f"{type_.glsl}(1)")
+        text = images.read(opcode, image, words[3:], self.term)
+        if type_.scalar != "float":
+            text = f"{type_.glsl}({text})"  # a size may be signed or not
         return self._computed(words, text, TextureRead(image.binding, image.type.glsl))

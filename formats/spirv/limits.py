@@ -3,9 +3,10 @@
 The stock unlit modules, debug passes included, stay under 35 kB, 1,300 ids and 4,500 steps.
 """
 
+from hslview.formats.codecs import smolv
 from hslview.formats.reading.limits import Limit
 
-MODULE_BYTES = Limit("bytes in one module", 2 << 20)
+MODULE_BYTES = smolv.UNPACKED_BYTES
 IDS = Limit("ids", 1 << 18)
 NESTING = Limit("levels of branches, loops and calls", 100)
 TYPE_NESTING = Limit("levels of types within types", 16)

@@ -2,10 +2,12 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import add, mul, sub
 from typing import TypeAlias
 
+from hslview.formats.codecs import smolv
 from hslview.formats.errors import FormatError
 from hslview.formats.spirv import datatypes, limits
 from hslview.formats.spirv.datatypes import Decorations, StructMember, Type
@@ -15,13 +17,12 @@ Words: TypeAlias = Sequence[int]
 Instruction: TypeAlias = tuple[int, Words]  # the opcode and its operands
 
 _MAGIC = b"\x03\x02\x23\x07"
-_SMOLV_MAGIC = b"LOMS"
 _HEADER_WORDS = 5
 _STANDARD_SET = struct.unpack("<3I", b"GLSL.std.450")
 _COMMENT_SET = struct.unpack("<3I", b"NonSemantic.")
 _TERMINATORS = {*range(Op.BRANCH, Op.UNREACHABLE + 1), Op.TERMINATE_INVOCATION}
+_FOLDS: dict[int, Callable[[int, int], int]] = {128: add, 130: sub, 132: mul}
 _NO_EFFECT = {Op.NOP, Op.LINE, Op.NO_LINE}
-_SAMPLERS = {1: "sampler2D", 3: "samplerCube"}  # by the image's dimensionality
 
 
 @dataclass(slots=True)
@@ -136,18 +137,22 @@ class SpirvModule:
                 return datatypes.VOID
             case Op.TYPE_BOOL:
                 return datatypes.numeric("bool")
+            case Op.TYPE_FLOAT if words[0] == 16:
+                return datatypes.numeric("float", half=True)
             case Op.TYPE_INT | Op.TYPE_FLOAT if words[0] != 32:
-                raise FormatError(f"{words[0]}-bit numbers are not supported")
+                kind = "integers" if opcode == Op.TYPE_INT else "floats"
+                raise FormatError(f"{words[0]}-bit {kind} are not supported")
             case Op.TYPE_INT:
                 return datatypes.numeric("int" if words[1] else "uint")
             case Op.TYPE_FLOAT:
                 return datatypes.numeric("float")
             case Op.TYPE_VECTOR:
-                return datatypes.numeric(self.type(words[0], depth).scalar, words[1])
+                part = self.type(words[0], depth)
+                return datatypes.numeric(part.scalar, words[1], part.half)
             case Op.TYPE_MATRIX:
                 return datatypes.matrix(self.type(words[0], depth), words[1])
             case Op.TYPE_IMAGE:
-                return _image(self.type(words[0], depth), *words[1:5])
+                return datatypes.image(self.type(words[0], depth), words[1], words[3], words[4])
             case Op.TYPE_SAMPLER:
                 return Type("opaque")
             case Op.TYPE_SAMPLED_IMAGE | Op.TYPE_POINTER:
@@ -166,15 +171,24 @@ class SpirvModule:
             yield StructMember(self.type(member, depth), decorations)
 
     def _array_length(self, number: int) -> int:
-        length = self.integer(number)
-        if not length:
+        length = self._folded(number)
+        if length <= 0:
             raise FormatError("the length of an array is not a constant above zero")
         return length
 
+    def _folded(self, number: int, depth: int = 0) -> int:
+        """Work out a constant that may be a sum or product of specialisation constants, else 0."""
+        limits.TYPE_NESTING.check(4 * depth)
+        opcode, words = self.globals.get(number, (Op.NOP, ()))
+        if opcode == Op.SPEC_CONSTANT_OP and words[2] in _FOLDS:
+            left, right = (self._folded(each, depth + 1) for each in words[3:])
+            return _FOLDS[words[2]](left, right) & 0xFFFFFFFF
+        return self.integer(number) or 0
+
 
 def _instructions(data: bytes) -> Iterator[Instruction]:
-    if data.startswith(_SMOLV_MAGIC):
-        raise FormatError("it is packed as SMOL-V, which is not supported")
+    if data.startswith(smolv.MAGIC):
+        data = smolv.unpack(data)
     if not data.startswith(_MAGIC) or len(data) % 4 or len(data) < 4 * _HEADER_WORDS:
         raise FormatError("it is not a SPIR-V module")
     limits.MODULE_BYTES.check(len(data))
@@ -203,10 +217,3 @@ def _extend(block: BasicBlock, opcode: int, words: Words) -> BasicBlock | None:
     else:
         block.body.append((opcode, words))
     return block
-
-
-def _image(texel: Type, *form: int) -> Type:
-    dimensionality, _, arrayed, multisampled = form
-    if texel.glsl != "float" or arrayed or multisampled or dimensionality not in _SAMPLERS:
-        raise FormatError("only plain 2D and cube textures of floats are supported")
-    return Type("opaque", _SAMPLERS[dimensionality])

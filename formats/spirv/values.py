@@ -56,6 +56,9 @@ def literal(type_: Type, bits: int) -> Term:
     if type_.kind != "scalar":
         raise FormatError(f"a constant of one word has the type of a {type_.kind}")
     signed, real = struct.unpack("<if", struct.pack("<2I", bits, bits))
+    if type_.half:
+        (real,) = struct.unpack("<e", struct.pack("<H", bits & 0xFFFF))
+        (bits,) = struct.unpack("<I", struct.pack("<f", real))
     if type_.scalar == "bool":
         text = "true" if bits else "false"
     elif type_.scalar == "uint":

@@ -17,14 +17,15 @@ from hslview.viewer.gl.context import Owner
 SHADERS = Path(__file__).parent / "shaders"
 SIZE = 32
 _BLOCK_BYTES = 16384
-_PUSH_UNIT = 15
+_PUSH_UNIT = 7
+_FULL_CHAIN = "int levels_{b}() {{ return int(log2(textureSize(texture_{b}, 0).x + 0.5)) + 1; }}"
 
 
 def _unit(binding):
     if binding == "push":
         return _PUSH_UNIT
     descriptor_set, number = map(int, binding.split("_"))
-    return 2 * descriptor_set + number
+    return 8 * descriptor_set + number
 
 
 class Compiler:
@@ -57,31 +58,36 @@ class Compiler:
         text = self._run("spirv-cross", "-V", "--version", "450", "-", given=module).decode()
         for pattern, replacement in {
             r"#extension .*|layout\(constant_id = \d+\)": "",
-            r"layout.* sampler (\w+);": r"const int \1 = 0;",
+            r"layout.* sampler(?:Shadow)? (\w+);": r"const int \1 = 0;",
             r"\bsampler ": "int ",
             r"set = (\d), binding = (\d)": lambda m: f"binding = {_unit(f'{m[1]}_{m[2]}')}",
             r"push_constant, std430": f"binding = {_PUSH_UNIT}, std140",
             r"(uniform|buffer) (\w+)\n": rf"\1 \2{stage}\n",
-            r"sampler(2D|Cube)\((\w+), \w+\)": r"\2",
+            r"sampler(2D|Cube)(?:Shadow)?\((\w+), \w+\)": r"\2",
             r"texture(2D|Cube) ": r"sampler\1 ",
             r"gl_ViewIndex": "0",
+            r"gl_VertexIndex": "gl_VertexID",
             r"\b(_\d+)\b": rf"{stage}\1",
         }.items():
             text = re.sub(pattern, replacement, text)
         return text
 
 
+def shaders_in(path):
+    """Every shader of an APK, by the name of its source file."""
+    with zipfile.ZipFile(path) as apk:
+        scene = zipfile.ZipFile(io.BytesIO(apk.read("assets/scene.zip")))
+    return {
+        name.split("/")[-2].partition(".")[0]: read_shader(data)
+        for name in scene.namelist()
+        if (data := scene.read(name))[4:8] == b"SHAD"
+    }
+
+
 @cache
 def stock_shaders(samples):
-    """Every shader of the peer cooks, by the name of its source file."""
-    shaders = {}
-    for path in sorted((samples / "peer-cooked").glob("*.v205.apk")):
-        with zipfile.ZipFile(path) as apk:
-            scene = zipfile.ZipFile(io.BytesIO(apk.read("assets/scene.zip")))
-        for name in scene.namelist():
-            if (data := scene.read(name))[4:8] == b"SHAD":
-                shaders[name.split("/")[-2].partition(".")[0]] = read_shader(data)
-    return shaders
+    paths = sorted((samples / "peer-cooked").glob("*.v205.apk"))
+    return {name: shader for path in paths for name, shader in shaders_in(path).items()}
 
 
 def modules(shader, pass_name):
@@ -97,12 +103,16 @@ def hosted(program):
         for b in stage.blocks:
             lines.append(f"uniform Host_{b} {{ uvec4 slots_{b}[{_BLOCK_BYTES // 16}]; }};")
             lines.append(f"uvec4 block_{b}(int slot) {{ return slots_{b}[slot]; }}")
+            lines.append(f"int bytes_{b}() {{ return {_BLOCK_BYTES}; }}")
         for b, sampler in stage.textures.items():
             lines.append(f"uniform {sampler} texture_{b};")
+            lines.append(_FULL_CHAIN.format(b=b))
             if sampler == "sampler2D":
                 lines.append(f"vec4 sampled_{b}(vec2 uv, vec4 texel) {{ return texel; }}")
         if stage is program.fragment:
             lines.append("out vec4 shaderColour;")
+        else:
+            lines.append("int vertexIndex() { return gl_VertexID; }")
         source = re.sub(r"in \w+ input_(\d+)", r"layout(location = \1) \g<0>", stage.source)
         sources.append("\n".join([*lines, source, "void main() { shaderMain(); }"]))
     return sources
@@ -116,7 +126,7 @@ def _screen_triangle():
 class Draw:
     inputs: list = field(default_factory=_screen_triangle)  # (n, up to 4) by location
     blocks: dict = field(default_factory=dict)  # binding to bytes
-    textures: dict = field(default_factory=dict)  # binding to (h, w, 4), or (6, h, w, 4)
+    textures: dict = field(default_factory=dict)  # binding to (h, w, 4), (6, h, w, 4), or GL's
 
 
 def run(gl, sources, draws, capture="gl_Position"):
@@ -142,6 +152,9 @@ def _draw(gl, own, program, target, draw):
         if gl.version_code >= 430:
             buffer.bind_to_storage_buffer(_unit(binding))
     for binding, texels in draw.textures.items():
+        if hasattr(texels, "use"):
+            texels.use(_unit(binding))
+            continue
         texels = np.asarray(texels, "f4")
         make = gl.texture if texels.ndim == 3 else gl.texture_cube
         texture = own(make(texels.shape[-2:-4:-1], 4, texels.tobytes(), dtype="f4"))

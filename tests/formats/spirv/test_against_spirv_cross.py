@@ -7,6 +7,7 @@ import pytest
 
 from hslview.formats.program import TIME_OFFSET
 from hslview.formats.spirv import translate
+from hslview.viewer.gl.context import Owner
 from tests.formats.spirv.harness import Draw, hosted, modules, run, stock_shaders
 
 DEBUG_MODE_OFFSET = 600
@@ -25,7 +26,7 @@ def assert_agree(gl, compiler, vertex, fragment, draws, tolerance=1e-5):
 
 
 @pytest.mark.parametrize("optimised", [False, True], ids=["plain", "optimised"])
-@pytest.mark.parametrize("name", ["control", "aggregates", "arithmetic", "textures"])
+@pytest.mark.parametrize("name", ["control", "aggregates", "arithmetic", "bits", "textures"])
 def test_language_features(gl, compiler, screen, name, optimised):
     random = np.random.default_rng(1)
     draw = Draw(
@@ -37,6 +38,20 @@ def test_language_features(gl, compiler, screen, name, optimised):
     assert_agree(
         gl, compiler, screen, compiler.optimised(fragment) if optimised else fragment, [draw]
     )
+
+
+def test_gathering_projecting_and_the_other_kinds_of_texture(gl, compiler, screen):
+    random = np.random.default_rng(3)
+    texels = random.random(256, "f4")
+    with Owner() as scratch:
+        layers = scratch.own(gl.texture_array((4, 4, 4), 4, texels, dtype="f4"))
+        volume = scratch.own(gl.texture3d((4, 4, 4), 4, texels, dtype="f4"))
+        cells = scratch.own(gl.texture((4, 4), 4, random.bytes(64), dtype="u1"))
+        layers.build_mipmaps()
+        volume.build_mipmaps()
+        textures = {"2_2": random.random((8, 16, 4)), "2_4": random.random((6, 4, 4, 4))}
+        draw = Draw(textures=textures | {"2_5": layers, "2_6": volume, "2_7": cells})
+        assert_agree(gl, compiler, screen, compiler.file("sampling.frag"), [draw])
 
 
 def stock_draw(program, *, time=0.7, debug_mode=0):

@@ -141,6 +141,33 @@ def test_the_level_of_detail_is_that_of_the_texels_per_pixel(gl, shade):
     np.testing.assert_allclose(levels, [[2, 2, 0, -2]], atol=1e-4)
 
 
+def test_16_bit_floats_are_computed_in_32_and_packed_in_16(gl, compiler, screen):
+    fragment = f"""#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+        {OUTPUT} {NUMBERS}
+        void main() {{
+            f16vec2 pair = unpackFloat2x16(uint(n.x)) * float16_t(-1.5);
+            uint rounded = packHalf2x16(vec2(n.yz));
+            colour = vec4(pair, packFloat2x16(pair) >> 16, (rounded >> 16) - (rounded & 65535u));
+        }}"""
+    program = translate(screen, compiler.glsl("frag", fragment))
+    # The halves are 1 and 0.5, and -0.75 is 0xBA00. 2049 and 2051 round to 2048 and 2052.
+    assert colours(gl, program, (0x38003C00, 2049, 2051, 0)) == [[-1.5, -0.75, 0xBA00, 2]]
+
+
+def test_a_shadow_comparison_passes_and_takes_no_texture(gl, shade):
+    program = shade("""
+        layout(set = 1, binding = 4) uniform samplerShadow compare;
+        layout(set = 1, binding = 5) uniform texture2D depths;
+        #define MAP sampler2DShadow(depths, compare)
+        void main() {
+            vec4 at = gl_FragCoord;
+            colour = textureGather(MAP, at.xy, at.z) * texture(MAP, at.xyz) * textureProj(MAP, at);
+        }""")
+    assert not program.fragment.textures
+    assert colours(gl, program, (0, 0, 0, 0)) == [[1, 1, 1, 1]]
+
+
 def test_endless_loops_end_and_long_ones_finish(gl, shade):
     program = shade(f"""{NUMBERS}
         void main() {{
@@ -168,13 +195,13 @@ def chain(count, body):
         ("steps once", "void main() { float a[999][999][999]; a[0][0][0] = 1; }"),
         ("64-bit", "void main() { double wide = 1; colour.x = float(wide); }"),
         (
-            "2D and cube",
+            "3D and cube",
             "layout(binding = 1) uniform sampler1D t; void main() { colour = texture(t, 0); }",
         ),
-        ("writing depth", "void main() { gl_FragDepth = 0.5; }"),
+        ("writing a sample mask", "void main() { gl_SampleMask[0] = 1; }"),
         ("built-in input 16", "void main() { colour.xy = gl_PointCoord; }"),
         ("writes to a block", "layout(binding = 1) buffer B { float x; }; void main() { x = 1; }"),
-        ("instruction 205", "void main() { colour.x = bitCount(int(gl_FragCoord.x)); }"),
+        ("instruction 149", "void main() { uint c; colour.x = uaddCarry(uint(colour.y), 1u, c); }"),
     ],
     ids=lambda text: text[:20],
 )
@@ -198,7 +225,7 @@ def test_control_flow_that_no_compiler_writes_is_refused(compiler, screen, reaso
 
 def test_what_is_no_fragment_module_is_refused(screen):
     for reason, data in {
-        "SMOL-V": b"LOMS" + bytes(40),
+        "SMOL-V": b"LOMS" + bytes(9),
         "not a SPIR-V module": b"",
         "no fragment entry point": screen,
         "middle of a function": screen[:-4],
@@ -209,7 +236,7 @@ def test_what_is_no_fragment_module_is_refused(screen):
             translate(screen, data)
 
 
-@pytest.mark.parametrize("name", ["control", "aggregates", "textures"])
+@pytest.mark.parametrize("name", ["control", "aggregates", "textures", "bits", "sampling"])
 def test_a_damaged_module_is_translated_or_refused(compiler, screen, name):
     module = compiler.optimised(compiler.file(f"{name}.frag"))
     words = struct.unpack(f"<{len(module) // 4}I", module)
