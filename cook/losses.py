@@ -56,7 +56,10 @@ def shape_losses(
         )
         yield BEYOND_TOLERANCE(message, instance, error.time)
     if written.uv_loss > 1:
-        message = f"UVs are up to {written.uv_loss:.1f} texels off; cut up its largest triangles"
+        message = (
+            f"its UVs are too large for the headset's 16 bits, and up to {written.uv_loss:.1f} "
+            "texels off; subdivide its largest faces, or repeat the texture less often"
+        )
         yield UV_ROUNDED(message, instance)
     if plan.track_loss > 1:
         message = f"its UV or tint track is off by up to {plan.track_loss:.1f} times the tolerance"

@@ -25,6 +25,7 @@ from hslview.formats import load
 from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Finding, skipping_damage
 from hslview.formats.geometry.pose import Poser
+from hslview.formats.geometry.tiling import cut_tiled, with_meshes
 from hslview.formats.material import Material
 from hslview.formats.reading.archive import open_source
 from hslview.formats.scene import Instance, Mesh, Scene
@@ -52,6 +53,7 @@ def run(
 
     findings = [*scene.findings, *losses.scene_losses(scene)]
     scene = without_odd_loops(scene, findings)
+    scene = with_meshes(scene, cut_tiled(scene.instances))
     scene_zip, meshes = _cook_scene(scene, Store(name), options, donor, findings, progress)
 
     progress("package", 0, 1)

@@ -125,6 +125,7 @@ class Instance:
     uv_track: Track | None = None  # a 2×3 matrix row by row, applied after the material's
     tint_track: Track | None = None  # linear RGBA, multiplying the colour
     lightmap: Lightmap | None = None
+    glow: bool = False  # the emission of the instance before it, added over the same triangles
     sky: bool = False  # follows the camera and lies behind everything
     solid: bool | None = None  # whether it stops the player; None leaves that to the cook
 

@@ -7,12 +7,12 @@ import numpy as np
 from hslview.formats.scene import Mesh
 from hslview.formats.support.arrays import Ints
 
-_PER_VERTEX = ("positions", "uv", "uv2", "colours", "joints", "weights")
+PER_VERTEX = ("positions", "uv", "uv2", "colours", "joints", "weights")
 
 
 def with_vertices(mesh: Mesh, rows: Ints, triangles: Ints) -> Mesh:
     """Copy a mesh with only the vertices in `rows`, which `triangles` index."""
-    arrays = {name: getattr(mesh, name) for name in _PER_VERTEX}
+    arrays = {name: getattr(mesh, name) for name in PER_VERTEX}
     return replace(
         mesh,
         triangles=triangles.astype(np.uint32),

@@ -131,7 +131,7 @@ def test_tiled_uvs_move_toward_zero_by_whole_repeats(scene, repeat):
 
 
 def test_uvs_that_no_shift_saves_are_reported():
-    assert codes(cooked(tiled(lambda uv: uv * (200.3, 1) + (0.07, 0)))) == {"uv-rounded"}
+    assert codes(cooked(tiled(lambda uv: uv * (2000.3, 1) + (0.07, 0)))) == {"uv-rounded"}
 
 
 def test_boxes_cover_the_floor_and_stairs_but_not_a_table():

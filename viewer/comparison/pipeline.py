@@ -11,6 +11,7 @@ from hslview.viewer.comparison import causes
 from hslview.viewer.comparison.appearance import attributes
 from hslview.viewer.comparison.appearance.close_ups import close_up_faults
 from hslview.viewer.comparison.appearance.panorama import panorama_faults
+from hslview.viewer.comparison.matching.cuts import cut_like
 from hslview.viewer.comparison.matching.meshes import Match, Matching, match_meshes
 from hslview.viewer.comparison.motion.diagnosis import diagnose
 from hslview.viewer.comparison.motion.errors import MotionErrors, measure
@@ -24,6 +25,7 @@ from hslview.viewer.settings import Shaders
 def compare_scenes(
     source: Scene, cooked: Scene, shaders: Shaders, progress: Progress
 ) -> Comparison:
+    source = cut_like(source, cooked)
     gpu, eye = headless_gpu(), spawn_eye(source)
     with Renderer(gpu, source, shaders) as of_source, Renderer(gpu, cooked, shaders) as of_cook:
         return _compare(Side(of_source, eye), Side(of_cook, eye), progress)

@@ -27,6 +27,7 @@ def test_every_khronos_model_opens_whole(samples):
             "not-triangles",
             "clips-overlap",
             "emissive-ignored",
+            "late-first-key",
         }
         assert all(decode(texture).size for texture in scene.textures)
 
