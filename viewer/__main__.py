@@ -2,8 +2,10 @@
 
 import gc
 import os
+import sys
 
 from hslview.viewer.gl import heap
+from hslview.viewer.libraries import library_fault
 
 
 def main() -> int:
@@ -17,6 +19,11 @@ def main() -> int:
         from hslview.viewer import cli
     except KeyboardInterrupt:  # the imports are slow enough for that
         return 130
+    except (ImportError, OSError) as error:
+        if not (fault := library_fault(error)):
+            raise
+        print(f"hslview: {fault}", file=sys.stderr)
+        return 2
     return cli.main()
 
 

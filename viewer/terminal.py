@@ -16,10 +16,14 @@ _MOST_OF_ONE_CODE = 8
 
 
 def tolerate_any_text() -> None:
-    """Escape the characters that a Windows console or a pipe cannot encode, and never raise."""
+    """Write UTF-8 to files and pipes, and escape whatever cannot be encoded.
+
+    Python would write the system's code page there, which on Windows holds few names.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if chosen else "utf-8", errors="backslashreplace")
 
 
 def show(line: str = "") -> None:

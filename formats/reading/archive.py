@@ -1,6 +1,5 @@
 """From a file as it arrives to the files of one home: through zips, APKs and folders."""
 
-import mmap
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from hslview.formats.reading.archive_files import Archive, Folder, base_name, fo
 from hslview.formats.reading.refusals import file_refusal
 from hslview.formats.reading.zip_archive import ZIP_MAGIC, ZipArchive
 from hslview.formats.support.arrays import Buffer
-from hslview.formats.support.messages import listing, printable
+from hslview.formats.support.messages import file_trouble, listing, printable
 from hslview.formats.support.names import matches
 
 SEVERAL_HOMES = Code(
@@ -22,8 +21,7 @@ SEVERAL_HOMES = Code(
 )
 
 GLB_MAGIC = b"glTF"
-# A smaller file is read whole, so that its author can overwrite it while it is on screen.
-_MAP_FROM_BYTES = 256 << 20
+_MOST_FROM_A_PIPE = 256 << 20  # a pipe or a device has no size, and maybe no end
 _GLTF_KEY = re.compile(
     rb'"asset"\s*:\s*\{\s*"(version|generator|copyright)"|"(accessors|bufferViews|scenes)"\s*:\s*\['
 )
@@ -79,18 +77,16 @@ def _from_path(path: Path, name: str) -> Source:
         if path.is_dir():
             folder = Folder(path)
             return Source(name=name or folder.name, files=folder)
-        with path.open("rb") as file:
-            data: Buffer
-            if path.stat().st_size < _MAP_FROM_BYTES:
-                # A pipe or a device has no size, and maybe no end.
-                data = file.read(_MAP_FROM_BYTES)
-            else:
-                data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        # Read whole and never mapped, so that its author can save over it while it is on screen.
+        with path.open("rb") as file, naming(str(path)):
+            size = path.stat().st_size
+            limits.ARCHIVE_BYTES.check(size)
+            data = file.read(size if path.is_file() else _MOST_FROM_A_PIPE)
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
         raise HslviewError(f"{path}: there is no such file; check the path") from error
     except OSError as error:
-        message = f"{path}: cannot read it ({error.strerror}); check the path and its permissions"
-        raise HslviewError(message) from error
+        trouble = file_trouble(error, path, "check the path and its permissions")
+        raise HslviewError(f"{path}: cannot read it {trouble}") from error
     return Source(name=name or path.name, data=data, files=Folder(path.parent))
 
 

@@ -16,6 +16,7 @@ from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.reading import limits
 from hslview.formats.support.arrays import Buffer
+from hslview.formats.support.messages import file_trouble
 
 AMBIGUOUS_NAME = Code(
     "ambiguous-name",
@@ -172,7 +173,8 @@ class Folder(Archive):
             self.paths_read.append(self.path / name)
             return (self.path / name).read_bytes()
         except OSError as error:
-            raise FormatError(f"it cannot be read ({error.strerror})") from error
+            trouble = file_trouble(error, self.path / name, "check its permissions")
+            raise FormatError(f"it cannot be read {trouble}") from error
 
     def head(self, name: str, size: int = 64) -> bytes:
         with suppress(OSError), (self.path / name).open("rb") as file:

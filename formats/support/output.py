@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hslview.formats.errors import HslviewError
+from hslview.formats.support.messages import file_trouble
 
 
 @contextmanager
@@ -25,8 +26,8 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        cause = error.strerror or error
-        raise HslviewError(f"{path}: cannot write it ({cause}); choose another place") from error
+        trouble = file_trouble(error, path, "choose another place")
+        raise HslviewError(f"{path}: cannot write it {trouble}") from error
     finally:
         with suppress(OSError):
             partial.unlink()

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from hslview.formats.errors import HslviewError
+from hslview.viewer.libraries import library_fault
 from hslview.viewer.terminal import say, tolerate_any_text
 
 COMMANDS = {
@@ -21,7 +22,7 @@ COMMANDS = {
     "export": "write a .glb for Blender",
     "extract": "write textures, sounds and other assets as ordinary files",
     "bench": "measure frame times",
-    "doctor": "check this computer's OpenGL",
+    "doctor": "check this computer's libraries and OpenGL",
 }
 
 _UNUSABLE, _INTERRUPTED = 2, 130
@@ -50,15 +51,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("hslview: interrupted")
         return _INTERRUPTED
-    except OSError as error:
-        if not _is_closed_pipe(error) and error.errno not in (errno.ENOSPC, errno.EFBIG):
+    except (ImportError, OSError) as error:
+        if fault := library_fault(error):
+            say(f"hslview: {fault}")
+        elif not (isinstance(error, OSError) and _abandon_output(error)):
             raise
-        # Files are written through atomic_output, so this is standard output. Python would try
-        # to flush it again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not _is_closed_pipe(error):  # which is only `hslview info … | head`
-            say(f"hslview: cannot write the report ({error.strerror}); send it somewhere else")
     return _UNUSABLE
+
+
+def _abandon_output(error: OSError) -> bool:
+    """If standard output is closed or its disk is full, give it up and return True."""
+    if not _is_closed_pipe(error) and error.errno not in (errno.ENOSPC, errno.EFBIG):
+        return False
+    # Files are written through atomic_output, so this is standard output. Python would try to
+    # flush it again at exit.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if not _is_closed_pipe(error):  # which is only `hslview info … | head`
+        say(f"hslview: cannot write the report ({error.strerror}); send it somewhere else")
+    return True
 
 
 def _is_closed_pipe(error: OSError) -> bool:

@@ -126,6 +126,8 @@ def _windowless_context() -> moderngl.Context:
     for settings in attempts:
         try:
             return moderngl.create_context(require=330, standalone=True, **settings)
+        except ImportError:  # glcontext's own library, which no graphics driver mends
+            raise
         except Exception as error:  # glcontext raises the bare class
             causes.append(" ".join(str(error).split()))
     raise HslviewError(f"OpenGL 3.3 is not available ({causes[0]}); {missing_gl_advice()}")

@@ -1,5 +1,6 @@
 """Making the window, with one line of advice if that cannot be done."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -78,11 +79,15 @@ def _make_window(shot: Shot, flags: WindowFlags) -> "NativeWindow":
     try:
         import pyglet
 
-        pyglet.options.shadow_window = False  # or importing pyglet.window opens a hidden one
+        # Importing pyglet.window opens a hidden window if this is set. Only Windows needs it: the
+        # call that makes a core context can be had only from a context that is current already.
+        pyglet.options.shadow_window = sys.platform == "win32"
         from hslview.viewer.window.system.native import NativeWindow
 
         return NativeWindow(shot.resolution if sized else _DEFAULT_SIZE, shrink_to_fit=not sized)
     except Exception as error:  # pyglet, moderngl and the loader share no narrower class
+        if isinstance(error, ImportError) and error.name:  # a module, rather than the driver
+            raise
         cause = " ".join(str(error).split()) or type(error).__name__
         no_display = type(error).__name__ == "NoSuchDisplayException"
         advice = "check DISPLAY" if no_display else missing_gl_advice()

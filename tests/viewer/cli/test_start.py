@@ -34,7 +34,8 @@ threading.Thread(target=__main__.main).start()  # a thread gets a context of its
 
 def python(*words, **environment):
     command = [sys.executable, *words]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    environment = os.environ | environment
+    return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
 
 
 def test_info_and_help_load_no_gl_or_ui(saved, tmp_path):
@@ -51,6 +52,12 @@ def test_a_console_that_cannot_show_a_name_gets_it_spelt_out(saved, tmp_path):
     process = python("-m", "hslview.viewer", "info", home, PYTHONIOENCODING="ascii")
     assert (process.returncode, process.stderr) == (0, "")
     assert r"\u73ca\u745a" in process.stdout
+
+
+def test_redirected_output_is_utf8_whatever_the_code_page(saved, tmp_path):
+    home = tmp_path / saved(scene_of(thing("珊瑚", sheet(), paint(RED))))
+    legacy = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert "珊瑚" in python("-m", "hslview.viewer", "info", home, **legacy).stdout
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="mallopt is glibc's")

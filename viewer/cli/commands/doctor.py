@@ -1,11 +1,18 @@
-"""Check this computer's OpenGL, say which depth mode it gives, and how to mend what is missing."""
+"""Try this computer's libraries and OpenGL, and say how to mend what is missing."""
 
 import argparse
 import platform
 from importlib.metadata import version
 
+from hslview.formats.errors import HslviewError
+from hslview.formats.findings import Code, Finding, Severity
 from hslview.viewer.cli.reporting import report
+from hslview.viewer.libraries import failing_libraries
 from hslview.viewer.terminal import has_display, show
+
+LIBRARY_FAILS = Code(
+    "library-fails", Severity.ERROR, "A library that hslview needs does not load on this computer."
+)
 
 _NO_DISPLAY = "has no display; set DISPLAY, or use --output"
 
@@ -15,6 +22,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    faults = failing_libraries()
+    facts = {
+        "hslview": version("hslview"),
+        "python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
+        "libraries": f"cannot load {', '.join(faults)}" if faults else "all load",
+    }
+    findings = [LIBRARY_FAILS(fault) for fault in faults.values()]
+    try:
+        ok = _try_opengl(facts, findings) and not faults
+    except (HslviewError, ImportError, OSError):
+        if not faults:
+            raise
+        ok, facts["pictures"] = False, "fail; mend the libraries, and run this again"
+    if report(args, {"ok": ok, **facts}, findings):
+        for name, fact in facts.items():
+            show(f"{name:9} {fact}")
+    return 0 if ok else 1
+
+
+def _try_opengl(facts: dict[str, str], findings: list[Finding]) -> bool:
+    """Add what the driver can do to `facts` and `findings`. Return True if pictures work."""
     from hslview.viewer.gl.context import headless_gpu
     from hslview.viewer.gl.target import Target
 
@@ -23,9 +51,7 @@ def run(args: argparse.Namespace) -> int:
         target.clear(colour=(1, 0, 1))
         works = bool((target.read()[..., :3] == (255, 0, 255)).all())
     depth = "32-bit float, reversed"
-    facts = {
-        "hslview": version("hslview"),
-        "python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
+    facts |= {
         "renderer": gpu.name,
         "opengl": gpu.version,
         "depth": depth if gpu.has_clip_control else f"{depth}, without clip control: less precise",
@@ -35,7 +61,5 @@ def run(args: argparse.Namespace) -> int:
     }
     if gpu.is_software:
         facts["speed"] = "software rendering; install the driver of your GPU for a smooth window"
-    if report(args, {"ok": works, **facts}, gpu.findings):
-        for name, fact in facts.items():
-            show(f"{name:9} {fact}")
-    return 0 if works else 1
+    findings += gpu.findings
+    return works

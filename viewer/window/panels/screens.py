@@ -6,6 +6,7 @@ from imgui_bundle import imgui
 
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.keys import KEYS, Action, Binding
+from hslview.viewer.window.system.native import ACCEPTS_DROPS
 from hslview.viewer.window.toolkit import theme, widgets
 from hslview.viewer.window.toolkit.theme import Icon, em, packed
 
@@ -33,7 +34,8 @@ def draw_start(controls: Controls, uploading: float | None) -> None:
     draw.add_rect(*box, packed(theme.HOVERED), em(0.7))
     imgui.set_cursor_pos_y(top + em(8.7))
     with widgets.font(1.3):
-        _centred("Drop a home here, or a source and its cook", theme.TEXT)
+        invitation = "Drop a home here" if ACCEPTS_DROPS else "Open a home"
+        _centred(f"{invitation}, or a source and its cook", theme.TEXT)
     _centred("APK, zip, .ovrscene, glTF, OPA, V205 asset or BigFile", theme.MUTED)
     imgui.set_cursor_pos_y(top + em(14))
     widgets.centre_next(em(21))

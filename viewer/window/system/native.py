@@ -2,6 +2,7 @@
 click or key press whole however slow the frames are."""
 
 import string
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -36,6 +37,7 @@ _BUTTONS = {mouse.LEFT: 0, mouse.RIGHT: 1, mouse.MIDDLE: 2}
 _CURSORS = {imgui.MouseCursor_.text_input: "text", imgui.MouseCursor_.resize_ew: "size_left_right"}
 _CURSORS |= {imgui.MouseCursor_.resize_ns: "size_up_down", imgui.MouseCursor_.hand: "hand"}
 _MOST_OF_THE_SCREEN = 0.9
+ACCEPTS_DROPS = sys.platform != "darwin"  # moderngl-window turns them off there
 
 
 class NativeWindow(Window):
@@ -142,6 +144,8 @@ class _Input:
             self._io.add_mouse_button_event(_BUTTONS[button], False)
 
     def on_mouse_scroll(self, x: float, y: float, across: float, up: float) -> None:
+        if sys.platform == "darwin":  # pyglet reports both the other way round there
+            across, up = -across, -up
         self._io.add_mouse_wheel_event(-across, up)
 
     def on_activate(self) -> None:

@@ -6,7 +6,9 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum, auto
 from functools import partial
+from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from multiprocessing.reduction import ForkingPickler
 from queue import SimpleQueue
@@ -14,6 +16,7 @@ from typing import Any, TypeVar
 
 from hslview.formats import HslviewError, Scene
 from hslview.viewer.gl import heap
+from hslview.viewer.libraries import library_fault
 
 T = TypeVar("T")
 Send = Callable[[Any], None]
@@ -25,6 +28,13 @@ ForkingPickler.register(memoryview, lambda view: (bytes, (view.tobytes(),)))
 ForkingPickler.register(
     Scene, lambda scene: (partial(Scene, **vars(scene) | {"attachments": []}), ())
 )
+
+
+class _Milestone(Enum):
+    """What a process sends before its work and after it."""
+
+    READY = auto()
+    FINISHED = auto()
 
 
 class Task:
@@ -68,13 +78,20 @@ class Background:
         far.close()
 
         def converse(send: Send) -> None:
+            finished = False
             with near, suppress(EOFError, OSError):
-                near.send(work)  # from this thread, since a large scene takes a while to send
-                while True:
-                    send(near.recv())
+                # On Windows the pipe does not break if the process dies before taking its end.
+                if near in wait([near, process.sentinel]) and near.recv() is _Milestone.READY:
+                    near.send(work)  # from this thread, since a large scene takes a while to send
+                    while (result := near.recv()) is not _Milestone.FINISHED:
+                        send(result)
+                    finished = True
             process.join()
-            if process.exitcode:
-                raise HslviewError(f"the background work died (status {process.exitcode})")
+            if not finished:  # the status cannot tell: whoever ends a process on Windows picks it
+                raise HslviewError(
+                    f"the background work died (status {process.exitcode}), perhaps for lack of "
+                    "memory; press Up to try again"
+                )
 
         return self._relay(task, converse)
 
@@ -120,13 +137,14 @@ def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the window, which stops us
     heap.may_tune = True
     with suppress(ConnectionError, EOFError):  # the window has gone
-        work = pipe.recv()
+        pipe.send(_Milestone.READY)
         try:
-            work(pipe.send)
-        except ConnectionError:
+            pipe.recv()(pipe.send)
+        except (ConnectionError, EOFError):
             raise
         except Exception as error:
             pipe.send(HslviewError(_explain(error)))
+        pipe.send(_Milestone.FINISHED)
 
 
 def _explain(error: Exception) -> str:
@@ -134,5 +152,7 @@ def _explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "out of memory; close other programs, or use a smaller home"
+    if fault := library_fault(error):
+        return fault
     traceback.print_exception(error)
     return f"a bug in hslview ({error!r}); please report it with what the terminal shows"

@@ -59,6 +59,20 @@ def test_a_process_that_dies_is_reported_and_one_that_is_cancelled_is_not(backgr
     assert all(task.process.exitcode for task in tasks)
 
 
+class Vanishing:
+    """Ends the process that unpickles it with status 0, as a task manager may."""
+
+    def __reduce__(self):
+        return os._exit, (0,)
+
+
+def test_a_process_that_ends_early_is_reported_whatever_its_status(background):
+    heard = []
+    background.process(Vanishing(), heard.append, heard.append)
+    drain(background)
+    assert len(heard) == 1 and "died (status 0)" in heard[0]
+
+
 def test_a_change_counts_once_and_only_when_the_file_has_stopped_changing(tmp_path):
     home = tmp_path / "home.apk"
     home.write_bytes(b"1")
