@@ -1,5 +1,7 @@
 """The templates of a cook: its entities, the space around them, and Haven's stand-ins."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hslview.cook import haven
@@ -22,6 +24,7 @@ from hslview.formats.v205.refs import AssetRef, AssetType
 _NEAR, _FAR = 0.1, 150_000
 # The headset wants a fog, and one that is not black. This one begins far beyond all geometry.
 _NO_FOG = Fog(colour=np.array([0.5, 0.5, 0.5, 1]), start=0.6 * _FAR, density=1e-5)
+_SEAT_SCALE = 2.4  # as in Haven; it sizes the spheres that the player aims at
 _SPACE_ID, _CONTENT_ID, _ROOT_ID, _FIRST_STAND_IN_ID, _FIRST_FREE_ID = 0, 1, 2, 3, 16
 
 
@@ -45,9 +48,9 @@ def _euler(rotation: Floats) -> tuple[float, float, float]:
     return pitch, half_sum + half_difference, half_sum - half_difference
 
 
-def _place_transform(place: Place) -> Component:
+def _place_transform(place: Place, scale: float = 1) -> Component:
     turn = np.array([0, np.sin(place.yaw / 2), 0, np.cos(place.yaw / 2)])
-    return _transform(Placement(place.position, turn, np.ones(3)))
+    return _transform(Placement(place.position, turn, np.full(3, float(scale))))
 
 
 def _root(number: int) -> Entity:
@@ -109,16 +112,26 @@ class WorldWriter:
 
     def add_seats(self, seats: list[Place], icon: AssetRef) -> None:
         """Add seats as Haven builds them. The headset crashes without the icon, so it is hidden."""
+        hidden = component("Mesh", mesh=icon, isVisibleSelf=False)
+        over_the_seat = replace(UNPLACED, translation=np.array([0, 0.25, 0]))
+        hotspot = [
+            _transform(replace(UNPLACED, scale=np.full(3, 0.5))),
+            hidden,
+            component("horizon::hpi::LocomotionHotspotComponent", propSnapRadius=1.0),
+            component("ColliderSphere", collisionLayer="Layer30"),
+            replace(component("PhysicsBody", type="Trigger"), version=1),
+        ]
         for number, seat in enumerate(seats, 1):
             components = [
-                _place_transform(seat),
+                _place_transform(seat, _SEAT_SCALE),
                 component("Locator", locator=f"chair_location_{number:02}"),
-                component("ColliderSphere", collisionLayer="None", radius=0.3),
+                component("ColliderSphere", collisionLayer="None", radius=0.6),
                 component("PhysicsBody", type="StaticCollision"),
-                component("AvatarSitting", playerExitPosition=vector((0, 0, -0.5))),
+                component("AvatarSitting", playerExitPosition=vector((0, 0, -0.38))),
             ]
-            hidden = component("Mesh", mesh=icon, isVisibleSelf=False)
-            self._add("ChairIcon", [_transform(UNPLACED), hidden], self._add(seat.name, components))
+            own = self._add(seat.name, components)
+            self._add("ChairIcon", [_transform(over_the_seat), hidden], own)
+            self._add("Seating_Hotspot", hotspot, own)
 
     def add_sound(self, sound: Sound, data: bytes, spawn: Place) -> None:
         player = component(

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import zipfile
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -29,10 +30,13 @@ def entries(result):
     return {name: files.read(name) for name in files.namelist()}
 
 
-def components(result, kind):
+def entities(result):
     (content,) = (data for name, data in entries(result).items() if "/content_" in name)
-    entities = read_template(content).entities
-    return [c.fields for entity in entities for c in entity.components if c.kind == kind]
+    return read_template(content).entities
+
+
+def components(result, kind):
+    return [c.fields for entity in entities(result) for c in entity.components if c.kind == kind]
 
 
 def floor_height(scene, x, z):
@@ -212,6 +216,28 @@ def test_seats_are_kept_and_draw_nothing():
     assert codes(result) == set()
     assert [(*seat.position, seat.yaw) for seat in back.seats] == [pytest.approx((1, 0.5, 2, 0.5))]
     assert len(back.instances) == 1
+
+
+def test_a_seat_has_what_the_seats_of_haven_have(samples):
+    def parts(entities, *names):
+        found = (each for name in names for each in entities if each.name == name)
+        return [{c.kind: c.fields for c in each.components} for each in islice(found, len(names))]
+
+    folder = samples / "stock-v205/haven-templates"
+    locators, dots = (
+        read_template((folder / f"{name}.hstf").read_bytes()).entities
+        for name in ("hpi_locators", "directional_hotspot")
+    )
+    theirs = [*parts(locators, "VistaChairRight", "ChairIcon"), *parts(dots, "hotspot_dot")]
+    result = cooked(home(seats=[Place(name="sofa")]))
+    ours = parts(entities(result), "sofa", "ChairIcon", "Seating_Hotspot")
+    assert [sorted(each) for each in ours] == [sorted(each) for each in theirs]
+    for own, stock in zip(ours, theirs, strict=True):
+        for kind in own.keys() - {"Transform", "Mesh", "Locator", "AvatarSitting"}:
+            assert own[kind] == pytest.approx(stock[kind])
+    assert ours[1]["Transform"]["localPosition"] == theirs[1]["Transform"]["localPosition"]
+    scales = (each[0]["Transform"]["localScale"] for each in (ours, theirs))
+    assert next(scales) == pytest.approx(next(scales), abs=0.06)
 
 
 def test_a_v205_home_cooks_again_with_findings(samples):
