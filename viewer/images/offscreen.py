@@ -1,6 +1,7 @@
 """Pictures without a window."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from hslview.viewer.gl.context import Owner, headless_gpu
 from hslview.viewer.images.labels import label_panes, pane_labels
 from hslview.viewer.project import Home, Project
 from hslview.viewer.renderer.canvas import Canvas, panes
+from hslview.viewer.renderer.emptiness import empty_panes
 from hslview.viewer.renderer.scene import Renderer
 from hslview.viewer.settings import Layout, Shot
 
@@ -24,12 +26,16 @@ _UNKNOWN_LOOP = 4  # seconds, for motion that only a home's own shader knows
 def render(home: Home, other: Home | None = None, **flags: Any) -> Array:
     """Draw what `hslview HOME [OTHER] --output` writes, as (height, width, 3) sRGB bytes.
 
-    `flags` are the view flags with underscores, such as `camera_position=(0, 1.6, 0)`.
+    `flags` are the view flags with underscores, such as `camera_position=(0, 1.6, 0)`. A
+    picture that shows nothing gives a UserWarning that says why.
     """
     shot = Shot(**flags)
-    project = Project([home] if other is None else [home, other])
+    project = Project([home] if other is None else [home, other], terrain_focus=shot.ground_point)
     with OffscreenView(project, shot) as offscreen:
-        return offscreen.picture(shot.animation_time)
+        pixels = offscreen.picture(shot.animation_time)
+        for finding in offscreen.empty.values():
+            warnings.warn(finding.message, stacklevel=2)
+        return pixels
 
 
 class OffscreenView(Owner):
@@ -39,6 +45,7 @@ class OffscreenView(Owner):
         super().__init__()
         scenes = project.scenes
         self.shot, self._project = shot, project
+        self.empty: dict[Renderer, Finding] = {}  # why a pane showed nothing, when it first did
         self.layout = shot.layout or (Layout.SPLIT if len(scenes) > 1 else Layout.SINGLE)
         width, height = shot.resolution
         self._panes = panes(self.layout, width, shot.wipe)
@@ -60,6 +67,7 @@ class OffscreenView(Owner):
     @property
     def findings(self) -> list[Finding]:
         of_scenes = [f for each in self.renderers for f in (*each.scene.findings, *each.findings)]
+        of_scenes += self.empty.values()
         return list(dict.fromkeys(of_scenes + self._project.preview_findings + self.gpu.findings))
 
     def draw(self, time: float) -> None:
@@ -69,6 +77,9 @@ class OffscreenView(Owner):
     def picture(self, time: float) -> Array:
         self.draw(time)
         pixels = self.canvas.read()
+        shown = zip(self.renderers, self._panes, strict=False)
+        unexplained = [(each, pane) for each, pane in shown if each not in self.empty]
+        self.empty |= empty_panes(pixels, unexplained, self.camera, time, self.shot)
         if len(self._panes) == 1:
             return pixels
         labels = pane_labels([renderer.scene for renderer in self.renderers])

@@ -156,6 +156,7 @@ class Renderer(Owner):
         size: Size,
         *,
         least_alpha: float = 0.05,
+        options: DrawOptions = PLAIN,
         only: Sequence[int] | None = None,
     ) -> Ints:
         """Return the (h, w) instance index at each pixel, or −1. Fainter blending is skipped."""
@@ -163,7 +164,7 @@ class Renderer(Owner):
             target.clear()
             for batch in self.batches:
                 set_uniforms(batch.array(Purpose.IDS).program, leastAlpha=least_alpha)
-            _, draw_pass = self._begin(camera, time, size, PLAIN, only)
+            _, draw_pass = self._begin(camera, time, size, options, only)
             draw_pass(Purpose.IDS)
             self.finish()
             return target.read()[..., 0].astype(np.intp) - 1

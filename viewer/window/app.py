@@ -112,6 +112,8 @@ class App(Owner):
         if redrawn:
             self._interface.frame_seconds.append(time.monotonic() - began)
         self._frames_due -= 1
+        if area and not self._viewport.is_settled:
+            self._frames_due = max(self._frames_due, 1)
 
     def _lay_out(self) -> None:
         """Act on the input, move the clock, and build the interface."""

@@ -110,6 +110,7 @@ class Controls:
             Action.FRONT: Command(lambda: view.navigator.look_from((0, 0, 1))),
             Action.RIGHT: Command(lambda: view.navigator.look_from((1, 0, 0))),
             Action.TOP: Command(lambda: view.navigator.look_from((0, 1, 0))),
+            Action.FOCUS_TERRAIN: Command(session.focus_terrain, lambda: session.has_terrain),
             Action.PLAY: _switch(clock, "playing"),
             Action.STEP_BACK: Command(partial(clock.step, -1)),
             Action.STEP_ON: Command(partial(clock.step, 1)),

@@ -39,6 +39,7 @@ class Action(Enum):
     FRONT = Binding(_CAMERA, ("1",), "Look from the front")
     RIGHT = Binding(_CAMERA, ("3",), "Look from the right")
     TOP = Binding(_CAMERA, ("7",), "Look from the top")
+    FOCUS_TERRAIN = Binding(_CAMERA, ("R",), "Refine a BigFile's terrain around the camera")
 
     PLAY = Binding(_TIME, ("Space",), "Play or pause")
     STEP_BACK = Binding(_TIME, ("Left",), "Step back a frame", repeats=True)

@@ -111,7 +111,9 @@ def _print_detail(key: str, value: Any, most: int | None, indent: str) -> None:
 
 def _print_object(args: argparse.Namespace, scene: Scene) -> int:
     wanted = args.object.casefold()
-    texts = [each for each in scene.attachments if each.suffix not in (".png", ".wav", ".ogg")]
+    texts = [
+        each for each in scene.attachments if each.suffix not in (".png", ".wav", ".ogg", ".bin")
+    ]
     matches = (
         [each for each in texts if each.name == args.object]
         or [each for each in texts if wanted in map(str.casefold, (each.name, *each.aliases))]

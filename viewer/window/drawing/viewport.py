@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakSet
 
 import moderngl
 
@@ -11,8 +12,10 @@ from hslview.formats.support.progress import Progress, unwatched
 from hslview.viewer.gl.context import Gpu, Owner
 from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.canvas import Canvas, Pane, panes
+from hslview.viewer.renderer.emptiness import empty_panes
 from hslview.viewer.renderer.scene import Renderer
 from hslview.viewer.settings import Layout, Shaders
+from hslview.viewer.terminal import list_findings
 from hslview.viewer.window.drawing.outline import Outline
 from hslview.viewer.window.state.error_colours import paint_for
 from hslview.viewer.window.state.pairing import Pair
@@ -37,6 +40,8 @@ class Viewport(Owner):
         super().__init__()
         self.gpu = gpu
         self.draw_calls = 0
+        self.empty: dict[Scene, Finding] = {}  # why a scene's pane shows nothing
+        self.is_settled = True  # false while `empty` needs another frame, to be found or shown
         self._shaders = shaders
         self._progress = progress
         self._renderers: dict[Scene, Renderer] = {}
@@ -46,6 +51,9 @@ class Viewport(Owner):
         self._updated_for: object = None
         self._drawn: object = None
         self._traced: object = None
+        self._resting: object = None
+        self._examined: object = None
+        self._printed: WeakSet[Scene] = WeakSet()  # the terminal hears once of each scene
 
     def upload(self, scene: Scene) -> list[Finding]:
         renderer = self._renderers[scene] = Renderer(self.gpu, scene, self._shaders, self._progress)
@@ -80,7 +88,28 @@ class Viewport(Owner):
             self._canvas.draw(shown, *moment, size, session.layout, view.options, view.wipe)
             self._drawn = wanted
             self.draw_calls = sum(each.draw_calls for each in shown if each)
+        self._explain_emptiness(session, area, renderers)
         return changed
+
+    def _explain_emptiness(self, session: Session, area: Area, renderers: list[Renderer]) -> None:
+        """Update `empty`. That reads the picture back, so it waits for the camera to rest."""
+        view, camera = session.view, session.view.navigator.camera
+        still = camera, area, session.layout, self._updated_for, session.visible_sides, view.options
+        moment = int(view.clock.time) if session.playing else view.clock.time
+        self.is_settled = (still, (moment, view.wipe)) == (self._resting, self._examined)
+        if still != self._resting:
+            self._resting, self._examined, self.empty = still, None, {}
+        elif not self.is_settled:
+            self._examined = moment, view.wipe
+            sides = zip(
+                session.visible_sides, panes(session.layout, area.width, view.wipe), strict=False
+            )
+            shown = [(renderers[side], pane) for side, pane in sides if side < len(renderers)]
+            pixels = self._canvas.read_with_alpha()
+            found = empty_panes(pixels, shown, camera, view.clock.time, view.options)
+            self.empty = {renderer.scene: finding for renderer, finding in found.items()}
+            list_findings(each for scene, each in self.empty.items() if scene not in self._printed)
+            self._printed.update(self.empty)
 
     def present(
         self, session: Session, screen: moderngl.Framebuffer, area: Area, bottom: int, scale: float

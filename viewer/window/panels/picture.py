@@ -4,6 +4,7 @@ import math
 
 from imgui_bundle import imgui
 
+from hslview.formats import Finding
 from hslview.viewer.images.labels import pane_labels
 from hslview.viewer.renderer.canvas import Pane, panes
 from hslview.viewer.settings import Layout
@@ -40,6 +41,8 @@ def draw_picture(controls: Controls, opened: Opened) -> Area:
     for side, pane in zip(session.visible_sides, parts, strict=False):
         if side >= len(opened.shown):
             _waiting(opened, area, pane)
+        elif finding := controls.viewport.empty.get(opened.scenes[side]):
+            _emptiness(finding, area, pane)
     if session.layout is Layout.DIFF and len(opened.shown) < 2:
         _waiting(opened, area, parts[0])
     return area
@@ -107,6 +110,21 @@ def _labels(session: Session, opened: Opened, area: Area, parts: list[Pane]) -> 
             end = left + widgets.width_of(words) + em(1), top + em(1.6)
             draw.add_rect_filled((left, top), end, packed(theme.CARD), em(0.3))
             draw.add_text((left + em(0.5), top + em(0.3)), packed(theme.TEXT), words)
+
+
+def _emptiness(finding: Finding, area: Area, pane: Pane) -> None:
+    """Say why a pane shows nothing. It is only drawn, so the mouse still reaches the picture."""
+    width = min(em(26), pane.shown_to - pane.shown_from - em(3))
+    if width < em(5):
+        return
+    words = widgets.plain(finding.message)
+    size = imgui.calc_text_size(words, wrap_width=width)
+    left = area.left + (pane.shown_from + pane.shown_to - size.x) // 2
+    top, margin = area.top + (area.height - size.y) // 2, em(0.8)
+    draw, end = imgui.get_window_draw_list(), (left + size.x + margin, top + size.y + margin)
+    draw.add_rect_filled((left - margin, top - margin), end, packed(theme.CARD), em(0.3))
+    font = imgui.get_font(), imgui.get_font_size()
+    draw.add_text(*font, (left, top), packed(theme.TEXT), words, wrap_width=width)
 
 
 def _waiting(opened: Opened, area: Area, pane: Pane) -> None:

@@ -97,6 +97,10 @@ class Session:
         shown = self.opened.shown if self.opened else []
         return self.view.clock.playing and any(each.moves for each in shown)
 
+    @property
+    def has_terrain(self) -> bool:
+        return self.opened is not None and "terrain" in self.opened.scenes[0].details
+
     def start(self, opened: Opened, shot: Shot) -> None:
         """Show homes that are loaded already, from the camera that the flags ask for."""
         self._set_home_camera(opened.scenes[0], camera_for(opened.scenes[0], shot, self.aspect))
@@ -127,11 +131,11 @@ class Session:
 
         self._load_in_background(homes[0], work, arrive)
 
-    def reload(self) -> None:
-        """Read and cook the same homes again, keeping the view."""
+    def reload(self, **changes: Any) -> None:
+        """Read and cook the same homes again, keeping the view. `changes` are to the project."""
         if self.opened is None:
             return
-        project, always_cook = replace(self.opened.project), self.opened.always_cook
+        project, always_cook = replace(self.opened.project, **changes), self.opened.always_cook
         home = str(project.homes[0])
 
         def arrive(opened: Opened) -> None:
@@ -140,6 +144,12 @@ class Session:
 
         self._watch = Watch(project.paths)
         self._load_in_background(home, lambda: Opened(project, always_cook=always_cook), arrive)
+
+    def focus_terrain(self) -> None:
+        """Reload with the terrain finest under the camera, or under what it orbits."""
+        navigator = self.view.navigator
+        x, _, z = navigator.camera.position if navigator.flying else navigator.camera.focal_point
+        self.reload(terrain_focus=(x, z))
 
     def save_cook(self, path: Path) -> None:
         assert self.opened
@@ -222,7 +232,9 @@ class Session:
             if solid := [index for index in indices if not scene.instances[index].sky]:
                 found += self._uploader.positions(scene, solid, self.view.clock.time)
         points = np.concatenate(found)
-        if len(points := points[(np.abs(points) < _PARKED).all(axis=1)]):
+        if any(scene.format == "v205" for scene in self.opened.scenes):
+            points = points[(np.abs(points) < _PARKED).all(axis=1)]
+        if len(points):
             low, high = points.min(axis=0), points.max(axis=0)
             room = (high - low) * _ROOM_AROUND_A_MESH / 2
             self.view.navigator.frame(low - room, high + room, self.aspect)
@@ -277,3 +289,5 @@ class Session:
     def _set_home_camera(self, scene: Scene, camera: Camera) -> None:
         self._home_camera = camera
         self.view.navigator = Navigator(camera, flying=scene.spawn is not None)
+        if scene.first_view:  # a landscape is too large for a walking pace
+            self.view.navigator.speed = max(self.view.navigator.speed, camera.distance / 4)
