@@ -59,6 +59,7 @@ class WorldBuilder:
         self._models, self._library, self._scene = models, models.library, models.scene
         self.placed: dict[BigFile, list[Instance]] = {}  # by the file of the node that places them
         self._trees: dict[BigFile, NodeTree] = {}
+        self._flagged: list[str] = []  # the names of nodes with the hidden flag
         self._seen: set[int] = set()
         self._added: dict[int, _Added] = {}
         self._waiting: deque[tuple[NodeTree, list[StoredObject]]] = deque()
@@ -81,6 +82,9 @@ class WorldBuilder:
             for node in tree.below(tops, self._seen):
                 self._add(node)
             self.placed.setdefault(tree.file, []).extend(self._scene.instances[first:])
+        if not self._scene.instances:  # only then is this worth a finding
+            for name in self._flagged:
+                library.note(NOT_SHOWN, "these nodes are flagged as hidden", name)
         for kind, what in _NOT_DRAWN.items():
             for stored in file.of_class(kind):
                 library.note(NOT_SHOWN, what, library.label(stored))
@@ -112,9 +116,11 @@ class WorldBuilder:
         inverse = np.linalg.inv(world) if sound else None
         self._added[stored.id] = _Added(index, depth, inverse, hiding.below or parent.hides_below)
         self._scene.nodes.append(node)
-        if fields["flags"] & _HIDDEN or not (placed := library.find(fields["object"])):
+        if fields["flags"] & _HIDDEN:
+            self._flagged.append(node.name)
+        elif not (placed := library.find(fields["object"])):
             return
-        if hiding.itself or parent.hides_below:
+        elif hiding.itself or parent.hides_below:
             library.note(NOT_SHOWN, "a script hides these when the game starts", node.name)
         elif placed.kind in (*MODEL_CLASSES, "Particles_Z"):
             self._models.place(self._models.parts(placed), node.name, index, world)

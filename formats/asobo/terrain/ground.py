@@ -76,7 +76,7 @@ def add_ground(
     what = "the rock, canyons, road beds, water and plants that the game generates are not drawn"
     library.note(NOT_SHOWN, f"{what}, so objects can be metres off the ground", name)
     if len(terrain.spacings) > 1:
-        what = f"the terrain is fine about {x:.0f},{z:.0f} and coarser farther off"
+        what = f"the terrain is fine about x = {x:.0f}, z = {z:.0f}, and coarser farther off"
         library.note(NOT_SHOWN, f"{what}; --terrain-focus=X,Z moves that point", name)
 
 
@@ -98,8 +98,8 @@ def _gathering(scene: Scene, instances: list[Instance]) -> tuple[Floats, float]:
 
 
 def _view_of(target: Floats, distance: float, terrain: Terrain) -> Viewpoint:
-    """Look at a point from the south, or from the north at the north edge, over any hill."""
-    way = -1 if target[2] < distance - WORLD_SIZE / 2 else 1
+    """Look at a point from the south, or from the north at the south edge, over any hill."""
+    way = -1 if target[2] + distance > WORLD_SIZE / 2 else 1
     steps = np.linspace(0, distance, 65)[1:]
     ground = terrain.height_at(target[::2] + steps[:, None] * (0, way))
     rise = max(((ground - target[1]) / steps).max() + _CLEARANCE, _CAMERA_RISE)

@@ -5,6 +5,7 @@ is cut along the diagonal from its least to its greatest x and z.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,16 +35,9 @@ class _Ring:
     def covers(self, x: Floats, z: Floats) -> Bools:
         return (self.xs[0] <= x) & (x <= self.xs[-1]) & (self.zs[0] <= z) & (z <= self.zs[-1])
 
-    def height_at(self, x: Floats, z: Floats) -> Floats:
-        (column, across), (row, down) = _cell_of(x, self.xs), _cell_of(z, self.zs)
-        width, heights = len(self.xs), self.heights.ravel()
-        first = row * width + column
-        start, end = heights[first], heights[first + width + 1]
-        corner = heights[first + np.where(across > down, 1, width)]
-        along, back = np.maximum(across, down), np.minimum(across, down)
-        return start + (corner - start) * along + (end - corner) * back
-
-    def triangles(self, finer: "_Ring | None") -> Ints:
+    @cached_property
+    def cells(self) -> Ints:
+        """Each cell's two triangles, (rows, columns, 2, 3), as indices into the flat grid."""
         grid = np.arange(self.heights.size, dtype=np.uint32).reshape(self.heights.shape)
         # Where a coarser ring adjoins, every other vertex gives way to the one before it, so
         # that the two have the same edges and no crack opens.
@@ -52,7 +46,40 @@ class _Ring:
             if abs(place) < WORLD_SIZE / 2:
                 side[1:-1:2] = side[:-2:2]
         a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]
-        cells = np.stack([a, b, c, a, c, d], axis=-1)
+        return np.stack([a, b, c, a, c, d], axis=-1).reshape(*a.shape, 2, 3)
+
+    def height_at(self, x: Floats, z: Floats) -> Floats:
+        (column, across), (row, down) = _cell_of(x, self.xs), _cell_of(z, self.zs)
+        width, heights = len(self.xs), self.heights.ravel()
+        first = row * width + column
+        start, end = heights[first], heights[first + width + 1]
+        corner = heights[first + np.where(across > down, 1, width)]
+        along, back = np.maximum(across, down), np.minimum(across, down)
+        found = start + (corner - start) * along + (end - corner) * back
+
+        # On the rim, the next cell's triangles can reach back over this one.
+        last_row, last_column = len(self.zs) - 2, width - 2
+        rim = np.flatnonzero(
+            (row == 0) | (row == last_row) | (column == 0) | (column == last_column)
+        )
+        rows = np.minimum(row[rim, None] + (0, 0, 1), last_row)
+        columns = np.minimum(column[rim, None] + (0, 1, 0), last_column)
+        found[rim] = self._height_on(self.cells[rows, columns].reshape(-1, 6, 3), x[rim], z[rim])
+        return found
+
+    def _height_on(self, candidates: Ints, x: Floats, z: Floats) -> Floats:
+        """Interpolate each point in the one of its (n, k, 3) triangles that holds it best."""
+        rows, columns = np.divmod(candidates, len(self.xs))
+        dx = self.xs[columns] - x.clip(*self.xs[[0, -1]])[:, None, None]
+        dz = self.zs[rows] - z.clip(*self.zs[[0, -1]])[:, None, None]
+        areas = np.cross(dz, dx)  # twice that of the point with each corner's opposite edge
+        totals = areas.sum(axis=-1)
+        best = np.where(totals > 1e-3, areas.min(axis=-1), -np.inf).argmax(axis=1)
+        chosen = np.arange(len(best)), best
+        return (areas * self.heights[rows, columns]).sum(axis=-1)[chosen] / totals[chosen]
+
+    def triangles(self, finer: "_Ring | None") -> Ints:
+        cells = self.cells
         if finer:
             x, z = ((lines[1:] + lines[:-1]) / 2 for lines in (self.xs, self.zs))
             cells = cells[~finer.covers(x, z[:, None])]

@@ -11,8 +11,8 @@ _BY_HEIGHT = LINEAR_OF_BYTE[
 ]
 _ROCK = LINEAR_OF_BYTE[[128, 116, 108]]
 _ROCKY_SLOPES = 0.35, 1.0  # rise over run at which rock begins to show, and is all that shows
-_TO_THE_SUN = np.array([-0.6, 0.529, -0.6])  # in the north-west, as maps have it
-_AMBIENT = 0.18
+_TO_THE_SUN = np.array([-0.5, 0.707, -0.5])  # in the north-west, as maps have it
+_AMBIENT = 0.25
 
 
 def shade(xs: Floats, zs: Floats, heights: Floats, lowest: float, highest: float) -> Floats:
@@ -25,5 +25,5 @@ def shade(xs: Floats, zs: Floats, heights: Floats, lowest: float, highest: float
     x, y, z = _TO_THE_SUN
     sunlit = np.maximum(y - x * along_x - z * along_z, 0) / np.hypot(slope, 1)
     colours = np.ones((*heights.shape, 4), np.float32)
-    colours[..., :3] = np.minimum(tint * (_AMBIENT + 1.2 * sunlit)[..., None], 1)
+    colours[..., :3] = np.minimum(tint * (_AMBIENT + 0.95 * sunlit)[..., None], 1)
     return colours
