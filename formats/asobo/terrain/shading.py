@@ -20,7 +20,7 @@ def shade(xs: Floats, zs: Floats, heights: Floats, lowest: float, highest: float
     stops = np.linspace(lowest, max(highest, lowest + 1), len(_BY_HEIGHT))
     tint = np.stack([np.interp(heights, stops, channel) for channel in _BY_HEIGHT.T], axis=-1)
     along_z, along_x = np.gradient(heights, zs, xs)
-    slope = np.hypot(along_x, along_z)
+    slope: Floats = np.hypot(along_x, along_z)
     tint += (_ROCK - tint) * np.interp(slope, _ROCKY_SLOPES, (0, 1))[..., None]
     x, y, z = _TO_THE_SUN
     sunlit = np.maximum(y - x * along_x - z * along_z, 0) / np.hypot(slope, 1)
