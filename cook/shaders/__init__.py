@@ -24,10 +24,16 @@ class Feature(Flag):
     TRACKS = auto()
     CUTOUT = auto()
     WRAP = auto()
+    MORPH = auto()
 
 
 PLAIN = Feature(0)
 SECOND_UV = Feature.VAT | Feature.LIGHTMAP
+_CLASHES = (
+    SECOND_UV,
+    Feature.MORPH | Feature.VAT,
+    Feature.MORPH | Feature.BONES | Feature.LIGHTMAP,  # both want the colour bytes
+)
 
 
 def stage_features(features: Feature, stage: str) -> Feature:
@@ -40,9 +46,9 @@ def stage_features(features: Feature, stage: str) -> Feature:
 
 
 def is_possible(features: Feature) -> bool:
-    """Whether features can be combined: skinning needs bones, and UV1 is a VAT's or lightmap's."""
+    """Whether features can be combined: skinning needs bones, and each attribute has one use."""
     lacks_bones = Feature.SKINNED in features and Feature.BONES not in features
-    return not lacks_bones and SECOND_UV not in features
+    return not lacks_bones and not any(clash in features for clash in _CLASHES)
 
 
 def names(features: Iterable[Feature]) -> list[str]:

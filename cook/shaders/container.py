@@ -35,6 +35,7 @@ _PARAMETERS = {
     "lightmapGain": _VEC4,
     "wrapModes": _VEC4,
     "trackTiming": _VEC4,
+    "morphTiming": _VEC4,
     "alphaFloor": _FLOAT,
     "alphaCutoff": _FLOAT,
     "uv1InColor": _FLOAT,
@@ -51,6 +52,8 @@ _TEXTURES = {
     "baseColorTex": (4, PLAIN),
     "trackVatTex": (5, Feature.TRACKS),
     "lightmapTex": (6, Feature.LIGHTMAP),
+    "morphVatTex": (7, Feature.MORPH),
+    "weightVatTex": (8, Feature.MORPH),
 }
 
 

@@ -22,6 +22,7 @@ layout(set = 2, binding = 0, std140) uniform matParamsTag {
     vec4 lightmapGain;
     vec4 wrapModes;    // x, y: 0 repeat, 1 clamp, 2 mirror; z: 1 magnifies without filtering
     vec4 trackTiming;  // spans and loops per second of the UV track, then of the tint track
+    vec4 morphTiming;  // spans and loops per second of the weights, and the number of targets
     float alphaFloor;  // 1 where alpha is not blended, so that the surface is written as solid
     float alphaCutoff;
     float uv1InColor;  // what the two u16 in the colour bytes are divided by

@@ -6,6 +6,7 @@
 // BONES      the layout has bone slots and weights, and so no room for UV1
 // SKINNED    the bones are applied; without it this is the bind pose that `forward` draws
 // VAT        offsets from a vertex animation texture, added before skinning
+// MORPH      morph targets are blended, before skinning; the colour bytes number the vertex
 // LIGHTMAP   UV1 addresses a lightmap
 // TRACKS     UV and tint are animated
 
@@ -91,14 +92,8 @@ vec2 atlasUv() {
 }
 #endif
 
-#ifdef TRACKS
-// A row for each span of a loop, holding the values at both of its ends, so that steps stay sharp.
-// Texels 0 to 3: the two rows of the UV matrix at the start, then at the end. 4 to 7: what f16
-// rounded away from them. 8 and 9: the tint at the start and at the end.
-// Quest Home Editor binds a float texture only to a slot with `VatTex` or `vatAnim` in its name.
-layout(set = 2, binding = 5) uniform texture2D trackVatTex;
-
-// The row and the share of it that has passed.
+#if defined(TRACKS) || defined(MORPH)
+// The span of a loop that is playing, and the share of it that has passed.
 vec2 locate(vec2 timing) {
     // Rounding must not leave a time that falls on a step in the span before it.
     float nudge = min(1e-5 * timing.y, 0.01 / timing.x);
@@ -106,6 +101,50 @@ vec2 locate(vec2 timing) {
     float row = min(floor(cursor), timing.x - 1.0);
     return vec2(row, cursor - row - nudge * timing.x);
 }
+#endif
+
+#ifdef MORPH
+// Both hold records of equal length in reading order, a whole number of them to a row.
+// A record for each distinct vertex: its colour, then its offset in each target.
+layout(set = 2, binding = 7) uniform texture2D morphVatTex;
+// A record for each span, with a texel for each target: its weight at the start, what f16 rounded
+// away from that, and the same two at the end.
+layout(set = 2, binding = 8) uniform texture2D weightVatTex;
+
+ivec2 recordStart(int record, int texels, int width) {
+    int across = max(width / texels, 1);
+    return ivec2(record % across * texels, record / across);
+}
+
+ivec2 vertexRecord() {
+    ivec2 bytes = ivec2(inColor.xy * 255.0 + 0.5);
+    int texels = 1 + int(matParams.morphTiming.z);
+    return recordStart(bytes.x + 256 * bytes.y, texels, textureSize(morphVatTex, 0).x);
+}
+
+vec3 morphOffset() {
+    int targets = int(matParams.morphTiming.z);
+    vec2 at = locate(matParams.morphTiming.xy);
+    ivec2 span = recordStart(int(at.x), targets, textureSize(weightVatTex, 0).x);
+    ivec2 offsets = vertexRecord() + ivec2(1, 0);
+    vec3 sum = vec3(0.0);
+    for (int target = 0; target < targets; target++) {
+        vec4 ends = texelFetch(weightVatTex, span + ivec2(target, 0), 0);
+        float weight = mix(ends.x + ends.y, ends.z + ends.w, at.y);
+        if (weight != 0.0) {
+            sum += weight * texelFetch(morphVatTex, offsets + ivec2(target, 0), 0).xyz;
+        }
+    }
+    return sum;
+}
+#endif
+
+#ifdef TRACKS
+// A row for each span of a loop, holding the values at both of its ends, so that steps stay sharp.
+// Texels 0 to 3: the two rows of the UV matrix at the start, then at the end. 4 to 7: what f16
+// rounded away from them. 8 and 9: the tint at the start and at the end.
+// Quest Home Editor binds a float texture only to a slot with `VatTex` or `vatAnim` in its name.
+layout(set = 2, binding = 5) uniform texture2D trackVatTex;
 
 vec4 key(int column, float row) {
     return texelFetch(trackVatTex, ivec2(column, int(row)), 0);
@@ -138,7 +177,13 @@ float fogCover(vec3 world) {
 void main() {
     vec3 position = inPos;
     vec2 surfaceUv = inUv;
-    vec4 color = VERTEX_COLOR * matParams.baseColorFactor * pushConstants.color;
+    vec4 color = matParams.baseColorFactor * pushConstants.color;
+#ifdef MORPH
+    position += morphOffset();
+    color *= texelFetch(morphVatTex, vertexRecord(), 0);
+#else
+    color *= VERTEX_COLOR;
+#endif
 #ifdef VAT
     position += vatOffset();
     surfaceUv = atlasUv();

@@ -94,6 +94,34 @@ def keyed_tracks(texels: Floats, timing: tuple[float, ...]) -> tuple[Track | Non
     return uv_track, _spans(texels[:, 8:], tint_spans, tint_rate, 1)
 
 
+def records(texels: Floats, length: int, what: str) -> Floats:
+    """Cut one of our morph shader's textures into its records: (records, length, 4)."""
+    if length < 1 or texels.shape[1] % length:
+        raise FormatError(f"matParams.morphTiming does not fit its {what}")
+    check_numbers(texels, f"its {what}")
+    return texels.reshape(-1, length, 4)
+
+
+def morph_weights(texels: Floats, timing: tuple[float, ...]) -> Track:
+    """The weights that our morph shader plays. `timing` is spans, loops a second and targets.
+
+    A span has a texel for each target: both ends, each followed by what f16 rounded away from it.
+    """
+    count, rate, targets = timing
+    limits.MORPH_TARGETS.check(int(targets))
+    spans = records(texels, int(targets), "weight texture").astype(float)
+    if not (1 <= count <= len(spans) and rate > 0):
+        raise FormatError("matParams.morphTiming does not fit its weight texture")
+    ends = (spans[..., ::2] + spans[..., 1::2]).swapaxes(1, 2)
+    values = ends[: int(count)].reshape(-1, int(targets))
+    times = np.linspace(0, 1 / rate, int(count) + 1).repeat(2)[1:-1]
+    # A span's end needs a key of its own only at a step, which the shader takes a little early.
+    steps = 1 + 2 * np.flatnonzero((values[1:-1:2] != values[2::2]).any(axis=1))
+    times[[*steps, *(steps + 1)]] -= min(_NUDGE, times[1] / 100)
+    kept = np.union1d(np.arange(0, len(times), 2), [*steps, len(times) - 1])
+    return Track(times=times[kept], values=values[kept], loop=1 / rate)
+
+
 def _spans(ends: Floats, count: float, rate: float, neutral: Floats | float) -> Track | None:
     if not (1 <= count <= len(ends) and rate > 0):
         raise FormatError("matParams.trackTiming does not fit its track texture")

@@ -26,6 +26,7 @@ _FLOATS = (
     *(f"instance.{name}" for name in ("animRateFactor", "animTimeOffset")),
     *(f"matParams.{name}" for name in ("uvScaleOffset", "baseColorFactor", "alphaCutoff")),
     *(f"matParams.{name}" for name in ("lightmapGain", "wrapModes", "uv1InColor", "trackTiming")),
+    "matParams.morphTiming",
     *(f"matParams.{name}" for name in ("numRows", "numCols", "timeOffset", "scaleUVX", "scaleUVY")),
 )
 _KNOWN = {h32(name): (name, name in _INTEGERS) for name in (*_INTEGERS, *_FLOATS)}

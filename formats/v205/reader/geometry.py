@@ -1,5 +1,6 @@
 """A stored mesh's finest level of detail as meshes of the scene model."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -29,7 +30,7 @@ class DrawablePart:
     material: Buffer  # the embedded MATL file
     palette: tuple[int, ...]  # h32 of each slot's joint name; empty unless it can be skinned
     had_padding: bool
-    _variants: dict[float, Mesh] = field(default_factory=dict)
+    _variants: dict[Hashable, Mesh] = field(default_factory=dict)
 
     def without_colours(self, uv2_unit: float = 0) -> Mesh:
         """Return the mesh with no vertex colours. With `uv2_unit`, their bytes become its `uv2`."""
@@ -43,6 +44,23 @@ class DrawablePart:
                 variant.uv2 = (pairs / uv2_unit).astype(np.float32)
                 variant.extra = variant.extra | {RAW_COLOURS: colours}
         return self._variants[uv2_unit]
+
+    def with_morphs(self, records: Floats) -> Mesh:
+        """Return the mesh with each vertex's colour and targets from the record that it numbers."""
+        if id(records) not in self._variants:
+            mesh = self.without_colours(1)
+            assert mesh.uv2 is not None
+            numbers = mesh.uv2[:, 0].astype(np.intp)
+            if numbers.max() >= len(records):
+                raise FormatError(f"a vertex is past the {len(records):,} of its morph texture")
+            colours = records[numbers, 0]
+            self._variants[id(records)] = replace(
+                mesh,
+                uv2=self.mesh.uv2,
+                colours=None if (colours == 1).all() else colours,
+                morphs=records[:, 1:, :3].swapaxes(0, 1)[:, numbers],
+            )
+        return self._variants[id(records)]
 
 
 def drawable_parts(asset: MeshAsset, name: str) -> list[DrawablePart]:

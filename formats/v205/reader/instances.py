@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from hslview.formats.findings import Code, Severity
+from hslview.formats.animation import Track
+from hslview.formats.findings import Code, Severity, skipping_damage
 from hslview.formats.material import Material, RenderState
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import Instance, Lightmap, Mesh, Node, Scene
+from hslview.formats.support.arrays import Floats
 from hslview.formats.support.names import UniqueNames
 from hslview.formats.v205.assets.layouts import VertexLayout
 from hslview.formats.v205.assets.mesh import read_mesh
@@ -50,6 +52,8 @@ class EntityInstancer:
         self._materials = MaterialBinder(package, self._textures)
         self._rigs = RigCache(package, scene)
         self._ids = UniqueNames()
+        self._morphing: set[tuple[DrawablePart, int]] = set()
+        self._morph_offsets = 0
         self.padded_meshes = 0
 
     def add_mesh(self, entity: Placed, node: int, animator: Fields | None) -> None:
@@ -74,6 +78,8 @@ class EntityInstancer:
             ref = AssetRef.from_json(materials.get(part.number))
             bound = self._materials.get(ref, part.material, overrides, name)
             instance = _instance(name, node, part, bound, lightmap)
+            if bound.morph:
+                self._morph(instance, part, *bound.morph)
             instance.id = self._ids.take(name)
             if rig and part.palette:
                 self._skin(instance, rig, part, bound)
@@ -84,6 +90,16 @@ class EntityInstancer:
             self.padded_meshes += part.had_padding
             self._scene.instances.append(instance)
             entity.instances[part.number] = instance
+
+    def _morph(
+        self, instance: Instance, part: DrawablePart, records: Floats, weights: Track
+    ) -> None:
+        if (part, id(records)) not in self._morphing:
+            self._morphing.add((part, id(records)))
+            self._morph_offsets += len(part.mesh.positions) * records.shape[1]
+        limits.MORPH_OFFSETS.check(self._morph_offsets)
+        with skipping_damage(self._package.findings, "its morph targets", instance.name):
+            instance.mesh, instance.morph_weights = part.with_morphs(records), weights
 
     def _skin(self, instance: Instance, rig: Rig, part: DrawablePart, bound: BoundMaterial) -> None:
         drawn, findings = bound.drawn, self._package.findings
@@ -133,7 +149,9 @@ def _instance(
     name: str, node: int, part: DrawablePart, bound: BoundMaterial, lightmap: Lightmap | None
 ) -> Instance:
     mesh, layout = part.mesh, bound.drawn and bound.drawn.layout
-    if bound.uv2_unit:
+    if bound.morph:  # the colour bytes number the vertex
+        mesh = part.without_colours()
+    elif bound.uv2_unit:
         mesh = part.without_colours(bound.uv2_unit)
     elif mesh.colours is not None and layout and not _reads_colours(layout):
         mesh = part.without_colours()

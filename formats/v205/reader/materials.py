@@ -11,7 +11,7 @@ from hslview.formats.findings import Code, Severity, skipping_damage
 from hslview.formats.material import ALPHA_BLEND, Material, OwnShader, RenderState
 from hslview.formats.reading import limits
 from hslview.formats.scene import Lightmap, Vat
-from hslview.formats.support.arrays import Buffer
+from hslview.formats.support.arrays import Buffer, Floats
 from hslview.formats.texture import Texture
 from hslview.formats.v205.assets.material import MaterialAsset, read_material
 from hslview.formats.v205.assets.shader import read_shader
@@ -31,10 +31,9 @@ SHADER_NOT_RUN = Code(
 )
 
 BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE = "baseColorTex", "vatAnimTex", "lightmapTex"
-TRACK_TEXTURE = "trackVatTex"
-_TEXTURE_NAMES = {
-    h32(name): name for name in (BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE, TRACK_TEXTURE)
-}
+TRACK_TEXTURE, MORPH_TEXTURE, WEIGHT_TEXTURE = "trackVatTex", "morphVatTex", "weightVatTex"
+_DATA_TEXTURES = (VAT_TEXTURE, TRACK_TEXTURE, MORPH_TEXTURE, WEIGHT_TEXTURE)
+_TEXTURE_NAMES = {h32(name): name for name in (BASE_TEXTURE, LIGHTMAP_TEXTURE, *_DATA_TEXTURES)}
 _EMBEDDED = "the material in its mesh"
 _COLOUR_WORDS = ("basecolor", "albedo", "diffuse")
 _USUAL_CUTOFF = 0.5  # a patched shader holds its threshold in its code
@@ -60,6 +59,7 @@ class BoundMaterial:
     lightmap: Lightmap | None = None
     uv_track: Track | None = None
     tint_track: Track | None = None
+    morph: tuple[Floats, Track] | None = None  # the records of its vertices, and the weights
     uv2_unit: float = 0  # if not 0, the colour bytes are a second UV set, as u16 over this
 
 
@@ -70,6 +70,8 @@ class MaterialBinder:
         self._materials: dict[tuple[Asset | bytes, MaterialOverrides], BoundMaterial | None] = {}
         self._pass_loaders = [partial(self._load_pass, posed=posed) for posed in (False, True)]
         self._tracks = cache(self._keyed_tracks)
+        self._weights = cache(self._morph_weights)
+        self._records = cache(self._vertex_records)
         self._plain = BoundMaterial(material=Material())
         self._keys = 0
 
@@ -139,6 +141,11 @@ class MaterialBinder:
         if TRACK_TEXTURE in textures and "matParams.trackTiming" in constants:
             timing = constants.vector("matParams.trackTiming", 1, 1, 1, 1)
             bound.uv_track, bound.tint_track = self._tracks(textures[TRACK_TEXTURE], timing)
+        morphs = MORPH_TEXTURE in textures and WEIGHT_TEXTURE in textures
+        if morphs and "matParams.morphTiming" in constants:
+            timing = constants.vector("matParams.morphTiming", 1, 1, 1)
+            weights = self._weights(textures[WEIGHT_TEXTURE], timing)
+            bound.morph = self._records(textures[MORPH_TEXTURE], weights.values.shape[1]), weights
         if LIGHTMAP_TEXTURE in textures and "matParams.lightmapGain" in constants:
             gain = np.array(constants.vector("matParams.lightmapGain", 1, 1, 1))
             bound.lightmap = Lightmap(texture=textures[LIGHTMAP_TEXTURE], gain=gain)
@@ -152,10 +159,18 @@ class MaterialBinder:
         uv_track, tint_track = builtin.keyed_tracks(self._textures.numbers(texture), timing)
         return self._counted(uv_track), self._counted(tint_track)
 
-    def _counted(self, track: Track | None) -> Track | None:
+    def _morph_weights(self, texture: Texture, timing: tuple[float, ...]) -> Track:
+        weights = builtin.morph_weights(self._textures.numbers(texture), timing)
+        self._counted(weights, width=weights.values.shape[1])
+        return weights
+
+    def _vertex_records(self, texture: Texture, targets: int) -> Floats:
+        return builtin.records(self._textures.numbers(texture), 1 + targets, "morph texture")
+
+    def _counted(self, track: Track | None, width: int = 1) -> Track | None:
         """Count a track's keys against the limit, as each entity's overrides can make another."""
         if track:
-            self._keys += len(track.times)
+            self._keys += len(track.times) * width
             limits.MATERIAL_KEYS.check(self._keys)
         return track
 
@@ -213,7 +228,7 @@ def _own_shader(
     drawn = bound.drawn
     assert drawn and drawn.program and drawn.layout
     names = [attribute.name for attribute in drawn.layout.attributes]
-    if bound.uv2_unit:
+    if bound.uv2_unit or bound.morph:
         names = [RAW_COLOURS if name == "colours" else name for name in names]
     slots = {place: slot.name for place, slot in drawn.textures.items()}
     return OwnShader(
