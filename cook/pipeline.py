@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from hslview.cook import apk, haven, losses
+from hslview.cook.cache import Cache
 from hslview.cook.donor import Borrowed, Stock, read_donor
-from hslview.cook.motion.planner import Planner
+from hslview.cook.motion.planner import fit_motion
 from hslview.cook.motion.shape import Shape
 from hslview.cook.options import Cooked, CookedMesh, CookOptions
 from hslview.cook.prepare.distance import zooms
@@ -54,7 +55,10 @@ def run(
     findings = [*scene.findings, *losses.scene_losses(scene)]
     scene = without_odd_loops(scene, findings)
     scene = with_meshes(scene, cut_tiled(scene.instances))
-    scene_zip, meshes = _cook_scene(scene, Store(name), options, donor, findings, progress)
+    with Cache() as cache:
+        scene_zip, meshes = _cook_scene(
+            scene, Store(name), options, donor, cache, findings, progress
+        )
 
     progress("package", 0, 1)
     version = haven.VERSION_CODE if options.replace else 1
@@ -74,6 +78,7 @@ def _cook_scene(
     store: Store,
     options: CookOptions,
     donor: dict[Stock, Borrowed],
+    cache: Cache,
     findings: list[Finding],
     progress: Progress,
 ) -> tuple[bytes, list[CookedMesh]]:
@@ -83,17 +88,21 @@ def _cook_scene(
     if not reaches:
         causes = "".join(f" ({each.mesh}: {each.message})" for each in findings[-1:] if each.mesh)
         raise HslviewError(f"{scene.name}: it has no mesh to cook{causes}")
-    with TextureCook(reaches, options.quality, options.max_texture_size) as background:
-        planner = Planner(poser, options.animation)
+    with TextureCook(reaches, options.quality, options.max_texture_size, cache) as background:
         factors = zooms(poser, reaches, eye, findings)
         shapes = {
-            each: [zoomed(shape, factors.get(each, 1), eye) for shape in planner.shapes(each)]
-            for each in _reporting(reaches, "motion", progress)
+            each: [zoomed(shape, factors.get(each, 1), eye) for shape in parts]
+            for each, parts in fit_motion(
+                poser, reaches, options.animation, cache, progress
+            ).items()
         }
         floor = build_floor(poser, reaches, findings)
         textures = background.results(findings, partial(progress, "textures"))
 
-    world, meshes = WorldWriter(store), MeshWriter(store, MaterialWriter(store, textures, donor))
+    world, meshes = (
+        WorldWriter(store),
+        MeshWriter(store, MaterialWriter(store, textures, donor), cache),
+    )
     reports = []
     counted: set[AssetRef] = set()
     for instance in _reporting(shapes, "meshes", progress):

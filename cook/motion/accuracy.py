@@ -16,6 +16,7 @@ LATER = 600  # seconds in, where rounded rates and loops that never meet have ha
 _POINTS_AT_ONCE = 250_000
 _HIGHEST_RATE = 50_000
 _JUMP_RATES = (240, 120, 60)  # frames a second where there are jumps, best first
+_ALIGNING = 1.2  # times as many costly frames are worth it, to have one on each key
 
 Fit = TypeVar("Fit")
 Sampler = Callable[[Floats], Floats]  # (t,) seconds to (t, n, 3) positions
@@ -37,10 +38,14 @@ EXACT = Error()
 
 
 class Budget(NamedTuple):
-    """Frame counts: up to `cheap` are spent to reach 1 mm, and never more than `most`."""
+    """Frame counts: up to `cheap` are spent to reach 1 mm, and never more than `most`.
+
+    Up to `free` are spent on a frame for each key, without asking whether fewer would do.
+    """
 
     cheap: int
     most: int
+    free: float = math.inf
 
     @property
     def longest_period(self) -> float:
@@ -52,7 +57,15 @@ def batches(times: Floats, points: int) -> Iterator[Floats]:
     return (times[start : start + size] for start in range(0, len(times), size))
 
 
-def measure(truth: Sampler, cooked: Sampler, times: Floats, points: int, eye: Floats) -> Error:
+def measure(
+    truth: Sampler,
+    cooked: Sampler,
+    times: Floats,
+    points: int,
+    eye: Floats,
+    hopeless: float = math.inf,
+) -> Error:
+    """Measure at these times, but stop early at a `hopeless` share of the tolerance."""
     if not len(times):
         return EXACT
     metres, shares = [], []
@@ -62,6 +75,8 @@ def measure(truth: Sampler, cooked: Sampler, times: Floats, points: int, eye: Fl
         distance = np.sqrt(np.einsum("tni,tni->tn", apart, apart))
         metres.append(distance.max(axis=1))
         shares.append((distance / position_tolerance(wanted, eye)).max(axis=1))
+        if shares[-1].max() > hopeless:
+            break
     distance, share = np.concatenate(metres), np.concatenate(shares)
     worst = np.append(np.argsort(-share)[:8], np.argsort(-distance)[:4])
     worst_times = tuple(times[worst].tolist())
@@ -82,18 +97,23 @@ def fit_frames(
     the last frame blends into the first, as in a VAT.
     """
     budget = budget._replace(most=min(budget.most, int(timing.period * _HIGHEST_RATE)))
-    guess = float(min(max(timing.grid, len(timing.keys) - 1, 4), budget.cheap))
+
+    def aligned(frames: float) -> int:
+        affordable = max(budget.free, math.ceil(_ALIGNING * frames))
+        return timing.aligned(frames, int(min(budget.most, affordable)))
+
+    guess = float(min(max(timing.grid, len(timing.keys) - 1, 4), budget.cheap, budget.free))
     if len(timing.blended_jumps(seam)):
         counts = [timing.period * rate for rate in _JUMP_RATES]
         guess = max(guess, next((n for n in counts if n <= budget.cheap), counts[-1]) - 1e-3)
-    frames = timing.aligned(guess, budget.most)
+    frames = aligned(guess)
     while True:
         fit, error = attempt(frames)
         # Blending errs with the square of a frame's length.
         wanted = frames * math.sqrt(error.metres / (AIM * allowance))
         if wanted > budget.cheap:
             wanted = frames * math.sqrt(error.share / (0.5 * allowance))
-        more = timing.aligned(min(max(1.05 * wanted, 1.3 * frames), 16 * frames), budget.most)
+        more = aligned(min(max(1.05 * wanted, 1.3 * frames), 16 * frames))
         if frames < timing.grid <= budget.most:
             more = min(more, timing.grid)  # a frame on each key may be exact
         if wanted <= frames or more <= frames:

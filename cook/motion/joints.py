@@ -79,6 +79,14 @@ class Joints:
             scale=self.scale[:, joints],
         )
 
+    def zoomed(self, zoom: float, shift: tuple[float, ...]) -> "Joints":
+        """Return the joints under a root that scales and shifts them: the same for each caller."""
+        return self._zoomed.setdefault((zoom, shift), replace(self, zoom=zoom, shift=shift))
+
+    @cached_property
+    def _zoomed(self) -> dict[tuple[float, tuple[float, ...]], "Joints"]:
+        return {}
+
     def matrices(self, times: Floats) -> Floats:
         """Skinning matrices, (t, bones, 3, 4), before any rounding. Times lie within the period."""
         cursor = times * (self.frames / self.timing.period)

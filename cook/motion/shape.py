@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hslview.cook.motion.accuracy import EXACT, LATER, Error, measure
+from hslview.cook.motion.morph import BakedMorph
 from hslview.cook.motion.skin import Matrices, Skinning, fit_skin
 from hslview.cook.motion.source import SourceMotion
 from hslview.cook.motion.timing import LoopTimes, Timing
@@ -20,29 +21,35 @@ _MOST_CHECKS = 400_000  # times × vertices
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Shape:
-    """A mesh ready to write. World position = (placement or skin) · (positions + VAT)."""
+    """A mesh ready to write. World position = (placement or skin) · (positions + offsets)."""
 
     mesh: Mesh  # for its triangles, UVs and colours
     positions: Floats  # (n, 3) f32
     placement: Placement = UNPLACED
     skin: Skinning | None = None
     vat: BakedVat | None = None
+    morph: BakedMorph | None = None
     error: Error = EXACT
 
     @property
+    def offsets(self) -> BakedVat | BakedMorph | None:
+        return self.vat or self.morph
+
+    @property
     def method(self) -> str:
-        methods = [name for name, used in (("vat", self.vat), ("skin", self.skin)) if used]
-        return "+".join(methods) or "static"
+        return (
+            "+".join(name for name in ("vat", "morph", "skin") if getattr(self, name)) or "static"
+        )
 
     @property
     def timings(self) -> list[Timing]:
-        return [each.timing for each in (self.vat, self.skin) if each]
+        return [each.timing for each in (self.offsets, self.skin) if each]
 
     @property
     def frames(self) -> int:
         return max(
             self.skin.joints.frames if self.skin else 0,
-            len(self.vat.offsets) if self.vat else 0,
+            self.offsets.frames if self.offsets else 0,
         )
 
     def skinned(
@@ -55,19 +62,22 @@ class Shape:
     def points(self, times: Floats) -> Floats:
         """World positions as the headset computes them from what is stored, (t, n, 3)."""
         positions = self.positions.astype(np.float64)
-        if self.vat:
-            positions = positions + self.vat.offsets_at(times)
+        if self.offsets:
+            positions = positions + self.offsets.offsets_at(times)
         if self.skin:
             return self.skin.points(positions, times)
         return transform_points(self.placement.matrix, positions)
 
 
-def measure_shape(shape: Shape, motion: SourceMotion, eye: Floats) -> Error:
-    """Measure every vertex's error: at the fit's worst times, over the loop, and minutes later."""
+def measure_shape(shape: Shape, motion: SourceMotion, eye: Floats, crowd: int) -> Error:
+    """Measure every vertex's error: at the fit's worst times, over the loop, and minutes later.
+
+    `crowd` counts the vertices of all the meshes that share the fit, and so the time to spend.
+    """
     error = _measured(shape, motion, eye, 12)
     if error.share < _CLEARLY_WITHIN:
         return error
-    return _measured(shape, motion, eye, int(np.clip(_MOST_CHECKS // motion.count, 12, 200)))
+    return _measured(shape, motion, eye, int(np.clip(_MOST_CHECKS // crowd, 12, 200)))
 
 
 def _measured(shape: Shape, motion: SourceMotion, eye: Floats, count: int) -> Error:
@@ -76,10 +86,10 @@ def _measured(shape: Shape, motion: SourceMotion, eye: Floats, count: int) -> Er
     # Loops that never meet are out of step all through the later periods.
     closes = all(timing.closes for timing in shape.timings)
     later = spread[:: 3 if closes else 1] + LATER
-    worst_times = [time for each in (shape.skin, shape.vat) if each for time in each.worst_times]
+    worst_times = [t for each in (shape.skin, shape.offsets) if each for t in each.worst_times]
     times = np.concatenate([np.unique(worst_times), spread, spread[1::4] + period, later])
     if shape.skin:
         times = shape.skin.timing.clear_of_jumps(times, shape.skin.joints.frames, seam=False)
-    if vat := shape.vat:
-        times = vat.timing.clear_of_jumps(times, len(vat.offsets), seam=True)
+    if shape.offsets:
+        times = shape.offsets.clear_of_jumps(times)
     return measure(motion.points, shape.points, times, motion.count, eye)

@@ -7,8 +7,8 @@ import numpy as np
 
 from hslview.cook.motion.timing import LoopTimes
 from hslview.formats.geometry.meshes import with_triangles, with_vertices
-from hslview.formats.geometry.pose import Poser, deformed, effective_weights, used_slots
-from hslview.formats.scene import Instance
+from hslview.formats.geometry.pose import NodePoser, Poser, deformed, effective_weights, used_slots
+from hslview.formats.scene import ROOT, Instance
 from hslview.formats.support.arrays import Array, Floats, Ints
 
 _DENSE_ENTRIES = 1_000_000
@@ -75,15 +75,16 @@ class SourceMotion:
         self.loops = self.bone_loops + self.deformation_loops
         if skin is None:
             self.bones, self.weights = rigid_weights(np.zeros(self.count, np.intp))
-            self._rig = poser.rig([instance.node])
-            self._inverse_binds = None
             return
         assert mesh.joints is not None
-        slots = used_slots(mesh, skin)
-        self.bones = np.minimum(np.searchsorted(slots, mesh.joints), len(slots) - 1)
+        self.slots = used_slots(mesh, skin)  # of the skin, one for each bone
+        self.bones = np.minimum(np.searchsorted(self.slots, mesh.joints), len(self.slots) - 1)
         self.weights = effective_weights(mesh, skin)
-        self._rig = poser.rig([instance.node, *skin.joints[slots]])
-        self._inverse_binds = skin.inverse_binds[slots]
+
+    @cached_property
+    def _nodes(self) -> NodePoser:
+        skin = self.instance.skin
+        return self.poser.rig([self.instance.node, *(skin.joints[self.slots] if skin else ())])
 
     @cached_property
     def blends(self) -> tuple[Ints, Ints]:
@@ -92,10 +93,10 @@ class SourceMotion:
 
     def matrices(self, times: Floats) -> Floats:
         """World from model for each bone, (t, bones, 3, 4)."""
-        worlds = self._rig.worlds(times)
-        if self._inverse_binds is None:
+        worlds, skin = self._nodes.worlds(times), self.instance.skin
+        if skin is None:
             return worlds[:, :, :3]
-        return worlds[:, :1, :3] @ worlds[:, 1:] @ self._inverse_binds
+        return worlds[:, :1, :3] @ worlds[:, 1:] @ skin.inverse_binds[self.slots]
 
     def points(self, times: Floats) -> Floats:
         """World positions, (t, n, 3)."""
@@ -118,6 +119,19 @@ class SourceMotion:
         every = np.arange(len(first)).repeat(3).reshape(-1, 3)
         reduced = replace(self.instance, mesh=with_vertices(mesh, first, every))
         return SourceMotion(self.poser, reduced), follows
+
+
+def without_still_skin(poser: Poser, instance: Instance) -> Instance:
+    """Apply a skin whose bones never move to the mesh and to its morph targets."""
+    mesh = instance.mesh
+    if not instance.skin or instance.vat or mesh.morphs is None or poser.node_tracks(instance):
+        return instance
+    motion = SourceMotion(poser, instance)
+    shapes = np.concatenate([mesh.positions[None], mesh.positions + mesh.morphs.astype(float)])
+    matrices = motion.matrices(np.zeros(len(shapes)))
+    rest, *others = blend(shapes, motion.bones, motion.weights, matrices)
+    posed = replace(mesh, positions=rest, morphs=np.array(others) - rest, joints=None, weights=None)
+    return replace(instance, mesh=posed, skin=None, node=ROOT)
 
 
 def split_by_loops(poser: Poser, instance: Instance) -> list[Instance]:

@@ -38,6 +38,12 @@ class LoopTimes:
         keys = (np.arange(vat.frames) / vat.frames_per_second - vat.time_offset) % vat.loop
         return cls(vat.loop, keys, np.empty(0))
 
+    def cut(self, length: float) -> "LoopTimes":
+        """Return the first `length` seconds of a loop that repeats so soon."""
+        end = length + _KEY_SLACK
+        keys, jumps = (np.minimum(each[each <= end], length) for each in (self.keys, self.jumps))
+        return LoopTimes(length, keys, jumps)
+
 
 def common_period(loops: Sequence[float], longest: float) -> tuple[float, bool]:
     """Return the loops' least common multiple and True, or else the nearest miss and False."""
@@ -58,18 +64,29 @@ def _random_subset(times: Floats, count: int) -> Floats:
     return np.random.default_rng(0).choice(times, count, replace=False)
 
 
+@dataclass(eq=False, init=False)
 class Timing:
     """The keys and jumps of several loops over their common period, of at most `longest` s."""
+
+    loops: list[float]
+    period: float
+    closes: bool  # whether the loops do meet at the period
+    keys: Floats
+    jumps: Floats  # before the period ends
+    starts_over: bool  # whether there is a jump at its end
 
     def __init__(self, loops: Sequence[LoopTimes], longest: float) -> None:
         self.loops = sorted({each.length for each in loops})
         self.period, self.closes = common_period(self.loops, longest)
-        self._slack = min(_KEY_SLACK, 1e-4 * self.period) + _F32_SLACK * self.period
         self.keys = self._repeated([(each.length, each.keys) for each in loops])
         jumps = self._repeated([(each.length, each.jumps) for each in loops])
         inner = jumps < self.period - self._slack
         self.jumps = jumps[inner]
         self.starts_over = not inner.all() or not self.closes
+
+    @property
+    def _slack(self) -> float:
+        return min(_KEY_SLACK, 1e-4 * self.period) + _F32_SLACK * self.period
 
     def _repeated(self, lists: Sequence[tuple[float, Floats]]) -> Floats:
         laid = []

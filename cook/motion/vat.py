@@ -14,7 +14,11 @@ from hslview.formats.headset import MOST_TEXTURE_ROWS
 from hslview.formats.scene import Vat
 from hslview.formats.support.arrays import Floats, Ints, halves
 
+TEXEL_BYTES = 8 * 4 / 3  # four f16, and the mips
+FREE_TEXELS = 25_000  # up to here, a VAT keeps a frame for each key
+MODEST_TEXELS = 100_000  # up to here, no VAT counts as far larger than its source
 _CHEAP_TEXELS, _MOST_TEXELS = 500_000, 6_000_000
+_HOPELESS = 4  # times the tolerance: more frames are needed, and measuring on would only say so
 _MOST_CHECKS = 2_000_000  # times × columns
 
 
@@ -36,6 +40,15 @@ class BakedVat:
             time_offset=float(np.float32(self.time_offset % self.timing.period)),
         )
 
+    @property
+    def frames(self) -> int:
+        return len(self.offsets)
+
+    def clear_of_jumps(self, times: Floats) -> Floats:
+        """Drop the times between two frames that blend across a jump."""
+        ahead = self.timing.clear_of_jumps(times + self.time_offset, self.frames, seam=True)
+        return ahead - self.time_offset
+
     def offsets_at(self, times: Floats) -> Floats:
         every = np.arange(self.offsets.shape[1], dtype=float)
         return vat_offsets(self.stored, every, times)[:, self.columns]
@@ -54,12 +67,22 @@ def fit_vat(
     anchors: Floats,
     placement: Floats,
     eye: Floats,
-) -> BakedVat:
-    """Fit a VAT to each column's `motion`. Error is measured on placement · (anchors + motion)."""
+    most_texels: int | None = None,
+) -> BakedVat | None:
+    """Fit a VAT to each column's `motion`. Error is measured on placement · (anchors + motion).
+
+    Return None if `most_texels` are given and do not suffice.
+    """
     count = len(anchors)
     most = min(max(_MOST_TEXELS // count, 64), MOST_TEXTURE_ROWS)
-    budget = Budget(min(max(_CHEAP_TEXELS // count, 16), 2048), most)
+    cheap = min(max(_CHEAP_TEXELS // count, 16), 2048)
+    budget = Budget(cheap, most, free=max(FREE_TEXELS // count, 8))
     timing = Timing(loops, budget.longest_period)
+    if most_texels is not None:
+        if most_texels < 2 * count:
+            return None
+        most = min(most, most_texels // count)
+        budget = budget._replace(cheap=min(cheap, most), most=most)
 
     def placed(points: Floats) -> Floats:
         return transform_points(placement, anchors + points)
@@ -75,9 +98,11 @@ def fit_vat(
             return placed(before + (after - before) * share[:, None, None])
 
         times = timing.check_times(frames, max(_MOST_CHECKS // count, 256), seam=True)
-        return rows, measure(lambda t: placed(motion(t)), blended, times, count, eye)
+        return rows, measure(lambda t: placed(motion(t)), blended, times, count, eye, _HOPELESS)
 
     rows, error = fit_frames(attempt, timing, budget, seam=True, allowance=0.6)
+    if most_texels is not None and not error.meets_aim:
+        return None
     # f16 is finest near zero, so count from the middle of each path, unless nothing is rounded.
     rest = np.zeros((count, 3), np.float32)
     if not np.array_equal(rows, halves(rows)):

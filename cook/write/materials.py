@@ -31,7 +31,7 @@ _WRAP_NUMBERS = {Wrap.REPEAT: 0, Wrap.CLAMP: 1, Wrap.MIRROR: 2}
 
 @dataclass(eq=False, kw_only=True)
 class MaterialPlan:
-    """A material's shader, constants and textures, less the VAT, which differs by entity."""
+    """A material's shader, constants and textures, less the offsets, which differ by entity."""
 
     features: Feature
     blended: bool
@@ -71,13 +71,20 @@ class MaterialWriter:
             self._plans[key] = self._build(instance, shape, features, factor)
         return self._plans[key]
 
-    def file(self, plan: MaterialPlan, vat: tuple[Vat, AssetRef] | None) -> bytes:
+    def file(
+        self, plan: MaterialPlan, shape: Shape, offsets: AssetRef | None, weights: AssetRef | None
+    ) -> bytes:
+        """Write a material, given the textures of the shape's VAT or of its morph."""
         if plan in self._files:
             return self._files[plan]
         constants, textures = plan.constants, plan.textures
-        if vat:
-            constants = constants | _vat_constants(vat[0], own=plan.borrowed is None)
-            textures = textures | {"vatAnimTex": vat[1]}
+        if shape.vat and offsets:
+            constants = constants | _vat_constants(shape.vat.stored, own=plan.borrowed is None)
+            textures = textures | {"vatAnimTex": offsets}
+        if (morph := shape.morph) and offsets and weights:
+            timing = _floats(morph.frames, morph.loops_per_second, len(morph.targets), 0)
+            constants = constants | {"matParams.morphTiming": timing}
+            textures = textures | {"morphVatTex": offsets, "weightVatTex": weights}
         # Each generation is the one that headsets are known to draw with that stock shader.
         old = plan.borrowed is not None and plan.features == PLAIN
         data = write_material(
@@ -85,7 +92,7 @@ class MaterialWriter:
                 plan.shader, constants, textures, blended=plan.blended, old_generation=old
             )
         )
-        if not vat:
+        if not offsets:
             self._files[plan] = data
         return data
 
@@ -96,6 +103,7 @@ class MaterialWriter:
         wanted = {
             Feature.BONES | Feature.SKINNED: shape.skin,
             Feature.VAT: shape.vat,
+            Feature.MORPH: shape.morph,
             Feature.LIGHTMAP: lit and not shape.vat,
             Feature.TRACKS: any(track and track.moves for track in tracks),
             Feature.CUTOUT: material.alpha_cutoff is not None,

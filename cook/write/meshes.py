@@ -2,19 +2,23 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from hslview.cook.cache import content_key
+from hslview.cook.cache import Cache, content_key
 from hslview.cook.motion.joints import Joints
+from hslview.cook.motion.morph import BakedMorph
 from hslview.cook.motion.shape import Shape
+from hslview.cook.motion.vat import BakedVat
+from hslview.cook.records import to_record
 from hslview.cook.shaders import Feature
 from hslview.cook.shaders.container import layout
 from hslview.cook.write.attributes import colour_bytes, map_uvs, split_colours
 from hslview.cook.write.materials import DATA_LABEL, LIGHTMAP_UNIT, MaterialPlan, MaterialWriter
 from hslview.cook.write.splitting import Quota, runs
 from hslview.cook.write.store import Store
-from hslview.cook.write.textures import data_texture
+from hslview.cook.write.textures import data_texture, record_texture
 from hslview.formats.geometry.transforms import to_quaternions
 from hslview.formats.headset import (
     MOST_BONES,
@@ -26,8 +30,11 @@ from hslview.formats.scene import Instance
 from hslview.formats.support.arrays import Array, Floats, Ints, halves
 from hslview.formats.tolerance import uv_tolerance
 from hslview.formats.v205.assets import hzan
+from hslview.formats.v205.assets.layouts import VertexLayout
 from hslview.formats.v205.assets.mesh import build_mesh, write_mesh
 from hslview.formats.v205.refs import AssetRef, AssetType
+
+_CACHED_VERTICES = 500  # a smaller mesh is written sooner than it is found in the cache
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,12 +45,17 @@ class EntityAssets:
     material: AssetRef
     skeleton: AssetRef | None = None
     clip: AssetRef | None = None
-    vat: AssetRef | None = None
+    offsets: AssetRef | None = None  # the texture of its VAT or its morph targets
+    weights: AssetRef | None = None  # the texture of its morph weights
     bounds: Floats | None = None  # (2, 3), around all of its motion
 
     @property
+    def motion(self) -> list[AssetRef]:
+        return [each for each in (self.skeleton, self.clip, self.offsets, self.weights) if each]
+
+    @property
     def assets(self) -> list[AssetRef]:
-        return [r for r in (self.mesh, self.material, self.skeleton, self.clip, self.vat) if r]
+        return [self.mesh, self.material, *self.motion]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +66,29 @@ class WrittenShape:
 
 
 class MeshWriter:
-    def __init__(self, store: Store, materials: MaterialWriter) -> None:
-        self._store, self._materials = store, materials
-        # Each holds its shape's positions, so that no other array can come by their id.
-        self._written: dict[Hashable, tuple[Floats, WrittenShape]] = {}
+    def __init__(self, store: Store, materials: MaterialWriter, cache: Cache) -> None:
+        self._store, self._materials, self._cache = store, materials, cache
+        # Each holds its shape, so that no other array can come by the id of one of its own.
+        self._written: dict[Hashable, tuple[Shape, WrittenShape]] = {}
+        self._rigs: dict[Joints, tuple[AssetRef, AssetRef, list[str]]] = {}
         self._skeletons: dict[str, int] = {}  # the number of each, by the tag of its content
 
     def write(self, instance: Instance, shape: Shape) -> WrittenShape:
+        """Write a shape. Copies share its meshes, even if each plays in its own time."""
         plan = self._materials.plan(instance, shape)
-        key = (id(shape.positions), plan, instance.mirrored)
-        if shape.skin or shape.vat:
-            return self._write(instance, shape, plan)
+        offsets = shape.vat.offsets if shape.vat else shape.morph and shape.morph.targets
+        key = (id(shape.positions), id(offsets), shape.skin, plan, instance.mirrored)
         if key not in self._written:
-            self._written[key] = shape.positions, self._write(instance, shape, plan)
-        return self._written[key][1]
+            self._written[key] = shape, self._write(instance, shape, plan)
+        first, written = self._written[key]
+        if shape.offsets is first.offsets:
+            return written
+        # An entity's own material outranks the one in its mesh.
+        entities = [
+            replace(each, **self._material(instance, shape, plan, each.offsets)[1])
+            for each in written.entities
+        ]
+        return replace(written, entities=entities)
 
     def _write(self, instance: Instance, shape: Shape, plan: MaterialPlan) -> WrittenShape:
         mapping = map_uvs(shape.mesh, instance)
@@ -104,22 +125,24 @@ class MeshWriter:
         triangles: Ints,
     ) -> EntityAssets:
         name = instance.name
-        vat = skeleton = clip = bounds = None
+        offsets = skeleton = clip = bounds = None
         palette: list[str] = []
-        if baked := shape.vat:
-            columns, column = np.unique(baked.columns[vertices], return_inverse=True)
-            texels = np.ones((len(baked.offsets), len(columns), 4), np.float16)
-            texels[..., :3] = baked.offsets[:, columns]
-            data = data_texture(texels)
-            vat = baked.stored, self._store.add(AssetType.TEXTURE, data, DATA_LABEL, name=name)
-            arrays["uv2"] = np.stack([column, np.zeros_like(column)], axis=1)
+        if baked := shape.offsets:
+            data = _offset_texture(baked, vertices, arrays)
+            offsets = self._store.add(AssetType.TEXTURE, data, DATA_LABEL, name=name)
             low, high = arrays["positions"] + baked.extents[:, vertices]
             bounds = np.array([low.min(axis=0), high.max(axis=0)])
         if skin := shape.skin:
             bones, arrays["joints"] = np.unique(skin.bones[vertices], return_inverse=True)
             arrays["joints"] = arrays["joints"].reshape(-1, 4)
             arrays["weights"] = skin.weights[vertices]
-            skeleton, clip, (root, *palette) = self._rig(skin.joints.subset(bones), name)
+            # All meshes on a rig play its one clip, unless it is larger than any known to load.
+            whole = skin.joints.bone_count <= MOST_BONES
+            joints = skin.joints if whole else skin.joints.subset(bones)
+            if joints not in self._rigs:
+                self._rigs[joints] = self._rig(joints, name)
+            skeleton, clip, (root, *names) = self._rigs[joints]
+            palette = [names[bone] for bone in bones] if whole else names
             if len(palette) == 1:
                 # No palette of one slot is known to load. As in Meta's meshes, the root takes
                 # slot 0, which vertices name at weight 0.
@@ -131,26 +154,50 @@ class MeshWriter:
         if plan.packs_second_uv:
             arrays["colours"] = arrays["uv2"].astype("<u2").view(np.uint8)
 
-        material = self._materials.file(plan, vat)
+        material, refs = self._material(instance, shape, plan, offsets)
         box = None if bounds is None else bounds.ravel().tolist()
-        mesh = build_mesh(
-            layout(plan.features),
-            arrays,
-            triangles,
-            material=material,
-            joint_names=palette,
-            bounds=box,
-        )
+        mesh = self._mesh_file(layout(plan.features), arrays, triangles, material, palette, box)
         return EntityAssets(
-            mesh=self._store.add(AssetType.MESH, write_mesh(mesh), name=name),
-            material=self._store.add(
-                AssetType.MATERIAL, material, name=instance.material.name or name
-            ),
+            mesh=self._store.add(AssetType.MESH, mesh, name=name),
             skeleton=skeleton,
             clip=clip,
-            vat=vat[1] if vat else None,
+            offsets=offsets,
             bounds=bounds,
+            **refs,
         )
+
+    def _material(
+        self, instance: Instance, shape: Shape, plan: MaterialPlan, offsets: AssetRef | None
+    ) -> tuple[bytes, dict[str, Any]]:
+        """Store a material and the weights that it plays. Return it, and the entity's fields."""
+        weights = None
+        if shape.morph:
+            data = record_texture(shape.morph.weights)
+            weights = self._store.add(AssetType.TEXTURE, data, DATA_LABEL, name=instance.name)
+        data = self._materials.file(plan, shape, offsets, weights)
+        name = instance.material.name or instance.name
+        stored = self._store.add(AssetType.MATERIAL, data, name=name)
+        return data, {"material": stored, "weights": weights}
+
+    def _mesh_file(
+        self,
+        vertex_layout: VertexLayout,
+        arrays: dict[str, Array],
+        triangles: Ints,
+        material: bytes,
+        palette: list[str],
+        box: list[float] | None,
+    ) -> bytes:
+        def build() -> bytes:
+            mesh = build_mesh(
+                vertex_layout, arrays, triangles, material=material, joint_names=palette, bounds=box
+            )
+            return write_mesh(mesh)
+
+        if len(arrays["positions"]) < _CACHED_VERTICES:
+            return build()
+        record = to_record((vertex_layout.id, arrays, triangles, palette, box))
+        return self._cache.made(content_key(material, *record), build)
 
     def _rig(self, joints: Joints, name: str) -> tuple[AssetRef, AssetRef, list[str]]:
         """Store a skeleton and its clip. Return both, and the names of the root and the bones."""
@@ -175,6 +222,26 @@ class MeshWriter:
             self._store.add(AssetType.CLIP, hzan.write_clip(clip), name=name),
             [names[leaf] for leaf in (0, *leaves)],
         )
+
+
+def _offset_texture(
+    baked: BakedVat | BakedMorph, vertices: Ints, arrays: dict[str, Array]
+) -> bytes:
+    """Write the texture that moves these vertices, and put each one's place in it in `arrays`."""
+    if isinstance(baked, BakedVat):
+        columns, column = np.unique(baked.columns[vertices], return_inverse=True)
+        texels = np.ones((baked.frames, len(columns), 4), np.float16)
+        texels[..., :3] = baked.offsets[:, columns]
+        arrays["uv2"] = np.stack([column, np.zeros_like(column)], axis=1)
+        return data_texture(texels)
+    kinds = baked.columns[vertices].astype(np.int64) << 32 | arrays["colours"].view("<u4")[:, 0]
+    _, first, record = np.unique(kinds, return_index=True, return_inverse=True)
+    records = np.ones((len(first), 1 + len(baked.targets), 4), np.float16)
+    records[:, 0] = arrays["colours"][first] / 255
+    records[:, 1:, :3] = baked.targets[:, baked.columns[vertices[first]]].swapaxes(0, 1)
+    # Blue and alpha stay full, for programs that show the bytes as a colour.
+    arrays["colours"] = (record | 0xFFFF0000).astype("<u4")[:, None].view(np.uint8)
+    return record_texture(records)
 
 
 def _surface_arrays(
@@ -207,8 +274,7 @@ def zoomed(shape: Shape, zoom: float, eye: Floats) -> Shape:
         return shape
     shift = eye * (1 - zoom)
     if skin := shape.skin:
-        joints = replace(skin.joints, zoom=zoom, shift=tuple(shift))
-        return replace(shape, skin=replace(skin, joints=joints))
+        return replace(shape, skin=replace(skin, joints=skin.joints.zoomed(zoom, tuple(shift))))
     placed = shape.placement
     placed = replace(
         placed, translation=placed.translation * zoom + shift, scale=placed.scale * zoom

@@ -39,7 +39,6 @@ QUALITIES = {
     "high": Quality((6, 6), 60),
     "best": Quality((6, 6), 98),
 }
-_RECIPE = 1  # part of each cache key: raise it when the same input should give other bytes
 _STRIP_TEXELS = 200_000
 _CHEAP = 128 * 128  # texels that take no time at any effort
 # Palettes and pixel art this small are kept exact if ASTC would move a byte by more than this.
@@ -117,6 +116,16 @@ def data_texture(texels: Floats) -> bytes:
     return float_texture([texels, *rest])
 
 
+def record_texture(records: Floats) -> bytes:
+    """Write (records, length, 4) data in reading order, as many whole records to a row as fit a
+    square. A square has the least room in its mips.
+    """
+    count, length = records.shape[:2]
+    across = math.ceil(math.sqrt(count / length))
+    padded = np.pad(records, ((0, -count % across), (0, 0), (0, 0)))
+    return data_texture(padded.reshape(-1, across * length, 4))
+
+
 def white_texture() -> bytes:
     """Write a white texture: one constant-colour ASTC block (marker, no extent, four u16)."""
     block = b"\xfc\xfd" + b"\xff" * 14
@@ -129,10 +138,12 @@ def white_texture() -> bytes:
 class TextureCook:
     """Encodes all textures in background threads. Leaving the `with` block stops it."""
 
-    def __init__(self, instances: Iterable[Instance], quality: str, size_limit: int | None) -> None:
+    def __init__(
+        self, instances: Iterable[Instance], quality: str, size_limit: int | None, cache: Cache
+    ) -> None:
         self._size_limit = size_limit
         cores = os.cpu_count() or 1
-        self._cache = Cache()
+        self._cache = cache
         # Few textures are open at a time, which bounds memory; their strips keep every core busy.
         self._openers = ThreadPoolExecutor(min(cores, 3))
         self._encoders = ThreadPoolExecutor(cores)
@@ -150,7 +161,6 @@ class TextureCook:
         self._openers.shutdown(wait=False, cancel_futures=True)
         self._encoders.shutdown(cancel_futures=True)
         self._openers.shutdown()
-        self._cache.trim()
 
     def results(
         self, findings: list[Finding], progress: Callable[[int, int], None]
@@ -182,11 +192,8 @@ class TextureCook:
             whole = replace(texture, levels=texture.levels[:full])
             return write_texture(build_texture(whole.from_level(recipe.top)))
         traits = (texture.width, texture.height, texture.format_name, texture.srgb)
-        key = content_key(repr((_RECIPE, recipe, traits)).encode(), *texture.levels)
-        if (cooked := self._cache.get(key)) is None:
-            cooked = self._encode(texture, recipe)
-            self._cache.put(key, cooked)
-        return cooked
+        key = content_key(repr((recipe, traits)).encode(), *texture.levels)
+        return self._cache.made(key, lambda: self._encode(texture, recipe))
 
     def _encode(self, texture: Texture, recipe: Recipe) -> bytes:
         pixels = images.decode(texture)

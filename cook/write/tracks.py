@@ -28,8 +28,8 @@ class Keys(NamedTuple):
 def bake_keys(uv: Track | None, tint: Track | None, uv_allowed: Floats, reach: float) -> Keys:
     """Bake moving tracks into a key texture. `reach` is the largest UV that they transform."""
     allowed = np.outer(uv_allowed, 1 / np.array([reach, reach, 1])).ravel()
-    moves = _spans(uv, allowed) if uv else Spans(np.tile(_STILL_UV, (1, 2, 1)), 1)
-    tints = _spans(tint, np.full(4, tolerance.TINT)) if tint else Spans(np.ones((1, 2, 4)), 1)
+    moves = _of_loop(uv, allowed) if uv else Spans(np.tile(_STILL_UV, (1, 2, 1)), 1)
+    tints = _of_loop(tint, np.full(4, tolerance.TINT)) if tint else Spans(np.ones((1, 2, 4)), 1)
     texels = np.zeros((max(len(moves.ends), len(tints.ends)), 10, 4), np.float16)
     rows = moves.ends.reshape(-1, 4, 3)
     texels[: len(rows), :4, :3] = halves(rows)
@@ -39,14 +39,19 @@ def bake_keys(uv: Track | None, tint: Track | None, uv_allowed: Floats, reach: f
     return Keys(texels, timing, max(moves.loss, tints.loss))
 
 
-def _spans(track: Track, allowed: Floats) -> Spans:
+def _of_loop(track: Track, allowed: Floats) -> Spans:
     timing = Timing([LoopTimes.of_track(track)], track.loop)
-    count = min(timing.grid, MOST_TEXTURE_ROWS)
+    return fit_spans(track, timing, allowed, MOST_TEXTURE_ROWS)
+
+
+def fit_spans(track: Track, timing: Timing, allowed: Floats, most: int) -> Spans:
+    """Cut a track into at most so many equal spans, enough to stay well within `allowed`."""
+    count = min(timing.grid, most)
     if timing.grid == 1 and len(timing.jumps):
-        count = timing.aligned(240 * track.loop, MOST_TEXTURE_ROWS)
+        count = timing.aligned(240 * track.loop, most)
     while True:
         spans = _sampled(track, timing, count, allowed)
-        more = timing.aligned(2 * count, MOST_TEXTURE_ROWS)
+        more = timing.aligned(2 * count, most)
         if spans.loss <= 0.25 or more <= count:
             return spans
         count = more

@@ -12,8 +12,11 @@ from hslview.formats.support.messages import file_trouble
 
 
 @contextmanager
-def atomic_output(path: Path) -> Iterator[BinaryIO]:
-    """Yield a file that takes the place of `path` only if the block ends well."""
+def atomic_output(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` only if the block ends well.
+
+    A `durable` file is whole even after a power cut, at the price of waiting for the disk.
+    """
     # Beside the target, since a rename is atomic only within one file system.
     partial = path.parent / f".hslview-{secrets.token_hex(8)}.part"
     try:
@@ -22,8 +25,9 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         trouble = file_trouble(error, path, "choose another place")

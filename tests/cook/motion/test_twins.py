@@ -99,7 +99,7 @@ def test_the_cooks_shader_plays_uv_and_tint_tracks_as_the_cpu_does(gpu):
 def test_a_clip_is_blended_while_it_is_fitted_as_it_is_played():
     scene = bending()
     scene.instances[0].morph_weights = None
-    (shape,) = Planner(Poser(scene), "skin").shapes(scene.instances[0])
+    [[shape]] = Planner(Poser(scene), "skin").moving(scene.instances, lambda _: None)
     joints, times = shape.skin.joints, TIMES[TIMES < 2]
     assert joints.matrices(times) == approx(joints.played(times), abs=1e-4)
 
