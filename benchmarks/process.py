@@ -1,4 +1,4 @@
-"""The wall time and peak memory of one process. Needs Linux or macOS.
+"""The wall time, CPU time and peak memory of one process. Needs Linux or macOS.
 
 On Linux a child's peak starts at its parent's size, so this file, run as a script, is a small
 parent that stands between the runner and what is measured.
@@ -23,6 +23,7 @@ class Usage(NamedTuple):
     seconds: float
     megabytes: float  # resident, of the largest single process
     output: str
+    cpu_seconds: float
 
 
 def measure(command: Sequence[object], folder: Path, environment: Mapping[str, str]) -> Usage:
@@ -43,8 +44,9 @@ def _watch(command: list[str]) -> int:
     child = subprocess.run(command, stdout=subprocess.PIPE, timeout=_LONGEST)
     seconds = perf_counter() - started
     unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e6
-    print(json.dumps([seconds, peak, child.stdout.decode(errors="replace")]))
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    peak, cpu = used.ru_maxrss * unit / 1e6, used.ru_utime + used.ru_stime
+    print(json.dumps([seconds, peak, child.stdout.decode(errors="replace"), cpu]))
     return child.returncode
 
 

@@ -25,7 +25,7 @@ def test_a_tenth_of_large_has_a_tenth_of_its_meshes_and_triangles():
     assert [len(each.skin.joints) for each in scene.instances if each.skin] == [32]
 
 
-@pytest.mark.parametrize("name", homes.HOMES)
+@pytest.mark.parametrize("name", homes.DRAWN)
 def test_every_mesh_is_in_view(gpu, name):
     scene = homes.HOMES[name](0.03)
     with Renderer(gpu, scene) as renderer:
