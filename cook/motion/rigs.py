@@ -59,7 +59,8 @@ class SharedRig:
         """Take in another mesh, unless the bones would then overflow a palette."""
         own = _bones_of(motion)
         to_rig = self._model_space(own)
-        numbers, new = [], []
+        numbers = []
+        new: list[Bone] = []
         for bone in own:
             known = self._numbers.get(bone[:2], ())
             same = [n for n in known if _same(self._bones[n].bind @ to_rig, bone.bind)]

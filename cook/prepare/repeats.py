@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hslview.formats.animation import Track
-from hslview.formats.support.arrays import Floats
+from hslview.formats.support.arrays import Array, Floats
 
 _MOST_SAMPLES = 1 << 16
 _BETWEEN_KEYS = (0.02, 0.5, 0.98)  # not on them, where rounding decides the side of a jump
@@ -75,7 +75,7 @@ class WeightMatcher:
         offsets = (float(each % leader.loop) for each in (on_key, found))
         return min(offsets, key=lambda each: self.gap(track, leader, each).metres)
 
-    def _spectrum(self, track: Track, count: int) -> Floats:
+    def _spectrum(self, track: Track, count: int) -> Array:
         """Return each target's spectrum over one loop, in metres: (frequencies, targets)."""
         times = (np.arange(count) + 0.5) * (track.loop / count)
         return np.fft.rfft(track.sample(times) * self._reach, axis=0, norm="forward")
