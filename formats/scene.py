@@ -217,6 +217,7 @@ class Scene:
     overlays: list[Overlay] = field(default_factory=list)
     fog: Fog | None = None
     far_plane: float | None = None  # where the home asks the headset to clip
+    near_plane: float | None = None
     sounds: list[Sound] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)

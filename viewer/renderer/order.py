@@ -57,12 +57,19 @@ class DrawOrder:
         for batch, ranks in self._runs(shown[~is_blended]):
             yield batch, None if len(ranks) == len(batch.members) else ranks
         if is_blended.any():
-            blended = np.sort(shown[is_blended])
-            if self._moving_centroids:
-                self._centres[self._moving_centroids.indices] = self._moving_centroids.centres(time)
-            # To the millimetre, so that a cook's rounding does not reorder concentric meshes.
-            distances = np.linalg.norm(self._centres[blended] - eye, axis=1).round(3)
-            yield from self._runs(blended[np.argsort(-distances, kind="stable")])
+            yield from self._runs(self._far_to_near(np.sort(shown[is_blended]), eye, time))
+
+    def of_all(self, eye: Floats, time: float) -> Ints:
+        """Return every instance, in the order in which `draws` would draw them."""
+        opaque = self._in_batch_order[~self._is_blended[self._in_batch_order]]
+        return np.append(opaque, self._far_to_near(np.flatnonzero(self._is_blended), eye, time))
+
+    def _far_to_near(self, blended: Ints, eye: Floats, time: float) -> Ints:
+        if self._moving_centroids:
+            self._centres[self._moving_centroids.indices] = self._moving_centroids.centres(time)
+        # To the millimetre, so that a cook's rounding does not reorder concentric meshes.
+        distances = np.linalg.norm(self._centres[blended] - eye, axis=1).round(3)
+        return blended[np.argsort(-distances, kind="stable")]
 
     def _runs(self, indices: Ints) -> Iterator[tuple[Batch, Ints]]:
         numbers, ranks = self._batch_of[indices], self._rank_of[indices]

@@ -169,6 +169,11 @@ class Renderer(Owner):
             self.finish()
             return target.read()[..., 0].astype(np.intp) - 1
 
+    def drawing_order(self, eye: Floats, time: float) -> Ints:
+        """Return every instance, in the order in which a camera at `eye` draws them."""
+        self._table.advance(time)
+        return self._order.of_all(eye, time)
+
     def prepare(self, time: float, globals_block: Floats) -> None:
         """Pose the scene, and bind what every batch reads."""
         self._sampler_of_unit.clear()  # another renderer may have drawn since

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hslview.formats.findings import Code, Severity
-from hslview.formats.headset import DEFAULT_FAR_PLANE
+from hslview.formats.headset import DEFAULT_FAR_PLANE, NEAR_PLANE
 from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import EYE_HEIGHT, Collider, Fog, Mesh, Place, Scene, Sound
 from hslview.formats.support.arrays import Floats
@@ -107,6 +107,7 @@ class WorldReader:
 
     def _read_settings(self, settings: Fields) -> None:
         self._scene.far_plane = settings.number("farClippingPlane", DEFAULT_FAR_PLANE)
+        self._scene.near_plane = settings.number("nearClippingPlane", NEAR_PLANE)
         self._scene.fog = Fog(
             colour=read_vector(settings, "fogColor", (0, 0, 0, 1), "rgba"),
             start=settings.number("fogStart", 0),
