@@ -101,7 +101,9 @@ class Timing:
         """The fewest frames that put one on every key, or 1 if no sensible number does."""
         gaps = np.diff(np.concatenate([[0], self.keys, [self.period]]))
         shortest = gaps[gaps > 4 * self._slack].min(initial=self.period)
-        for rate in (*_KEY_RATES, *(np.arange(1, 13) / shortest)):
+        # Rounding makes the shortest gap too short, so count the steps in each gap first.
+        even = np.round(gaps / shortest).sum() / self.period
+        for rate in (*_KEY_RATES, even, *(np.arange(1, 13) / shortest)):
             frames = max(1, round(self.period * rate))
             places = self.keys * (frames / self.period)
             if np.abs(places - np.round(places)).max(initial=0) <= self._slack * rate:
