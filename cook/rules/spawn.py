@@ -7,10 +7,10 @@ import numpy as np
 from hslview.cook.rules.extents import Extents
 from hslview.cook.rules.home import CheckedHome
 from hslview.cook.rules.rule import Evidence, Rule
+from hslview.cook.rules.solids import BODY, crossing_heights, encloses, has_ground, holds
 from hslview.formats.findings import Finding, Severity
-from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.scene import Collider, Instance, Place, Scene
-from hslview.formats.support.arrays import Floats, Ints
+from hslview.formats.support.arrays import Floats
 
 _FALLS = "lets the player fall"
 NO_SPAWN = Rule(
@@ -21,6 +21,12 @@ NO_FLOOR = Rule(
 )
 FLOOR_NOT_SOLID = Rule(
     "floor-not-solid", "The floor where the player starts is drawn, but has no collider.", _FALLS
+)
+INSIDE_SOLID = Rule(
+    "spawn-inside-solid",
+    "The player starts inside a collider, or inside a closed, opaque mesh.",
+    "starts the player in there, stuck or unable to see out",
+    Evidence.GEOMETRY,
 )
 FAR_FROM_HOME = Rule(
     "spawn-far-from-home",
@@ -45,8 +51,11 @@ def check_spawn(home: CheckedHome, extents: Extents) -> Iterator[Finding]:
         return
     where = "({:g}, {:g}, {:g})".format(*np.round(scene.details.get("stored_spawn", (0, 0, 0)), 2))
     undecoded = any(entity.get("ColliderConvexMesh") for entity in home.entities)
-    solid = (collider for collider in scene.colliders if collider.solid)
-    if not undecoded and not any(_lies_below(each, scene.spawn.eye) for each in solid):
+    if solid := _solid_around(scene, extents, scene.spawn):
+        what = solid.name if isinstance(solid, Instance) else f"the collider {solid.name}"
+        fault = f"the spawn at {where} is inside {what}; move it into the open"
+        yield INSIDE_SOLID(fault, solid if isinstance(solid, Instance) else None)
+    if not undecoded and not has_ground(scene, scene.spawn):
         if floor := _drawn_floor(scene, extents, scene.spawn):
             yield FLOOR_NOT_SOLID(
                 f"the player starts on it at {where}, with no collider below", floor
@@ -58,39 +67,37 @@ def check_spawn(home: CheckedHome, extents: Extents) -> Iterator[Finding]:
         yield FAR_FROM_HOME(f"the spawn at {where} is {distance:,.0f} m from the nearest scenery")
 
 
-def _lies_below(collider: Collider, eye: Floats) -> bool:
-    """Whether a ray straight down meets it. A round shape counts as the box around it."""
-    matrix = collider.matrix
-    if collider.mesh:
-        points = transform_points(matrix, collider.mesh.positions)
-        return bool((_heights(points, collider.mesh.triangles, eye) <= eye[1]).any())
-    if collider.shape == "plane":
-        return bool(matrix[1, 1] > 0 and (eye - matrix[:3, 3]) @ matrix[:3, 1] >= 0)
-    if np.abs(np.linalg.det(matrix)) < 1e-18:
-        return False
-    start, direction = np.linalg.solve(matrix[:3, :3], np.transpose([eye - matrix[:3, 3], _DOWN])).T
-    direction = np.where(np.abs(direction) < 1e-20, 1e-20, direction)
-    half = collider.half_extents + 1e-6
-    faces = (np.array([-half, half]) - start) / direction
-    return bool(max(faces.min(axis=0).max(), 0) <= faces.max(axis=0).min())
+def _solid_around(scene: Scene, extents: Extents, spawn: Place) -> Collider | Instance | None:
+    """Find a collider, or else an opaque mesh that stands still, with the player inside it."""
+    # As stored: Quest Home Editor's spawn hangs at head height, and drops onto what is below it.
+    body = np.array(scene.details.get("stored_spawn", spawn.position)) - BODY[:, None] * _DOWN
+    for collider in scene.colliders:
+        if collider.solid and holds(collider, body):
+            return collider
+    low, high = extents.world[:, 0], extents.world[:, 1]
+    for index in np.flatnonzero(((low < body[-1]) & (body[0] < high)).all(axis=1)):
+        instance = scene.instances[index]
+        if instance.sky or instance in extents.moving or instance.material.alpha_mode != "opaque":
+            continue
+        corners = extents.poser.vertices(instance, 0.0)[instance.mesh.triangles]
+        corners = corners[:, ::-1] if instance.mirrored else corners
+        # With no floor but its own it is a lone model, which lies round the origin by habit.
+        inside = encloses(corners, body, two_sided=not instance.material.state.cull)
+        if inside and _drawn_floor(scene, extents, spawn, besides=instance):
+            return instance
+    return None
 
 
-def _heights(points: Floats, triangles: Ints, at: Floats) -> Floats:
-    """Return the heights at which the vertical line through `at` crosses the triangles."""
-    x, y, z = np.moveaxis((points - at)[triangles], -1, 0)
-    areas = np.roll(x, 1, 1) * np.roll(z, -1, 1) - np.roll(x, -1, 1) * np.roll(z, 1, 1)
-    total = areas.sum(axis=1)
-    met = (np.abs(total) > 1e-12) & (areas * np.sign(total)[:, None] >= -1e-12).all(axis=1)
-    return at[1] + (areas[met] * y[met]).sum(axis=1) / total[met]
-
-
-def _drawn_floor(scene: Scene, extents: Extents, spawn: Place) -> Instance | None:
+def _drawn_floor(
+    scene: Scene, extents: Extents, spawn: Place, besides: Instance | None = None
+) -> Instance | None:
     lowest = spawn.position + _STEP * _DOWN
     crossed = ((extents.world[:, 0] <= spawn.eye) & (lowest <= extents.world[:, 1])).all(axis=1)
     for instance in (scene.instances[index] for index in np.flatnonzero(crossed)):
         points = extents.poser.vertices(instance, 0.0)
-        heights = _heights(points, instance.mesh.triangles, spawn.eye)
-        if not instance.sky and ((lowest[1] <= heights) & (heights <= spawn.eye[1])).any():
+        heights = crossing_heights(points, instance.mesh.triangles, spawn.eye)
+        underfoot = ((lowest[1] <= heights) & (heights <= spawn.eye[1])).any()
+        if underfoot and not instance.sky and instance is not besides:
             return instance
     return None
 

@@ -239,6 +239,11 @@ def floor_is_a_trigger(home):
     home.component("ground", "PhysicsBody").fields["type"] = "Trigger"
 
 
+@fault("spawn-inside-solid")
+def spawn_sunk_in_the_ground(home):
+    move(home, "ground", (0, 1, 0))
+
+
 @fault("spawn-far-from-home")
 def spawn_and_its_ground_far_away(home):
     move(home, "spawn", (0, -900, 0))
