@@ -22,10 +22,14 @@ class MeshResult:
     tolerance_mm: float | None = None  # where that error is
     times: Floats = field(default_factory=lambda: np.empty(0))
     errors_mm: Floats = field(default_factory=lambda: np.empty(0))  # the worst at each of `times`
+    # The worst error in the frames around a jump of the source, if it is beyond the tolerance.
+    excused_error_mm: float | None = None
+    excused_time: float | None = None
     causes: list[str] = field(default_factory=list)  # the codes of its errors
 
     def to_json(self) -> dict[str, Any]:
-        keys = ("name", "id", "max_error_mm", "worst_time", "tolerance_mm", "causes")
+        keys = ["name", "id", "max_error_mm", "worst_time", "tolerance_mm", "causes"]
+        keys += ["excused_error_mm", "excused_time"]
         return {key: getattr(self, key) for key in keys}
 
 

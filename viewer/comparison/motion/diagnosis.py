@@ -5,7 +5,7 @@ prediction explains nearly all of the error.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from hslview.formats.findings import Code, Finding
 from hslview.formats.geometry.pose import used_slots
 from hslview.formats.geometry.transforms import nearest_rotations
 from hslview.formats.support.arrays import Bools, Floats
+from hslview.formats.support.messages import listing
 from hslview.formats.tolerance import FRAME, position_tolerance
 from hslview.viewer.comparison import causes
 from hslview.viewer.comparison.motion.errors import MotionErrors
 from hslview.viewer.comparison.side import Side
 
 _UNEXPLAINED = 0.15  # the share of the error that a confirmed model may leave
+_BRIEF = 0.25  # the share of its samples that a glitch may spoil
 _TABLE_SAMPLES = 1024  # for each loop of the source
 _SPEEDS = np.concatenate([np.arange(0.01, 4, 0.01), np.arange(4, 16.1, 0.02), -np.ones(1)])
 
@@ -39,6 +41,26 @@ def diagnose(source: Side, cooked: Side, motion: MotionErrors) -> list[Finding]:
         code(f"{instance.name} {sentence} {extent}", instance, time)
         for code, sentence in _Diagnosis(source, cooked, motion).verdicts()
     ]
+
+
+def excused_jumps(source: Side, motions: Sequence[MotionErrors]) -> Iterator[Finding]:
+    """Say, in one finding, where the frame that a jump is allowed hides an error."""
+    hidden = [
+        (source.instances[motion.timing.match.source], *motion.excused)
+        for motion in motions
+        if motion.excused and not motion.at_fault
+    ]
+    if hidden:
+        hidden.sort(key=lambda each: -each[2])
+        words = [
+            f"{each.name} by {format_length(error)} at {time:.2f} s" for each, time, error in hidden
+        ]
+        message = (
+            "Where the source jumps, the cook takes up to a frame over it, which is not counted as "
+            f"error. Within that frame it is off: {listing(words)}."
+        )
+        instance, time, _ = hidden[0]
+        yield causes.JUMP_BLENDED(message, instance if len(hidden) == 1 else None, time)
 
 
 def format_length(metres: float) -> str:
@@ -64,7 +86,13 @@ class _Diagnosis:
         astray = np.abs(shift).max() > np.ptp(self._source, axis=0).max()
         timing = (self._frozen, self._timing_fault)
         placing = (self._offset, self._scale, self._collapse)
-        for test in (*placing, *(() if astray else timing), self._rotation, self._seam):
+        for test in (
+            *placing,
+            *(() if astray else timing),
+            self._rotation,
+            self._glitch,
+            self._seam,
+        ):
             if verdict := test():
                 yield verdict
                 return
@@ -238,6 +266,19 @@ class _Diagnosis:
                 f"is turned by {angle:.3g}°: check the order of its angles or quaternion.",
             )
         return None
+
+    def _glitch(self) -> Verdict | None:
+        """Test for an error that is brief, and has gone by the time that the loop starts again."""
+        timing, errors = self._timing, self._motion.errors
+        short, long = sorted((timing.loop, max(timing.cooked_loops, default=timing.loop)))
+        if len(errors) == 1 or abs(math.remainder(long, short)) > 1e-3:
+            return None
+        phases = self._times % long
+        at_seam = errors[[phases.argmin(), phases.argmax()]].max()
+        if at_seam > errors.max() / 4 or np.mean(errors > errors.max() / 10) > _BRIEF:
+            return None
+        advice = "check its keys around then."
+        return causes.GLITCH, f"leaps out of place for a moment, and comes back: {advice}"
 
     def _seam(self) -> Verdict | None:
         """Test for a fault at the seam: error only near or after it, or a leap across it."""

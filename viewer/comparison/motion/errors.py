@@ -9,10 +9,12 @@ from hslview.formats.support.arrays import Floats, Ints
 from hslview.formats.support.progress import Progress
 from hslview.formats.tolerance import position_tolerance
 from hslview.viewer.comparison.matching.meshes import Match
+from hslview.viewer.comparison.motion.keys import worst_keys
 from hslview.viewer.comparison.motion.schedule import MatchTiming, schedules, timing_of
 from hslview.viewer.comparison.side import Side, as_judged
 
 _MOST_SAMPLES = 400
+_WORTH_A_PROBE = 0.25  # of the tolerance
 _SAMPLED_PAIRS = 12  # vertex pairs kept from among the worst, and as many again from all over
 
 
@@ -32,6 +34,7 @@ class MotionErrors:
     errors: Floats  # metres, the worst vertex's at each time
     tolerances: Floats  # of the vertex that is worst for its tolerance
     excess: Floats  # that vertex's error over its tolerance; above 1 is a fault
+    excused: tuple[float, float] | None = None  # the worst time around a jump, and its error
     paths: Paths | None = None  # kept for a fault
 
     @property
@@ -65,11 +68,38 @@ def measure(
             samples.append(_worst_of_each(expected, actual, group, source.eye))
         table = np.array(samples)  # (times, 3, matches)
         for column, timing in enumerate(group):
-            judged = ~timing.exempt(times)
-            errors, tolerances, excess = table[judged, :, column].T
-            motions[timing] = MotionErrors(timing, times[judged], errors, tolerances, excess)
+            samples_of_one = np.column_stack([times, table[:, :, column], timing.exempt(times)])
+            motions[timing] = _motion_errors(
+                timing, _with_worst_keys(source, cooked, timing, samples_of_one)
+            )
         _keep_paths(source, cooked, [motions[t] for t in group if motions[t].at_fault], times)
     return [motions[timing] for timing in timings]
+
+
+def _with_worst_keys(source: Side, cooked: Side, timing: MatchTiming, samples: Floats) -> Floats:
+    """Add to the samples those keys that are worse than any of them.
+
+    A sample is a row of time, error, tolerance, excess, and 1 if a jump excuses it.
+    """
+    if not timing.keys or timing.in_shader:
+        return samples
+    for excused, (time, excess) in enumerate(worst_keys(source, cooked, timing)):
+        known = samples[samples[:, 4] == excused, 3].max(initial=0)
+        if excess > min(max(_WORTH_A_PROBE, 1.05 * known), 1):
+            (pair,) = _paired_positions(source, cooked, [timing.match], np.array([time]))
+            measured = _worst_of_each(*pair, [timing], source.eye)[:, 0]
+            samples = np.vstack([(time, *measured, excused), samples])
+    return samples[np.unique(samples[:, 0], return_index=True)[1]]
+
+
+def _motion_errors(timing: MatchTiming, samples: Floats) -> MotionErrors:
+    excused = samples[:, 4] > 0
+    times, errors, tolerances, excess = samples[~excused, :4].T
+    motion = MotionErrors(timing, times, errors, tolerances, excess)
+    if len(hidden := samples[excused & (samples[:, 3] > 1), :2]):
+        time, error = hidden[np.argmax(hidden[:, 1] >= 0.999 * hidden[:, 1].max())]
+        motion.excused = float(time), float(error)
+    return motion
 
 
 def _paired_positions(
@@ -108,7 +138,13 @@ def _keep_paths(source: Side, cooked: Side, faulty: Sequence[MotionErrors], time
     paths = np.array(list(_paired_positions(source, cooked, samples, times)), float).swapaxes(0, 1)
     ends = np.cumsum([len(sample.source_vertices) for sample in samples])
     for motion, sample, own in zip(faulty, samples, np.split(paths, ends[:-1], 2), strict=True):
-        motion.paths = Paths(sample.source_vertices, *own[:, np.isin(times, motion.times)])
+        known = times
+        if len(keys := np.setdiff1d(motion.times, times)):  # those that are this mesh's alone
+            at_keys = np.array(list(_paired_positions(source, cooked, [sample], keys)))
+            known, own = np.append(times, keys), np.hstack([own, at_keys.swapaxes(0, 1)])
+        order = np.argsort(known)
+        rows = order[np.searchsorted(known[order], motion.times)]
+        motion.paths = Paths(sample.source_vertices, *own[:, rows])
 
 
 def _sample_pairs(source: Side, cooked: Side, motion: MotionErrors) -> Match:
