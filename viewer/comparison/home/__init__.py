@@ -1,0 +1,1 @@
+"""Comparing what a home has besides its meshes: places, sound, fog and clip planes."""
