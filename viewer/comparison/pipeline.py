@@ -4,19 +4,28 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hslview.formats import Finding, Scene, Severity
-from hslview.formats.scene import Instance
+from hslview.formats.findings import has_errors
+from hslview.formats.scene import Fog, Instance
 from hslview.formats.support.progress import Progress
 from hslview.formats.tolerance import spawn_eye
 from hslview.viewer.comparison import causes
-from hslview.viewer.comparison.appearance import attributes
+from hslview.viewer.comparison.appearance.attributes import attribute_faults
 from hslview.viewer.comparison.appearance.close_ups import close_up_faults
+from hslview.viewer.comparison.appearance.eyes import eye_faults
+from hslview.viewer.comparison.appearance.facing import winding_faults
+from hslview.viewer.comparison.appearance.layering import layering_faults
 from hslview.viewer.comparison.appearance.panorama import panorama_faults
+from hslview.viewer.comparison.appearance.textures import texture_reports
+from hslview.viewer.comparison.home.distance import clip_faults, fog_faults
+from hslview.viewer.comparison.home.places import seat_faults, spawn_faults
+from hslview.viewer.comparison.home.sound import sound_faults
 from hslview.viewer.comparison.matching.cuts import cut_like
 from hslview.viewer.comparison.matching.meshes import Match, Matching, match_meshes
-from hslview.viewer.comparison.motion.diagnosis import diagnose
+from hslview.viewer.comparison.motion.diagnosis import diagnose, excused_jumps
 from hslview.viewer.comparison.motion.errors import MotionErrors, measure
 from hslview.viewer.comparison.result import Comparison, MeshResult
 from hslview.viewer.comparison.side import Side
+from hslview.viewer.comparison.standing import StandingRoom
 from hslview.viewer.gl.context import headless_gpu
 from hslview.viewer.renderer.scene import Renderer
 from hslview.viewer.settings import Shaders
@@ -26,14 +35,16 @@ def compare_scenes(
     source: Scene, cooked: Scene, shaders: Shaders, progress: Progress
 ) -> Comparison:
     source = cut_like(source, cooked)
+    # The fog is compared by its numbers. A wrong one must not get every mesh blamed as well.
+    cooked, cooked_fog = replace(cooked, fog=source.fog), cooked.fog
     gpu, eye = headless_gpu(), spawn_eye(source)
     with Renderer(gpu, source, shaders) as of_source, Renderer(gpu, cooked, shaders) as of_cook:
-        return _compare(Side(of_source, eye), Side(of_cook, eye), progress)
+        return _compare(Side(of_source, eye), Side(of_cook, eye), cooked_fog, progress)
 
 
-def _compare(source: Side, cooked: Side, progress: Progress) -> Comparison:
+def _compare(source: Side, cooked: Side, cooked_fog: Fog | None, progress: Progress) -> Comparison:
     progress("matching meshes", 0, 1)
-    matching = match_meshes(source, cooked)
+    matching, room = match_meshes(source, cooked), StandingRoom(source.poser)
     matches = matching.matches
     motions = measure(source, cooked, matches, progress)
 
@@ -46,27 +57,51 @@ def _compare(source: Side, cooked: Side, progress: Progress) -> Comparison:
             blame[match].append(finding)
 
     def faultless() -> list[Match]:
-        """Return the matches with no fault so far; the others would only be blamed twice."""
-        return [m for m in matches if not blame[m] and m.source not in matching.missing]
+        """Return the matches with no error so far; the others would only be blamed twice."""
+        whole = (match for match in matches if match.source not in matching.missing)
+        return [match for match in whole if not has_errors(blame[match])]
 
-    record(attributes.winding_faults(source, cooked, matches))
-    record(attributes.attribute_faults(source, cooked, matches))
-    record(close_up_faults(source, cooked, faultless(), progress))
-    record(panorama_faults(source, cooked, matches, set(faultless())))
+    record(eye_faults(source, cooked, matches))
+    record(winding_faults(source, cooked, matches))
+    record(attribute_faults(source, cooked, matches))
+    record(_surface_faults(source, cooked, faultless(), room, progress))
+    record(layering_faults(source, cooked, faultless(), room))
+    record(panorama_faults(source, cooked, matches, {m for m in faultless() if not blame[m]}))
+    record(clip_faults(source, cooked, matches, room))
 
     meshes = [MeshResult(name=instance.name, id=instance.id) for instance in source.instances]
     for match, motion in zip(matches, motions, strict=True):
         meshes[match.source] = _mesh_result(source.instances[match.source], motion, blame[match])
     for index in matching.missing:
         meshes[index].causes.append(causes.MISSING_MESH.name)
+    scene, cook = source.renderer.scene, cooked.renderer.scene
     findings = [
+        *spawn_faults(source, cook),
+        *seat_faults(scene, cook),
+        *sound_faults(scene, cook),
+        *fog_faults(source, cooked, cooked_fog),
         *_unmatched(source, cooked, matching),
         *(finding for found in blame.values() for finding in found),
-        *source.renderer.scene.findings,
+        *excused_jumps(source, motions),
+        *scene.findings,
         *source.renderer.findings,
-        *_about_the_source(source.renderer.scene, cooked.renderer, matches),
+        *_about_the_source(scene, cooked.renderer, matches),
     ]
     return Comparison(meshes=meshes, findings=list(dict.fromkeys(findings)))
+
+
+def _surface_faults(
+    source: Side, cooked: Side, matches: list[Match], room: StandingRoom, progress: Progress
+) -> Iterator[tuple[Match, Finding]]:
+    """Judge textures in their own space and meshes in close-up. The more exact cause is kept."""
+    textures = texture_reports(source, cooked, matches, room, progress)
+    close_ups = dict(close_up_faults(source, cooked, textures, progress))
+    for match, report in textures.items():
+        found = [each for each in (close_ups.get(match), report.blemish) if each]
+        found.sort(
+            key=lambda f: (f.severity is not Severity.ERROR, f.code == causes.LOOKS_DIFFERENT.name)
+        )
+        yield from ((match, finding) for finding in (*report.findings, *found[:1]))
 
 
 def _errors(findings: list[Finding]) -> list[str]:
@@ -74,6 +109,7 @@ def _errors(findings: list[Finding]) -> list[str]:
 
 
 def _mesh_result(instance: Instance, motion: MotionErrors, findings: list[Finding]) -> MeshResult:
+    excused_time, excused_error = motion.excused or (None, None)
     return MeshResult(
         name=instance.name,
         id=instance.id,
@@ -83,6 +119,8 @@ def _mesh_result(instance: Instance, motion: MotionErrors, findings: list[Findin
         tolerance_mm=1000 * float(motion.tolerances[motion.worst]),
         times=motion.times,
         errors_mm=1000 * motion.errors,
+        excused_error_mm=excused_error and 1000 * excused_error,
+        excused_time=excused_time,
         causes=_errors(findings),
     )
 

@@ -8,8 +8,8 @@ from hslview.viewer import compare
 STILL_VAT = {"vat-track-out-of-range", "wrong-speed"}
 PEER_DEFECTS = {
     "fox_skinned": {},
-    "big_mesh": {},
-    "sky_audio": {},
+    "big_mesh": {None: {"wrong-spawn"}},
+    "sky_audio": {None: {"wrong-spawn"}},
     "room_materials": {"vertex_colours": {"lost-vertex-colours"}, "clamped": {"wrong-uv"}},
     "node_trs": {"cubic": {"offset", "wrong-motion"}},
     "morph": {"AnimatedMorphCube": {"wrong-motion"}, "flag": {"offset", "wrong-motion"}},

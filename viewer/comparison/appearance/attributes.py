@@ -1,4 +1,4 @@
-"""Comparing winding, UVs, tint and vertex colours at the vertices."""
+"""Comparing UVs, tint and vertex colours at the vertices."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,54 +7,18 @@ import numpy as np
 
 from hslview.formats import tolerance
 from hslview.formats.findings import Finding
-from hslview.formats.material import Material, Wrap
+from hslview.formats.material import Material
 from hslview.formats.scene import Instance
-from hslview.formats.support.arrays import Floats
-from hslview.formats.support.messages import listing
+from hslview.formats.support.arrays import Floats, Ints
 from hslview.viewer.comparison import causes
+from hslview.viewer.comparison.appearance.coverage import wrapped
 from hslview.viewer.comparison.matching.meshes import Match
+from hslview.viewer.comparison.motion.keys import owned_by, worst_surface_keys
 from hslview.viewer.comparison.motion.schedule import schedules, timing_of
 from hslview.viewer.comparison.side import Side
 
 _MOST_SAMPLES = 100
 _MOST_VERTICES = 256  # of one mesh that are followed through time; UV and tint tracks move all
-_SLIVERS = 0.01  # the share of triangles whose facing may be misjudged
-
-
-def winding_faults(
-    source: Side, cooked: Side, matches: Sequence[Match]
-) -> Iterator[tuple[Match | None, Finding]]:
-    doubled = []
-    for match in matches:
-        instance = source.instances[match.source]
-        name, (fronts, backs) = instance.name, _sides_drawn(cooked, match)
-        if not instance.material.state.cull:
-            if min(fronts, backs) < 1 - _SLIVERS:
-                advice = "turn culling off in its shader, or add its triangles again in reverse"
-                message = f"{name} vanishes from behind: {advice}."
-                yield match, causes.LOST_BACK_FACES(message, instance)
-        elif fronts < 1 - _SLIVERS:
-            advice = "reverse their corners, as a mirrored node needs"
-            message = f"{name} is inside out in {1 - fronts:.0%} of its triangles: {advice}."
-            yield match, causes.FLIPPED_WINDING(message, instance)
-        elif backs > 0.5:
-            doubled.append(name)
-    if doubled:
-        message = (
-            f"Drawn from behind too, which matters for outlines and shells: {listing(doubled)}."
-        )
-        yield None, causes.ADDED_BACK_FACES(message)
-
-
-def _sides_drawn(cooked: Side, match: Match) -> tuple[float, float]:
-    """Return the shares of a mesh's triangles that the cook draws from the front and behind."""
-    pairs = match.pairs
-    culled = np.array([cooked.instances[index].material.state.cull for index in match.cooked])
-    two_sided = ~culled[np.searchsorted(match.cooked, cooked.owners[pairs.cooked])]
-    fronts = pairs.source[two_sided | (pairs.order < 3)]
-    backs = pairs.source[two_sided | (pairs.order >= 3)]
-    triangles = len(np.unique(pairs.source))
-    return len(np.unique(fronts)) / triangles, len(np.unique(backs)) / triangles
 
 
 def attribute_faults(
@@ -71,6 +35,8 @@ def attribute_faults(
         start = expected, actual
         if lost := _lost_vertex_colours(involved[0], expected[0, :, 2:], actual[0, :, 2:]):
             yield match, lost
+        if misplaced := _lightmap_fault(source, cooked, match):
+            yield match, misplaced
         if any(map(_may_change, involved)):
             animated.append(timing_of(match, source, cooked, of_surface=True))
         elif _same_texture_size(involved) and (fault := _uv_fault(involved, np.zeros(1), *start)):
@@ -79,8 +45,15 @@ def attribute_faults(
         followed = _sample_attributes(source, cooked, [timing.match for timing in group], times)
         for timing, (expected, actual) in zip(group, followed, strict=True):
             match, judged = timing.match, ~timing.exempt(times)
-            evidence = instances(match), times[judged], expected[judged], actual[judged]
-            yield from ((match, f) for f in (_uv_fault(*evidence), _tint_fault(*evidence)) if f)
+            columns = [times[judged], expected[judged], actual[judged]]
+            if timing.keys and not timing.in_shader:
+                keys = worst_surface_keys(source, cooked, timing)
+                (at_keys,) = _sample_attributes(source, cooked, [match], keys)
+                columns = [
+                    np.concatenate(each) for each in zip((keys, *at_keys), columns, strict=True)
+                ]
+            faults = (test(instances(match), *columns) for test in (_uv_fault, _tint_fault))
+            yield from ((match, fault) for fault in faults if fault)
 
 
 def _may_change(instance: Instance) -> bool:
@@ -114,15 +87,15 @@ def _sample_attributes(
     return zip(*tables, strict=True)
 
 
-def _wrapped(uv: Floats, material: Material) -> Floats:
-    """Apply the sampler's wrap mode to UVs, unless the home's own shader has applied it."""
-    uv = uv.copy()
-    for axis, wrap in enumerate((material.sampler.wrap_u, material.sampler.wrap_v)):
-        if wrap is Wrap.CLAMP and not material.shader:
-            uv[..., axis] = uv[..., axis].clip(0, 1)
-        elif wrap is Wrap.MIRROR and not material.shader:
-            uv[..., axis] = 1 - np.abs(uv[..., axis] % 2 - 1)
-    return uv
+def uv_drift(instance: Instance, partner: Instance, source: Floats, cooked: Floats) -> Floats:
+    """Return how far apart two meshes' probed UVs sample. Whole repeats are free."""
+
+    def sampled(material: Material, probed: Floats) -> Floats:
+        # A home's own shader has applied the wrap mode already.
+        return probed[..., :2] if material.shader else wrapped(probed[..., :2], material.sampler)
+
+    drift = sampled(partner.material, cooked) - sampled(instance.material, source)
+    return np.abs(drift - drift.round())
 
 
 def _uv_fault(
@@ -133,8 +106,7 @@ def _uv_fault(
     source, cooked = source[..., :2], cooked[..., :2]
     if not texture or not source.any() or not cooked.any():
         return None  # nothing samples a colour texture, or not in a way that can be watched
-    drift = _wrapped(cooked, partner.material) - _wrapped(source, instance.material)
-    drift = np.abs(drift - drift.round())
+    drift = uv_drift(instance, partner, source, cooked)
     excess = (drift / tolerance.uv_tolerance(texture.width, texture.height)).max(axis=(1, 2))
     if excess.max() <= 1:
         return None
@@ -166,6 +138,35 @@ def _tint_fault(
     trouble = "keeps one colour: its tint was dropped" if stands else "is tinted another way"
     message = f"{instance.name} {trouble}. It is up to {errors.max() * 255:.0f}/255 off."
     return causes.WRONG_TINT(message, instance, float(times[errors.argmax()]))
+
+
+def _lightmap_fault(source: Side, cooked: Side, match: Match) -> Finding | None:
+    """Compare where the lightmap is sampled. No probe watches that, so the files are read."""
+    instance = source.instances[match.source]
+    lights = [each.lightmap for each in (instance, *(cooked.instances[i] for i in match.cooked))]
+    sizes = {light and (light.texture.width, light.texture.height) for light in lights}
+    if len(sizes) > 1 or not (size := sizes.pop()):
+        return None
+
+    def placed(side: Side, indices: Sequence[int], vertices: Ints) -> Floats:
+        uvs = np.zeros((len(vertices), 2))
+        for index in indices:
+            each, own = side.instances[index], owned_by(side, index, vertices)
+            if each.lightmap and each.mesh.uv2 is not None:
+                stored = each.mesh.uv2[each.mesh.used[vertices[own] - side.starts[index]]]
+                uvs[own] = stored * each.lightmap.scale + each.lightmap.offset
+        return uvs
+
+    drift = placed(cooked, match.cooked, match.cooked_vertices)
+    drift -= placed(source, [match.source], match.source_vertices)
+    drift = np.abs(drift - drift.round())
+    if (drift <= tolerance.uv_tolerance(*size)).all():
+        return None
+    trouble = "is lit from the wrong part of its lightmap: check its second UV set"
+    texels = (drift * size).max()
+    return causes.WRONG_UV(
+        f"{instance.name} {trouble}. It is up to {texels:,.1f} texels off.", instance
+    )
 
 
 def _lost_vertex_colours(instance: Instance, source: Floats, cooked: Floats) -> Finding | None:

@@ -1,8 +1,7 @@
 """Drawing each mesh alone in close-up, on both sides, to be judged by its pixels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -12,10 +11,12 @@ from hslview.formats.geometry.meshes import with_triangles
 from hslview.formats.scene import Instance
 from hslview.formats.support.arrays import Array, Floats
 from hslview.formats.support.progress import Progress
+from hslview.formats.texture import Texture
 from hslview.viewer.camera import Camera, point
 from hslview.viewer.comparison import causes, framing
-from hslview.viewer.comparison.appearance.compression import only_compressed
 from hslview.viewer.comparison.appearance.diagnosis import BACKDROPS, judge
+from hslview.viewer.comparison.appearance.facing import is_doubled
+from hslview.viewer.comparison.appearance.textures import TextureReport
 from hslview.viewer.comparison.matching.meshes import Match
 from hslview.viewer.comparison.side import KEY_TIMES, Side, as_judged
 from hslview.viewer.gl.context import Owner
@@ -30,36 +31,45 @@ _Shot = tuple[Camera, float]  # a camera and an animation time
 
 
 def close_up_faults(
-    source: Side, cooked: Side, matches: Sequence[Match], progress: Progress
+    source: Side, cooked: Side, textures: Mapping[Match, TextureReport], progress: Progress
 ) -> Iterator[tuple[Match, Finding]]:
     """Compare each mesh drawn alone, so that no other can hide it or get it blamed."""
-    renderer, originals = source.renderer, [match.source for match in matches]
+    renderer, matches = source.renderer, list(textures)
+    originals = [match.source for match in matches]
     faults = dict(_close_ups(source, cooked, matches, (originals, renderer), progress))
-    # What looks right once it is given the cook's texture has suffered compression and no more.
-    if retextured := _with_cooked_textures(source, cooked, faults):
+    # What looks right once it is given the cook's textures is compressed or shrunk, and no more.
+    retextured = {
+        match: _with_textures(source.instances[match.source], textures[match].faithful)
+        for match in faults
+        if textures[match].faithful
+    }
+    if retextured:
         scene = replace(renderer.scene, instances=list(retextured.values()))
         with Renderer(renderer.gpu, scene, renderer.shaders) as again:
             redrawn = range(len(retextured)), again
             left = dict(_close_ups(source, cooked, list(retextured), redrawn, progress))
         for match, instance in retextured.items():
-            message = f"{instance.name} has a texture too busy for its ASTC blocks, and it shows."
-            faults[match] = left.get(match) or causes.COMPRESSION_SHOWS(message, instance)
+            del faults[match]
+            if match in left:
+                faults[match] = left[match]
+            elif all(a.width == b.width for a, b in textures[match].faithful.items()):
+                message = (
+                    f"{instance.name} has a texture too busy for its ASTC blocks, and it shows."
+                )
+                faults[match] = causes.COMPRESSION_SHOWS(message, instance)
     yield from faults.items()
 
 
-def _with_cooked_textures(
-    source: Side, cooked: Side, matches: Iterable[Match]
-) -> dict[Match, Instance]:
-    """Give the cook's texture to each source mesh whose texture was merely compressed."""
-    merely_compressed, retextured = cache(only_compressed), {}
-    for match in matches:
-        instance, partner = source.instances[match.source], cooked.instances[match.cooked[0]]
-        material, texture = instance.material, partner.material.texture
-        if not texture or not material.texture or material.shader:
-            continue
-        if merely_compressed(material.texture, texture, with_alpha=material.alpha_mode != "opaque"):
-            retextured[match] = replace(instance, material=replace(material, texture=texture))
-    return retextured
+def _with_textures(instance: Instance, others: Mapping[Texture, Texture]) -> Instance:
+    material, light = instance.material, instance.lightmap
+    if material.texture:
+        material = replace(material, texture=others.get(material.texture, material.texture))
+    if shader := material.shader:
+        bound = {slot: others.get(each, each) for slot, each in shader.textures.items()}
+        material = replace(material, shader=replace(shader, textures=bound))
+    if light:
+        light = replace(light, texture=others.get(light.texture, light.texture))
+    return replace(instance, material=material, lightmap=light)
 
 
 def _close_ups(
@@ -86,7 +96,7 @@ def _close_ups(
             actual = _tiles(renderer, sheet, size, shots[1], [indices for _, indices in batch])
             for (match, _), *pictures in zip(batch, expected, actual, strict=True):
                 involved = source.instances[match.source], cooked.instances[match.cooked[0]]
-                if finding := judge(*involved, pictures):
+                if finding := judge(*involved, pictures, doubled=is_doubled(source, cooked, match)):
                     yield match, finding
 
 
@@ -155,8 +165,10 @@ def _tiles(
         for view, (camera, time) in enumerate(own_shots):
             row, column = divmod(2 * number + view, across)
             sheet.clear((column * size, _SHEET - (row + 1) * size, size, size), BACKDROPS[view])
+            renderer.view_index = view  # one view for each eye
             # Without mips: how they keep a cut-out's coverage is the cook's own business.
             renderer.draw(camera, time, (size, size), DrawOptions(mips=False), only=only)
+    renderer.view_index = None
     pixels = sheet.read()[: across * size, : across * size, :3]
     tiles = pixels.reshape(across, size, across, size, 3).swapaxes(1, 2).reshape(-1, size, size, 3)
     return tiles[: 2 * len(shots)].reshape(-1, 2, size, size, 3)

@@ -18,7 +18,9 @@ _FAINT, _FAINT_SHARE = 0.16, 0.6  # a wrong colour has a lower FLIP, and covers 
 _FEWEST_PIXELS = 8
 
 
-def judge(instance: Instance, partner: Instance, pictures: list[Array]) -> Finding | None:
+def judge(
+    instance: Instance, partner: Instance, pictures: list[Array], *, doubled: bool
+) -> Finding | None:
     """Return why the source's and the cook's close-ups differ, or None if they agree.
 
     Each of the two `pictures` is (2, size, size, 3) sRGB bytes: a view on each backdrop.
@@ -35,6 +37,10 @@ def judge(instance: Instance, partner: Instance, pictures: list[Array]) -> Findi
     holes = (in_source ^ in_cook) & (difference > 6 * UNSEEN)
     if not same_mode and (holes & ~_near_outline(holes)).any():
         return _name_the_cause(instance, partner, source[holes], cooked[holes])
+    if doubled and same_mode and (gaps > 2 * UNSEEN).sum() > _FEWEST_PIXELS:
+        advice = "keep each triangle once, and add no back faces to a shader that draws both sides"
+        message = f"{instance.name} is doubled, so it blends twice and looks denser: {advice}."
+        return causes.DOUBLED_FACES(message, instance)
     if (gaps > UNSEEN).sum() <= max(_GLARING_SHARE / 2 * len(gaps), _FEWEST_PIXELS):
         return None
     # Compression cannot change an alpha mode, so there any difference that shows is a fault.

@@ -1,0 +1,71 @@
+"""Comparing which way triangles face, and how often they are drawn."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hslview.formats.findings import Finding
+from hslview.formats.support.arrays import Bools, Ints
+from hslview.formats.support.messages import listing
+from hslview.viewer.comparison import causes
+from hslview.viewer.comparison.matching.meshes import Match
+from hslview.viewer.comparison.side import Side, clamp_to_sky_sphere
+
+_SLIVERS = 0.01  # the share of triangles whose facing may be misjudged
+
+
+def winding_faults(
+    source: Side, cooked: Side, matches: Sequence[Match]
+) -> Iterator[tuple[Match | None, Finding]]:
+    doubled = []
+    for match in matches:
+        instance = source.instances[match.source]
+        name, (fronts, backs) = instance.name, _sides_drawn(cooked, match)
+        if not instance.material.state.cull:
+            if min(fronts, backs) < 1 - _SLIVERS:
+                advice = "turn culling off in its shader, or add its triangles again in reverse"
+                message = f"{name} vanishes from behind: {advice}."
+                yield match, causes.LOST_BACK_FACES(message, instance)
+        elif fronts < 1 - _SLIVERS:
+            advice = "reverse their corners, as a mirrored node needs"
+            message = f"{name} is inside out in {1 - fronts:.0%} of its triangles: {advice}."
+            yield match, causes.FLIPPED_WINDING(message, instance)
+        elif backs > 0.5:
+            doubled.append(name)
+    if doubled:
+        message = (
+            f"Drawn from behind too, which matters for outlines and shells: {listing(doubled)}."
+        )
+        yield None, causes.ADDED_BACK_FACES(message)
+
+
+def _sides_drawn(cooked: Side, match: Match) -> tuple[float, float]:
+    """Return the shares of a mesh's triangles that the cook draws from the front and behind."""
+    pairs, two_sided = match.pairs, _two_sided(cooked, match)
+    fronts = pairs.source[two_sided | (pairs.order < 3)]
+    backs = pairs.source[two_sided | (pairs.order >= 3)]
+    triangles = len(np.unique(pairs.source))
+    return len(np.unique(fronts)) / triangles, len(np.unique(backs)) / triangles
+
+
+def _two_sided(cooked: Side, match: Match) -> Bools:
+    """Mask the pairs whose cooked triangle is drawn from both sides."""
+    culled = np.array([cooked.instances[index].material.state.cull for index in match.cooked])
+    return ~culled[np.searchsorted(match.cooked, cooked.owners[match.pairs.cooked])]
+
+
+def is_doubled(source: Side, cooked: Side, match: Match) -> bool:
+    """Whether the cook blends more surface than the source does, as seen from the front."""
+    if not source.instances[match.source].material.state.blend:
+        return False
+    pairs = match.pairs
+    fronts = pairs.cooked[_two_sided(cooked, match) | (pairs.order < 3)]
+    wanted = _area(source, pairs.source)
+    return _area(cooked, fronts) > (1 + 2 * _SLIVERS) * wanted > 0
+
+
+def _area(side: Side, triangles: Ints) -> float:
+    """Return the area of some triangles, each counted once, as the spawn's eye judges a sky's."""
+    corners = side.key_poses[side.triangles[np.unique(triangles)], -1].astype(float)
+    a, b, c = clamp_to_sky_sphere(corners, side.eye).swapaxes(0, 1)
+    return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
