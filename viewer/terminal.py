@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
-from hslview.formats.findings import Finding, Severity
+from hslview.formats.findings import Finding
 from hslview.formats.support.messages import escaped
 from hslview.formats.support.progress import Progress, unwatched
+from hslview.viewer.grouping import grouped
 
 _MOST_OF_ONE_CODE = 8
 
@@ -57,21 +58,26 @@ def _cell(value: object) -> str:
     return "-" if value is None else escaped(str(value))
 
 
-def list_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:
-    """Print findings, errors first, on standard error unless another stream is given."""
-    seen: Counter[str] = Counter()
+def list_findings(
+    findings: Iterable[Finding], stream: TextIO | None = None, *, indent: str = ""
+) -> None:
+    """Print findings, errors first and equal ones together, by default on standard error."""
+    groups: Counter[str] = Counter()
+    left_out: Counter[str] = Counter()
     lines = []
-    for finding in sorted(findings, key=lambda finding: list(Severity).index(finding.severity)):
-        seen[finding.code] += 1
-        if seen[finding.code] <= _MOST_OF_ONE_CODE:
-            named = finding.mesh is None or finding.mesh in finding.message
-            text = finding.message if named else f"{finding.mesh}: {finding.message}"
-            lines.append(f"{finding.severity}: {text} [{finding.code}]")
-    for code, count in seen.items():
-        if count > _MOST_OF_ONE_CODE:
-            lines.append(f"and {count - _MOST_OF_ONE_CODE} more [{code}]; --json lists all")
+    for group in grouped(findings):
+        groups[group.code] += 1
+        if groups[group.code] > _MOST_OF_ONE_CODE:
+            left_out[group.code] += len(group.members)
+            continue
+        lines.append(f"{group.severity}: {group.text} [{group.code}]")
+        remarks = [f"  {each.line}" for each in group.members if each.remark]
+        lines += remarks[:_MOST_OF_ONE_CODE]
+        if len(remarks) > _MOST_OF_ONE_CODE:
+            lines.append(f"  and {len(remarks) - _MOST_OF_ONE_CODE:,} more; --json lists all")
+    lines += [f"and {count} more [{code}]; --json lists all" for code, count in left_out.items()]
     for line in lines:
-        print(escaped(line), file=stream or sys.stderr)
+        print(indent + escaped(line), file=stream or sys.stderr)
 
 
 @contextmanager
