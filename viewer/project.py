@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 from hslview.cook import Cooked, CookOptions, cook, preview
 from hslview.formats import Finding, Scene, load
 from hslview.formats.port import NO_CHOICES, Port, apply_port, is_port_file, read_port
-from hslview.formats.support.output import refuse_overwriting
+from hslview.formats.support.output import refuse_overwriting, require_writable
 from hslview.formats.support.progress import Progress, unwatched
 from hslview.viewer.settings import Shaders
 
@@ -105,6 +105,11 @@ class Project:
         for_cooking = (Path(each) for each in (self.options.key, self.options.donor) if each)
         return [*self.paths, *side_files, *for_cooking]
 
+    def vet_output(self, output: Path) -> None:
+        """Refuse an output that cannot be written, before the homes load, or that is an input."""
+        require_writable(output)
+        self.refuse_overwriting(output)
+
     def refuse_overwriting(self, *outputs: Path) -> None:
         for output in outputs:
             refuse_overwriting(output, self.inputs)
@@ -153,7 +158,7 @@ class Project:
 
     def save_cook(self, output: Path, progress: Progress = unwatched) -> Cooked:
         """Cook the source, sign and check the APK, and write it."""
-        self.refuse_overwriting(output)
+        self.vet_output(output)
         return cook(self.source, output, options=self.cook_options, progress=progress)
 
     def words(self, *, absolute: bool = False) -> list[str]:

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,8 +22,7 @@ def atomic_output(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     # Beside the target, since a rename is atomic only within one file system.
     partial = path.parent / f".hslview-{secrets.token_hex(8)}.part"
     try:
-        if path.exists() and not path.is_file():  # a rename would replace even /dev/null
-            raise HslviewError(f"{path}: it is not a file, and is left alone; choose another name")
+        _refuse_other_than_file(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
             yield file
@@ -30,8 +31,7 @@ def atomic_output(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        trouble = file_trouble(error, path, "choose another place")
-        raise HslviewError(f"{path}: cannot write it {trouble}") from error
+        raise _unwritable(path, error) from error
     finally:
         with suppress(OSError):
             partial.unlink()
@@ -40,6 +40,40 @@ def atomic_output(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, data: bytes) -> None:
     with atomic_output(path) as file:
         file.write(data)
+
+
+def require_writable(path: Path, *, folder: bool = False) -> None:
+    """Raise now, before any work, if a file or a `folder` of files cannot be written at `path`.
+
+    Only trying tells: permission bits know nothing of read-only disks, access lists or the names
+    that a file system refuses. The trial is in a folder of its own, and leaves nothing behind.
+    """
+    try:
+        if not folder:
+            _refuse_other_than_file(path)
+            if sys.platform == "win32" and path.exists():
+                path.open("r+b").close()  # there, a file that is in use cannot be replaced
+        target = Path(os.path.realpath(path if folder else path.parent))
+        target /= "x" if folder else path.name
+        base = next(filter(os.path.lexists, target.parents), target.parent)
+        (trial := base / f".hslview-{secrets.token_hex(4)}").mkdir()
+        try:
+            (trial / target.parent.relative_to(base)).mkdir(parents=True, exist_ok=True)
+            (trial / target.relative_to(base)).touch()
+        finally:
+            shutil.rmtree(trial, ignore_errors=True)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def _refuse_other_than_file(path: Path) -> None:
+    if path.exists() and not path.is_file():  # a rename would replace even /dev/null
+        raise HslviewError(f"{path}: it is not a file, and is left alone; choose another name")
+
+
+def _unwritable(path: Path, error: OSError) -> HslviewError:
+    trouble = file_trouble(error, path, "choose another place")
+    return HslviewError(f"{path}: cannot write it {trouble}")
 
 
 def refuse_overwriting(output: Path, inputs: Iterable[str | Path | None]) -> None:

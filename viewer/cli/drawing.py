@@ -35,8 +35,8 @@ def write_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> in
     from hslview.viewer.images import picture_files
     from hslview.viewer.images.offscreen import OffscreenView
 
-    project.refuse_overwriting(args.output)
     picture_files.require_picture_name(args.output)
+    project.vet_output(picture_files.numbered(args.output, 0))
     with progress_bar() as progress, OffscreenView(project, shot, progress) as offscreen:
         moving = picture_files.is_loop(args.output) or picture_files.is_sequence(args.output)
         times = offscreen.times(args.frame_rate, args.frames if moving else 1)

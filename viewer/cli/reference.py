@@ -37,6 +37,7 @@ def compare_pictures(args: argparse.Namespace, project: Project, shot: Shot) -> 
     threshold = screenshots.Threshold.of(args.reference_threshold)
     if args.output:
         picture_files.require_picture_name(args.output)
+        project.vet_output(numbered(args.output, 0))
     moving = is_sequence(args.reference)
     verdicts: list[screenshots.Verdict] = []
     with progress_bar() as progress, OffscreenView(project, shot, progress) as offscreen:

@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     if args.output.suffix.lower() != ".glb":
         raise HslviewError(f"{args.output}: export writes binary glTF; end the name in .glb")
     project = flags.project_of(args, args.home)
-    project.refuse_overwriting(args.output)
+    project.vet_output(args.output)
     scene = project.source
     data, findings = to_glb(scene)
     write_atomically(args.output, data)

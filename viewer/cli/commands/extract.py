@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from hslview.formats.export import extract
+from hslview.formats.support.output import require_writable
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import report
 from hslview.viewer.terminal import show
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    require_writable(args.output, folder=True)
     project = flags.project_of(args, args.home)
     scene, inputs = project.source, project.inputs
     paths, findings = extract(scene, args.output, overwrite=args.overwrite, inputs=inputs)

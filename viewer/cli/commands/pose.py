@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
 
     shot = Shot(**flags.given_view_flags(args))
     project = flags.project_of(args, args.home)
-    project.refuse_overwriting(args.output)
+    project.vet_output(args.output)
     scene = project.source
     poses = pose(scene, shot.animation_time, shaders=shot.shaders)
     write_poses(args.output, poses)
