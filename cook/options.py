@@ -10,6 +10,7 @@ from hslview.formats.findings import Finding, has_errors
 from hslview.formats.port import Port
 from hslview.formats.port.file import unknown_key, wrong_value
 from hslview.formats.support.messages import printable
+from hslview.formats.support.names import matches
 
 ANIMATIONS = ("auto", "skin", "vat")
 QUALITY_LEVELS = ("fast", "medium", "high", "best")
@@ -26,6 +27,9 @@ class CookOptions:
     sign: bool = True
     check: bool = True
     max_texture_size: int | None = None  # a texture with a longer side is halved until it fits
+    donor_only: bool = False  # write none of our shaders, whatever that costs
+    own_shaders: str | None = None  # meshes that keep our shaders; all others are donor-only
+    as_footprint: bool = False  # `replace`, for shells that take Haven's package for a footprint
 
     def __post_init__(self) -> None:
         for name, choices in (("animation", ANIMATIONS), ("quality", QUALITY_LEVELS)):
@@ -34,8 +38,24 @@ class CookOptions:
         size = self.max_texture_size
         if size is not None and (type(size) is not int or size < 1):
             raise HslviewError(f"max-texture-size is {size!r}; give a count of texels, like 2048")
-        if self.replace and self.package:
+        if self.takes_haven and self.package:
             raise HslviewError("replace mode sets the package name; leave out one of the two")
+
+    @property
+    def takes_haven(self) -> bool:
+        return self.replace or self.as_footprint
+
+    @property
+    def wants_donor(self) -> bool:
+        return self.donor_only or self.own_shaders is not None
+
+    def is_donor_only(self, mesh: str) -> bool:
+        """Whether a mesh must do with the donor's shaders."""
+        return self.donor_only or (self.wants_donor and not self.keeps_own_shader(mesh))
+
+    def keeps_own_shader(self, mesh: str) -> bool:
+        """Whether a mesh gets our shader even where one of the donor's would do."""
+        return not self.donor_only and matches(self.own_shaders or "", mesh)
 
     @property
     def choices(self) -> dict[str, Any]:

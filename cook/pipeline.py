@@ -9,6 +9,7 @@ import numpy as np
 from hslview.cook import apk, haven, losses
 from hslview.cook.cache import Cache
 from hslview.cook.donor import Borrowed, Stock, read_donor
+from hslview.cook.donor_only import by_animation, for_donor
 from hslview.cook.motion.planner import fit_motion
 from hslview.cook.motion.shape import Shape
 from hslview.cook.options import Cooked, CookedMesh, CookOptions
@@ -19,7 +20,7 @@ from hslview.cook.rules import check_v205
 from hslview.cook.write.materials import MaterialWriter
 from hslview.cook.write.meshes import MeshWriter, WrittenShape, zoomed
 from hslview.cook.write.sound import playable
-from hslview.cook.write.store import Store, slug
+from hslview.cook.write.store import Store, home_name
 from hslview.cook.write.textures import TextureCook
 from hslview.cook.write.world import WorldWriter
 from hslview.formats import load
@@ -45,23 +46,24 @@ def run(
     scene = home if isinstance(home, Scene) else load(home)
     scene.identify()
     title = Path(scene.name).name.partition(".")[0] or "home"
-    name = slug(title) or "home"
+    name = home_name(title)
     own_package = "com.environment." + (name if name[0].isalpha() else f"home_{name}")
-    package = haven.PACKAGE if options.replace else options.package or own_package
+    package = haven.PACKAGE if options.takes_haven else options.package or own_package
     apk.check_package_name(package)
     donor = read_donor(options.donor) if options.donor else {}
     key = apk.load_key(Path(options.key) if options.key else None) if options.sign else None
 
     findings = [*scene.findings, *losses.scene_losses(scene)]
     scene = without_odd_loops(scene, findings)
+    if options.wants_donor:
+        scene = for_donor(scene, donor, options, findings)
     scene = with_meshes(scene, cut_tiled(scene.instances))
+    store = Store(name, as_footprint=options.as_footprint)
     with Cache() as cache:
-        scene_zip, meshes = _cook_scene(
-            scene, Store(name), options, donor, cache, findings, progress
-        )
+        scene_zip, meshes = _cook_scene(scene, store, options, donor, cache, findings, progress)
 
     progress("package", 0, 1)
-    version = haven.VERSION_CODE if options.replace else 1
+    version = haven.VERSION_CODE if options.takes_haven else 1
     data = apk.package(scene_zip, package=package, label=title, key=key, version_code=version)
     if options.check:
         progress("check", 0, 1)
@@ -90,30 +92,30 @@ def _cook_scene(
         raise HslviewError(f"{scene.name}: it has no mesh to cook{causes}")
     with TextureCook(reaches, options.quality, options.max_texture_size, cache) as background:
         factors = zooms(poser, reaches, eye, findings)
+        fitted: dict[Instance, list[Shape]] = {}
+        for animation, group in by_animation(reaches, donor, options).items():
+            fitted |= fit_motion(poser, group, animation, cache, progress)
         shapes = {
-            each: [zoomed(shape, factors.get(each, 1), eye) for shape in parts]
-            for each, parts in fit_motion(
-                poser, reaches, options.animation, cache, progress
-            ).items()
+            each: [zoomed(shape, factors.get(each, 1), eye) for shape in fitted[each]]
+            for each in reaches
         }
         floor = build_floor(poser, reaches, findings)
         textures = background.results(findings, partial(progress, "textures"))
 
-    world, meshes = (
-        WorldWriter(store),
-        MeshWriter(store, MaterialWriter(store, textures, donor), cache),
-    )
+    world = WorldWriter(store)
+    meshes = MeshWriter(store, MaterialWriter(store, textures, donor, options), cache)
     reports = []
     counted: set[AssetRef] = set()
     for instance in _reporting(shapes, "meshes", progress):
         cooked = [(shape, meshes.write(instance, shape)) for shape in shapes[instance]]
+        borrowing = bool(donor) and not options.wants_donor
         for shape, written in cooked:
             for entity in written.entities:
                 world.add_mesh(instance.name, shape.placement, entity)
-            findings += losses.shape_losses(instance, shape, written, borrowing=bool(donor))
+            findings += losses.shape_losses(instance, shape, written, borrowing=borrowing)
         reports.append(_report(instance, cooked, store, counted))
     _add_other_entities(world, scene, floor, meshes, findings)
-    if options.replace:
+    if options.takes_haven:
         world.add_haven_stand_ins()
     return world.scene_zip(scene.fog), reports
 

@@ -45,11 +45,25 @@ def tool():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_user_folders(tmp_path_factory):
-    """Keep tests away from the user's signing key and texture cache."""
+    """Keep tests away from the user's signing key, texture cache and headset backups."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HSLVIEW_CONFIG_DIR", str(tmp_path_factory.mktemp("config")))
         patch.setenv("HSLVIEW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HSLVIEW_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_adb(tmp_path_factory):
+    """Keep tests away from a connected headset: `$ADB` and the path both lead to a dead end."""
+    folder = tmp_path_factory.mktemp("no-adb")
+    decoy = folder / ("adb.bat" if os.name == "nt" else "adb")
+    decoy.write_text("@exit /b 1\n" if os.name == "nt" else "#!/bin/sh\nexit 1\n", "utf-8")
+    decoy.chmod(0o755)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ADB", str(decoy))
+        patch.setenv("PATH", str(folder), prepend=os.pathsep)
+        yield decoy
 
 
 @pytest.fixture

@@ -36,6 +36,7 @@ ROOMS = {
         "motion": "prepare write",
         "write": "prepare motion shaders",
         "rules": "apk",
+        "headset": "apk rules",
     },
     "viewer": {
         "gl": "",

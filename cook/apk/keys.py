@@ -9,11 +9,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from hslview.formats.errors import FormatError, HslviewError
+from hslview.formats.support.user_files import default_key_path
 
-_FILE_NAME = "signing-key.pem"
+__all__ = ["SigningKey", "default_key_path", "load_key"]
+
 _KEY_BITS = 2048
 _LARGEST_FILE = 1 << 20
 _JAVA_KEYSTORE = b"\xfe\xed\xfe\xed"
@@ -25,13 +28,6 @@ class SigningKey:
     certificate: bytes  # DER
     public_key: bytes  # DER, as SubjectPublicKeyInfo
     sign: Callable[[bytes], bytes] = field(repr=False, compare=False)  # PKCS#1 v1.5 with SHA-256
-
-
-def default_key_path() -> Path:
-    import platformdirs
-
-    folder = os.environ.get("HSLVIEW_CONFIG_DIR") or platformdirs.user_config_dir("hslview", False)
-    return Path(folder) / _FILE_NAME
 
 
 def load_key(path: Path | None = None) -> SigningKey:
@@ -107,6 +103,7 @@ def _new_pem() -> bytes:
     return secret + certificate.public_bytes(pem)
 
 
+@lru_cache(1)  # validating an RSA key takes 50 ms
 def _parse(data: bytes) -> SigningKey:
     from cryptography import exceptions, x509
     from cryptography.hazmat.primitives import hashes, serialization

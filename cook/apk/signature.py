@@ -68,6 +68,15 @@ def verify(apk: Buffer) -> None:
             _verify_signer(signer, scheme, sections)
 
 
+def certificate(apk: Buffer) -> bytes:
+    """Return the certificate of an APK's first signer, without verifying the signature."""
+    _, block = _split(memoryview(apk))
+    signers = (each for id_, value in _pairs(block) if id_ in (_V2, _V3) for each in _items(value))
+    signed = Reader(_field(Reader(next(signers, b""))))
+    _field(signed)  # the digests
+    return _field(Reader(_field(signed)))
+
+
 def _sized(data: bytes) -> bytes:
     return struct.pack("<I", len(data)) + data
 

@@ -8,12 +8,14 @@ import numpy as np
 
 from hslview.cook.donor import Borrowed, Stock, find_stock_shader
 from hslview.cook.motion.shape import Shape
+from hslview.cook.options import CookOptions
 from hslview.cook.shaders import PLAIN, SECOND_UV, Feature
 from hslview.cook.shaders.container import build_shader, shader_name
 from hslview.cook.write.attributes import split_colours
 from hslview.cook.write.store import Store
 from hslview.cook.write.textures import CookedTexture, data_texture, white_texture
 from hslview.cook.write.tracks import Keys, bake_keys
+from hslview.formats.errors import HslviewError
 from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.material import Sampler, Wrap
 from hslview.formats.scene import Instance, Vat
@@ -54,9 +56,14 @@ def _floats(*values: float) -> bytes:
 
 class MaterialWriter:
     def __init__(
-        self, store: Store, textures: dict[Texture, CookedTexture], donor: dict[Stock, Borrowed]
+        self,
+        store: Store,
+        textures: dict[Texture, CookedTexture],
+        donor: dict[Stock, Borrowed],
+        options: CookOptions,
     ) -> None:
         self._store, self._textures, self._donor = store, textures, donor
+        self._options = options
         self._plans: dict[Hashable, MaterialPlan] = {}
         self._files: dict[MaterialPlan, bytes] = {}
 
@@ -66,9 +73,10 @@ class MaterialWriter:
         if instance.tint_track and not instance.tint_track.moves:
             factor = factor * instance.tint_track.values[0]
         tracks = (instance.uv_track, instance.tint_track, shape.mesh if instance.uv_track else None)
-        key = (instance.material, features, factor.tobytes(), instance.lightmap, tracks)
+        borrowed = self._borrowed(instance, features, factor)
+        key = (instance.material, features, factor.tobytes(), instance.lightmap, tracks, borrowed)
         if key not in self._plans:
-            self._plans[key] = self._build(instance, shape, features, factor)
+            self._plans[key] = self._build(instance, shape, features, factor, borrowed)
         return self._plans[key]
 
     def file(
@@ -111,11 +119,28 @@ class MaterialWriter:
         }
         return Feature(sum(feature.value for feature, used in wanted.items() if used))
 
+    def _borrowed(self, instance: Instance, features: Feature, factor: Floats) -> Borrowed | None:
+        if not self._donor or self._options.keeps_own_shader(instance.name):
+            return None
+        found = find_stock_shader(self._donor, features, instance.material.state)
+        if found and factor.max() <= 1:
+            return found
+        if self._options.is_donor_only(instance.name):
+            raise HslviewError(
+                f"{self._options.donor}: it has no shader that can draw {instance.name}; "
+                "give the setup home as the donor"
+            )
+        return None
+
     def _build(
-        self, instance: Instance, shape: Shape, features: Feature, factor: Floats
+        self,
+        instance: Instance,
+        shape: Shape,
+        features: Feature,
+        factor: Floats,
+        borrowed: Borrowed | None,
     ) -> MaterialPlan:
         state = instance.material.state
-        borrowed = find_stock_shader(self._donor, features, state) if factor.max() <= 1 else None
         name = borrowed.name if borrowed else shader_name(features, state)
         data = borrowed.data if borrowed else build_shader(features, state)
         plan = MaterialPlan(

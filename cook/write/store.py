@@ -1,8 +1,10 @@
 """The assets of a cook, each stored once, under the source's name and a hash of its content."""
 
+import hashlib
 import re
 import unicodedata
 
+from hslview.cook import haven
 from hslview.cook.cache import content_key
 from hslview.formats.v205.refs import AssetRef, AssetType
 from hslview.formats.v205.scene_zip import SceneZip
@@ -27,6 +29,18 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", text.lower())[:60].strip("_")
 
 
+def home_name(title: str) -> str:
+    """Reduce a home's title to the word that its package is named after.
+
+    Where that drops as much as it keeps, as in Japanese, a hash keeps two homes apart.
+    """
+    word, composed = slug(title), unicodedata.normalize("NFC", title)
+    dropped = sum(not each.isascii() for each in composed)
+    if word and (not dropped or sum(map(str.isalpha, word)) > dropped):
+        return word
+    return f"{word or 'home'}_{hashlib.sha256(composed.encode(errors='surrogatepass')).hexdigest()[:8]}"
+
+
 def _path_words(name: str) -> str:
     """Turn a name from the source, such as `art/Café.png`, into part of a path: `cafe`."""
     stem = _FILE_SUFFIX.sub("", name.replace("\\", "/").rpartition("/")[2])
@@ -37,8 +51,10 @@ def _path_words(name: str) -> str:
 
 
 class Store:
-    def __init__(self, home: str) -> None:
-        self.scene_zip = SceneZip(f"meta/hslview_{home}")
+    def __init__(self, home: str, *, as_footprint: bool = False) -> None:
+        self.as_footprint = as_footprint  # all its assets then belong to Haven's package
+        parent, package = (haven.PACKAGE_DIR, haven.PACKAGE_ID) if as_footprint else ("meta", None)
+        self.scene_zip = SceneZip(f"{parent}/hslview_{home}", package)
         self._known: dict[tuple[AssetType, bytes], AssetRef] = {}
 
     def add(

@@ -25,7 +25,7 @@ _NEAR, _FAR = 0.1, 150_000
 # The headset wants a fog, and one that is not black. This one begins far beyond all geometry.
 _NO_FOG = Fog(colour=np.array([0.5, 0.5, 0.5, 1]), start=0.6 * _FAR, density=1e-5)
 _SEAT_SCALE = 2.4  # as in Haven; it sizes the spheres that the player aims at
-_SPACE_ID, _CONTENT_ID, _ROOT_ID, _FIRST_STAND_IN_ID, _FIRST_FREE_ID = 0, 1, 2, 3, 16
+_SPACE_ID, _CONTENT_ID, _ROOT_ID, _EMPTY_ROOT_ID, _FIRST_FREE_ID = 0, 1, 2, 15, 16
 
 
 def _transform(placement: Placement) -> Component:
@@ -144,9 +144,11 @@ class WorldWriter:
         self._add(sound.name, [_place_transform(spawn), player])
 
     def add_haven_stand_ins(self) -> None:
-        for number, (path, ref) in enumerate(haven.TEMPLATES.items(), _FIRST_STAND_IN_ID):
-            empty = write_template(Template(entities=[_root(number)]))
-            self._store.scene_zip.add_as(ref, AssetType.TEMPLATE, path, empty)
+        """Add Haven's templates. In a footprint, the entities so far move into one of them."""
+        moved = None
+        if self._store.as_footprint:
+            moved, self._entities = Template(entities=self._entities), [_root(_EMPTY_ROOT_ID)]
+        haven.add_stand_ins(self._store.scene_zip, moved)
 
     def scene_zip(self, fog: Fog | None) -> bytes:
         fog = fog or _NO_FOG

@@ -31,10 +31,13 @@ def assigned_id(*chunks: Buffer) -> int:
 class SceneZip:
     """Collects assets. The same calls in the same order give the same bytes."""
 
-    def __init__(self, package_dir: str) -> None:
-        """Start an empty archive whose assets go under `package_dir`, which is `meta/NAME`."""
+    def __init__(self, package_dir: str, package: int | None = None) -> None:
+        """Start an empty archive whose assets go under `package_dir`, which is `meta/NAME`.
+
+        With another home's `package` id, `package_dir` is a folder inside that home's.
+        """
         self._package_dir = package_dir
-        self._package = assigned_id(package_dir.encode())
+        self._package = package or assigned_id(package_dir.encode())
         self.entries: dict[AssetRef, Entry] = {}
         self._files: dict[str, Buffer] = {}
 

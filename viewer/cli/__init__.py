@@ -17,6 +17,7 @@ COMMANDS = {
     "cook": "port a home to a signed V205 APK",
     "compare": "measure a cook against its source, and name what is wrong",
     "check": "say whether a headset will take a home, and what it costs",
+    "headset": "install a home on the headset, restore its own, or read its log",
     "info": "list what is inside",
     "pose": "save where the vertex shaders put each vertex",
     "export": "write a .glb for Blender",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hslview.cook import CookOptions
-from hslview.cook.options import COOK_KEYS
+from hslview.cook.options import ANIMATIONS, COOK_KEYS, QUALITY_LEVELS
 from hslview.formats.port.choices import FARTHEST, Port
 from hslview.viewer.project import NAME_FLAGS, Project
 from hslview.viewer.settings import CHOICES, Shaders, Shot, flag_of
@@ -45,6 +45,38 @@ def add_opening_flags(parser: argparse.ArgumentParser, *, clip: bool = True) -> 
     _add_port_flags(parser)
     # Only a cook's option that is typed may outrank a port file, so none has a default here.
     parser.set_defaults(**{each.name: None for each in COOK_KEYS.values()})
+
+
+def add_cook_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("cooking")
+    group.add_argument("--animation", choices=ANIMATIONS, help="what motion is cooked to")
+    group.add_argument("--quality", choices=QUALITY_LEVELS, help="of textures; medium unless given")
+    group.add_argument(
+        "--max-texture-size", type=int, metavar="N", help="halve textures until no side is longer"
+    )
+    group.add_argument("--package", metavar="NAME", help="com.environment.<name> unless given")
+    group.add_argument(
+        "--replace",
+        action=argparse.BooleanOptionalAction,
+        help="take the place of Haven 2025, which needs no root",
+    )
+    group.add_argument("--key", type=Path, metavar="FILE", help="sign with this, not your own key")
+    group.add_argument(
+        "--donor", type=Path, metavar="HOME.apk", help="a V205 home to take Meta's shaders from"
+    )
+    group.add_argument(
+        "--donor-only",
+        action=argparse.BooleanOptionalAction,
+        help="write none of our shaders, and say what that costs",
+    )
+    group.add_argument(
+        "--own-shaders", metavar="NAME", help="as --donor-only, but these meshes keep ours"
+    )
+    group.add_argument(
+        "--as-footprint",
+        action=argparse.BooleanOptionalAction,
+        help="as --replace, for a shell 206 that opens the setup home instead",
+    )
 
 
 def _add_port_flags(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from hslview.cook import Cooked, CookedMesh
-from hslview.cook.options import ANIMATIONS, QUALITY_LEVELS
 from hslview.formats import HslviewError, Severity
 from hslview.formats.findings import Code
 from hslview.formats.port import Port, is_port_file, read_port
@@ -32,23 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help=f"or a folder; NAME{_SUFFIX} unless given"
     )
-    parser.add_argument("--animation", choices=ANIMATIONS, help="what motion is cooked to")
-    parser.add_argument(
-        "--quality", choices=QUALITY_LEVELS, help="of textures; medium unless given"
-    )
-    parser.add_argument(
-        "--max-texture-size", type=int, metavar="N", help="halve textures until no side is longer"
-    )
-    parser.add_argument("--package", metavar="NAME", help="com.environment.<name> unless given")
-    parser.add_argument(
-        "--replace",
-        action=argparse.BooleanOptionalAction,
-        help="take the place of Haven 2025, which needs no root",
-    )
-    parser.add_argument("--key", type=Path, metavar="FILE", help="sign with this, not your own key")
-    parser.add_argument(
-        "--donor", type=Path, metavar="HOME.apk", help="a V205 home to take Meta's shaders from"
-    )
+    flags.add_cook_flags(parser)
     flags.add_opening_flags(parser)
 
 
