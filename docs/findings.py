@@ -11,6 +11,7 @@ DECLARATION = re.compile(r'= (?:Code|Rule|_fault)\(\s*"([a-z0-9-]+)"')
 SECTIONS = {
     "formats": "Opening and exporting",
     "cook/rules": "Checking",
+    "cook/headset": "On the headset",
     "cook": "Cooking",
     "viewer/comparison": "Comparing",
     "viewer": "Viewing",

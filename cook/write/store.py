@@ -38,7 +38,8 @@ def home_name(title: str) -> str:
     dropped = sum(not each.isascii() for each in composed)
     if word and (not dropped or sum(map(str.isalpha, word)) > dropped):
         return word
-    return f"{word or 'home'}_{hashlib.sha256(composed.encode(errors='surrogatepass')).hexdigest()[:8]}"
+    digest = hashlib.sha256(composed.encode(errors="surrogatepass")).hexdigest()
+    return f"{word or 'home'}_{digest[:8]}"
 
 
 def _path_words(name: str) -> str:

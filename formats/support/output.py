@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from hslview.formats.errors import HslviewError
 from hslview.formats.support.messages import file_trouble
+from hslview.formats.support.user_files import irreplaceable
 
 
 @contextmanager
@@ -22,7 +23,7 @@ def atomic_output(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     # Beside the target, since a rename is atomic only within one file system.
     partial = path.parent / f".hslview-{secrets.token_hex(8)}.part"
     try:
-        _refuse_other_than_file(path)
+        _refuse_replacing(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
             yield file
@@ -50,7 +51,7 @@ def require_writable(path: Path, *, folder: bool = False) -> None:
     """
     try:
         if not folder:
-            _refuse_other_than_file(path)
+            _refuse_replacing(path)
             if sys.platform == "win32" and path.exists():
                 path.open("r+b").close()  # there, a file that is in use cannot be replaced
         target = Path(os.path.realpath(path if folder else path.parent))
@@ -66,7 +67,9 @@ def require_writable(path: Path, *, folder: bool = False) -> None:
         raise _unwritable(path, error) from error
 
 
-def _refuse_other_than_file(path: Path) -> None:
+def _refuse_replacing(path: Path) -> None:
+    if kept := irreplaceable(path):
+        raise HslviewError(f"{path}: that is {kept}, and is left alone; choose another name")
     if path.exists() and not path.is_file():  # a rename would replace even /dev/null
         raise HslviewError(f"{path}: it is not a file, and is left alone; choose another name")
 
