@@ -27,7 +27,7 @@ class Bone(NamedTuple):
     bind: Floats
 
 
-class Binding(NamedTuple):
+class Membership(NamedTuple):
     bones: Ints  # the rig's bone for each of the member's own
     to_rig: Floats  # (4, 4) from the member's model space to the rig's
 
@@ -52,7 +52,7 @@ class SharedRig:
         self._poser, self._eye = first.poser, eye
         self._bones: list[Bone] = []
         self._numbers: dict[tuple[int, int], list[int]] = {}  # of the bones on a node and joint
-        self.members: dict[SourceMotion, Binding] = {}
+        self.members: dict[SourceMotion, Membership] = {}
         self.add(first)
 
     def add(self, motion: SourceMotion) -> bool:
@@ -72,7 +72,7 @@ class SharedRig:
         for bone in new:
             self._numbers.setdefault(bone[:2], []).append(len(self._bones))
             self._bones.append(bone)
-        self.members[motion] = Binding(np.array(numbers), to_rig)
+        self.members[motion] = Membership(np.array(numbers), to_rig)
         return True
 
     def _model_space(self, own: list[Bone]) -> Floats:
