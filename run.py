@@ -5,6 +5,7 @@ python run.py                the demo
 python run.py home.apk       or any other arguments of `hslview`
 python run.py --test [...]   the tests; further arguments go to pytest
 python run.py --lint         ruff and mypy
+python run.py --standalone   build a folder in dist/ that runs without Python
 """
 
 import ctypes.util
@@ -18,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+EXTRAS = {"--test": "[dev]", "--lint": "[dev]", "--standalone": "[standalone]"}
 
 # Debian packages, by the library or program that shows each to be there.
 LIBRARIES = {"EGL": "libegl1", "GL": "libgl1", "EGL_mesa": "libegl-mesa0", "GLU": "libglu1-mesa"}
@@ -91,7 +93,11 @@ def main(words: "list[str]") -> int:
     if sys.platform == "linux":
         missing = [name for lib, name in LIBRARIES.items() if not ctypes.util.find_library(lib)]
         install_debian_packages(missing and [*missing, "libgl1-mesa-dri"])
-    install_project("[dev]" if words[:1] in (["--test"], ["--lint"]) else "")
+    install_project(EXTRAS.get(words[0], "") if words else "")
+    if words[:1] == ["--standalone"]:
+        if sys.platform == "linux" and not shutil.which("objdump"):
+            install_debian_packages(["binutils"])
+        return subprocess.call([PYTHON, ROOT / "standalone" / "build.py"])
     if words[:1] == ["--lint"]:
         checks = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"])
         return max(subprocess.call([PYTHON, "-m", *check], cwd=ROOT) for check in checks)
