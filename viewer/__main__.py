@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 
 from hslview.viewer.gl import heap
 from hslview.viewer.libraries import library_fault
@@ -15,6 +16,8 @@ def main() -> int:
     # Imports and loading make a million objects that all stay. Collect far less often than usual.
     gc.set_threshold(100_000)
     heap.may_tune = True
+    # Python 3.12 objects to a drawing in one of pyrr's docstrings when it first compiles it.
+    warnings.simplefilter("ignore", SyntaxWarning)
     try:
         from hslview.viewer import cli
     except KeyboardInterrupt:  # the imports are slow enough for that

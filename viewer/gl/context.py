@@ -20,6 +20,7 @@ LOW_DEPTH_PRECISION = Code(
 )
 
 _TEXTURE_CUBE_MAP_SEAMLESS = 0x884F
+_SOFTWARE_DRIVERS = ("llvmpipe", "softpipe", "Software", "Basic Render")  # Mesa, Apple, Microsoft
 
 
 class Gpu:
@@ -30,7 +31,7 @@ class Gpu:
         self.raw = RawCalls(ctx)
         self.name: str = ctx.info["GL_RENDERER"]
         self.version: str = ctx.info["GL_VERSION"]
-        self.is_software = any(word in self.name for word in ("llvmpipe", "softpipe", "Software"))
+        self.is_software = any(word in self.name for word in _SOFTWARE_DRIVERS)
         self.has_clip_control = ctx.version_code >= 450 or "GL_ARB_clip_control" in ctx.extensions
         # Mesa offers ASTC on any hardware, but unpacks it on one core where the chip cannot.
         emulated = "Mesa" in self.version and "Intel" not in self.name
