@@ -32,6 +32,7 @@ class RenderState:
     depth_test: bool = True
     depth_write: bool = True
     depth_or_equal: bool = True  # whether a surface at exactly the same depth passes
+    alpha_to_coverage: bool = False  # alpha is the share of a pixel's samples that it covers
 
 
 class Wrap(StrEnum):
@@ -58,6 +59,9 @@ class OwnShader:
     textures: Mapping[str, Texture]
     palette: str | None = None  # the binding of the skinning matrices
     base_texture: str | None = None  # the binding of the colour texture
+    lightmap: str | None = None  # the binding of the instance's lightmap
+    # A binding that `textures` lacks reads as white, but these as transparent black.
+    blank: frozenset[str] = frozenset()
 
 
 @dataclass(eq=False, kw_only=True)

@@ -10,6 +10,7 @@ from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.reading import limits
 from hslview.formats.reading.archive_files import Archive, Folder, base_name, fold
+from hslview.formats.reading.pulled_homes import one_apk_per_package, pair_of
 from hslview.formats.reading.refusals import file_refusal
 from hslview.formats.reading.zip_archive import ZIP_MAGIC, ZipArchive
 from hslview.formats.support.arrays import Buffer
@@ -41,6 +42,7 @@ class Source:
     skipped_clips: tuple[str, ...] = ()  # patterns
     terrain_focus: tuple[float, float] | None = None  # the x and z where a terrain is finest
     companions: list["Source"] = field(default_factory=list)
+    vista: "Source | None" = None  # the landscape that lay beside a footprint
     findings: list[Finding] = field(default_factory=list)
 
     def plays(self, clip: str) -> bool:
@@ -95,13 +97,19 @@ def _descend(source: Source, choose: str | None) -> None:
     offered: list[str] = []
     while homes := _homes_in(source.files):
         offered += homes if len(homes) > 1 or not source.outer else []
-        picked = _match(homes, choose) if choose else None
-        if picked:
+        chosen = _match(homes, choose) if choose else None
+        opened = pair_of(source.files, homes, chosen or homes[0]) or (chosen or homes[0],)
+        if chosen:
             choose = None
-        elif len(homes) > 1:
-            message = f"{homes[0]} is opened; --choose picks another: {listing(homes[1:])}"
-            source.findings.append(SEVERAL_HOMES(message))
-        picked = picked or homes[0]
+        elif others := [each for each in homes if each not in opened]:
+            message = f"{' with '.join(opened)} is opened; --choose picks another: "
+            source.findings.append(SEVERAL_HOMES(message + listing(others)))
+        picked, *vistas = opened
+        for name in vistas:
+            source.vista = Source(name=name, files=source.files, outer=list(source.outer))
+            _enter(source.vista, name)
+            with naming(name):
+                _descend(source.vista, None)
         if _is_gltf(source.files, picked):
             source.entry = picked
             break
@@ -143,7 +151,12 @@ def _homes_in(files: Archive) -> list[str]:
     apks = sorted(
         files.ending(".apk"), key=lambda name: bool(re.search("silent|noaudio", fold(name)))
     )
-    if named := apks + scenes + ovrscenes + files.ending(".ovrscene.zip"):
+    if (
+        named := one_apk_per_package(files, apks)
+        + scenes
+        + ovrscenes
+        + files.ending(".ovrscene.zip")
+    ):
         return named
     return [
         name for name in files.names if files.head(name, 4) in ZIP_MAGIC or _is_gltf(files, name)

@@ -16,7 +16,7 @@ from hslview.formats.spirv.values import Builder, Opaque, Term, Value, as_term
 _BUILT_IN_INPUTS: dict[int, str] = {
     BuiltIn.VIEW_INDEX: "viewIndex()",
     BuiltIn.VERTEX_INDEX: "vertexIndex()",
-    BuiltIn.FRAG_COORD: "gl_FragCoord",
+    BuiltIn.FRAG_COORD: "fragCoord()",
     BuiltIn.FRONT_FACING: "gl_FrontFacing",
     # Each mesh is drawn as if alone, and each pixel is shaded once, at its centre.
     BuiltIn.INSTANCE_INDEX: "0",

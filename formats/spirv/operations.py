@@ -108,7 +108,7 @@ CORE = {
     204: _each("reverseBits({0})", "uint"),
     205: _each("countBits({0})", "uint"),
     **dict.fromkeys((207, 210, 213), _call("dFdx")),  # plain, fine and coarse
-    **dict.fromkeys((208, 211, 214), _call("dFdy")),
+    **dict.fromkeys((208, 211, 214), Operation("DOWNWARD * dFdy({0})")),
     **dict.fromkeys((209, 212, 215), _call("fwidth")),
 }
 SELECT_COMPONENTS = _each("{0} ? {1} : {2}")

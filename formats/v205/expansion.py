@@ -62,6 +62,7 @@ class Expanded:
     entities: list[Placed] = field(default_factory=list)
     templates: set[Asset] = field(default_factory=set)  # all that it places, at any depth
     stray_deltas: int = 0  # those that found no entity
+    vista: Content | None = None  # the companion whose world this is, if it is not the home's own
 
     def find(self, source_id: str) -> int | None:
         """Find the index of a delta's entity: by its whole chain of ids, else by the last one."""
@@ -91,17 +92,21 @@ class Expander:
         self._copies = 0
 
     def home(self) -> Expanded:
-        """Expand all that the shell would load, from the vista if a companion places the home."""
-        own, *others = map(self._world_of, self._package.contents)
-        content = self._package.contents[0]
-        vistas = (each for each in others if any(a.content is content for a in each.templates))
-        start = next(vistas, None)
-        if start is None and not _draws(own):
-            start = self._other_start(content, lost=not own.entities)
-        if start is None:
+        """Expand all that the shell would load. A companion that places the home is its vista."""
+        content, *others = self._package.contents
+        own = self._world_of(content)
+        worlds = {each: self._world_of(each) for each in others}
+        placing = (e for e in others if any(a.content is content for a in worlds[e].templates))
+        if vista := self._package.vista or next(placing, None):
+            # The vista comes first, as its fog and far plane outrank the home's.
+            start = worlds[vista]
+            shown = [start] if start.templates & own.templates else [start, own]
+            return replace(_without_removed(shown), vista=vista)
+        other = None if _draws(own) else self._other_start(content, lost=not own.entities)
+        if other is None:
             return _without_removed([own])
         # The home's own world is kept too, unless that would place something twice.
-        return _without_removed([start] if start.templates & own.templates else [own, start])
+        return _without_removed([other] if other.templates & own.templates else [own, other])
 
     def lone(self, template: Template) -> Expanded:
         return _without_removed([self._expand(template)])

@@ -91,8 +91,9 @@ class Asset:
 class Package:
     """A home's assets, then its companions'. Where two share a reference, the earlier wins."""
 
-    def __init__(self, contents: Sequence[Content]) -> None:
+    def __init__(self, contents: Sequence[Content], vista: Content | None = None) -> None:
         self.contents = contents
+        self.vista = vista  # the one of them that is shown around the home, if that is known
         self.findings: list[Finding] = []
         self._assets: dict[AssetRef, Asset] = {}
         self._in_any_package: dict[tuple[int, int], Asset] = {}
@@ -139,9 +140,9 @@ class Package:
 
 
 def open_package(source: Source) -> Package:
-    """Open the source's own assets, unless it is a lone file, and then its companions'."""
+    """Open the source's own assets, unless it is a lone file, then its vista's and companions'."""
     contents = [Content(source.files)] if source.data is None else []
-    for companion in source.companions:
+    for companion in filter(None, (source.vista, *source.companions)):
         with naming(companion.name):
             contents.append(Content(companion.files if companion.data is None else Archive()))
-    return Package(contents)
+    return Package(contents, contents[1] if source.vista else None)

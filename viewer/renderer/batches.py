@@ -19,7 +19,12 @@ from hslview.viewer.renderer.programs import Purpose, Shading, build_program
 # Past it, instancing saves more memory than its own draw call costs.
 _INSTANCING_VERTICES = 50_000
 
-_DEFAULTS = {"colours": (1, 1, 1, 1), "normal": (0, 1, 0, 0), "weights": (1, 0, 0, 0)}
+_DEFAULTS = {
+    "colours": (1, 1, 1, 1),
+    "normal": (0, 1, 0, 0),
+    "tangent": (1, 0, 0, 1),
+    "weights": (1, 0, 0, 0),
+}
 
 
 class BatchKey(NamedTuple):

@@ -25,7 +25,10 @@ class Global(IntEnum):
     VIEWPORT_SIZE = 664
     FOG_COLOUR = 672
     FOG_RANGE = 688
-    VIEW_INDEX = 784  # ours, past the end of the headset's block
+    # The rest are ours, past the end of the headset's block.
+    VIEW_INDEX = 784
+    VIEWPORT_CORNER = 788  # the lower left one, in the target's pixels
+    SAMPLES = 796
 
 
 @np.errstate(over="ignore")  # a view from beyond a 32-bit float shows nothing, and does no harm
@@ -36,6 +39,9 @@ def pack_globals(
     time: float,
     size: tuple[int, int] = (1, 1),
     fog: Fog | None = None,
+    *,
+    corner: tuple[int, int] = (0, 0),
+    samples: int = 1,
 ) -> Floats:
     block = np.zeros(GLOBALS_SIZE // 4, np.float32)
 
@@ -53,6 +59,8 @@ def pack_globals(
     put(Global.TIME, (time,))
     put(Global.WORLD_TIME, (time,))
     put(Global.VIEWPORT_SIZE, size)
+    put(Global.VIEWPORT_CORNER, corner)
+    put(Global.SAMPLES, (samples,))
     block.view(np.int32)[Global.REVERSE_Z // 4] = 1
     if fog:
         put(Global.FOG_COLOUR, fog.colour)

@@ -7,15 +7,18 @@ from typing import NamedTuple
 import moderngl
 
 from hslview.formats.material import OwnShader
-from hslview.formats.program import GLOBALS, PUSH_CONSTANTS, Program, Stage
+from hslview.formats.program import GLOBALS, LIGHTS, PUSH_CONSTANTS, Program, Stage
 from hslview.formats.scene import Instance
 from hslview.formats.texture import Texture
 from hslview.viewer.gl.context import Gpu
 from hslview.viewer.gl.glsl import link, set_uniforms, shader_file
 from hslview.viewer.renderer.frame import GLOBALS_SIZE, Global
 from hslview.viewer.renderer.table import TABLE_SHIFT, TABLE_WIDTH, BlockSlots, Slot, block_layout
+from hslview.viewer.renderer.textures import BLANK, level_count
 
 TABLE_UNIT, OFFSETS_UNIT, FIRST_TEXTURE_UNIT = 0, 1, 2
+
+_ENGINE_BYTES = {GLOBALS: int(Global.VIEW_INDEX), PUSH_CONSTANTS: 80, LIGHTS: 1056}
 
 
 class Purpose(IntEnum):
@@ -48,6 +51,8 @@ class Shading(NamedTuple):
     blocks: tuple[BlockSlots, ...] = ()
     palette: str | None = None
     inputs: tuple[tuple[int, str], ...] = ()
+    lightmap: str = "lightmap"  # its binding
+    levels: tuple[tuple[str, int], ...] = ()  # binding and mip levels, where the shader asks
 
 
 def shading_of(
@@ -60,13 +65,16 @@ def shading_of(
         "SKINNED": skin,
         "LIGHTMAPPED": instance.lightmap,
         "BLENDED": material.state.blend,
+        "ALPHA_TO_COVERAGE": shader and material.state.alpha_to_coverage,
     }
     bound: dict[str, tuple[str, Texture | None]] = {}
+    lightmap = (shader and shader.lightmap) or "lightmap"
     if instance.lightmap:
-        bound["lightmap"] = "sampler2D", instance.lightmap.texture
+        bound[lightmap] = "sampler2D", instance.lightmap.texture
     if shader:
-        kinds = {**shader.program.vertex.textures, **shader.program.fragment.textures}
-        bound |= {binding: (kinds[binding], shader.textures.get(binding)) for binding in kinds}
+        for binding, kind in shader.program.textures.items():
+            lacking = BLANK if binding in shader.blank else None
+            bound[binding] = kind, shader.textures.get(binding, lacking)
     elif material.texture:
         bound["base"] = "samplerCube" if cube else "sampler2D", material.texture
     derived_weight = skin.derived_weight if skin else None
@@ -92,6 +100,8 @@ def shading_of(
             blocks=block_layout(shader),
             palette=shader.palette,
             inputs=tuple(shader.inputs.items()),
+            lightmap=lightmap,
+            levels=tuple((b, level_count(bound[b][1])) for b in shader.program.counted_textures),
         )
     return shading, tuple(texture for _, texture in bound.values())
 
@@ -102,6 +112,7 @@ def build_program(gpu: Gpu, shading: Shading, purpose: Purpose) -> moderngl.Prog
         f"GLOBAL_SLOTS {GLOBALS_SIZE // 16}",
         f"TABLE_SHIFT {TABLE_SHIFT}",
         f"TABLE_WIDTH {TABLE_WIDTH}",
+        f"LIGHTMAP_TEXTURE texture_{shading.lightmap}",
         *(f"{member.name} {member.value}" for member in (*Slot, *Global)),
         *(["CLIP_CONTROL"] if gpu.has_clip_control else []),
         *shading.features,
@@ -124,6 +135,7 @@ def build_program(gpu: Gpu, shading: Shading, purpose: Purpose) -> moderngl.Prog
 def _hosted(suffix: str, shading: Shading, stage: Stage | None) -> str:
     parts = [f"uniform {kind} texture_{binding};" for binding, kind in shading.samplers]
     parts += _sampled_functions(shading, watched=suffix == "frag")
+    parts += (f"int levels_{binding}() {{ return {count}; }}" for binding, count in shading.levels)
     parts += _block_functions(shading, stage) if stage else ()
     parts.append(stage.source if stage else shader_file(f"builtin.{suffix}"))
     return shader_file(f"host.{suffix}").replace("// STAGE", "\n".join(parts))
@@ -138,8 +150,16 @@ def _sampled_functions(shading: Shading, *, watched: bool) -> Iterator[str]:
 
 
 def _block_functions(shading: Shading, stage: Stage) -> Iterator[str]:
+    """Yield the accessors of the blocks that a stage reads. The lists of lamps are empty."""
     bodies = {name: f"ownBlock({first}, {size}, slot)" for name, first, size in shading.blocks}
+    bodies[LIGHTS] = "lightBlock(slot)"
+    sizes: dict[str, int | str] = {name: 16 * size for name, _, size in shading.blocks}
+    sizes |= _ENGINE_BYTES
     if shading.palette:
         bodies[shading.palette] = "paletteBlock(slot)"
-    for binding in sorted(set(stage.blocks) - {GLOBALS, PUSH_CONSTANTS}):
-        yield f"uvec4 block_{binding}(int slot) {{ return {bodies.get(binding, 'uvec4(0)')}; }}"
+        sizes[shading.palette] = "64 * recordInts(LINKS).z"
+    for binding in sorted(stage.blocks):
+        yield f"int bytes_{binding}() {{ return {sizes.get(binding, 0)}; }}"
+        if binding not in (GLOBALS, PUSH_CONSTANTS):  # object.glsl has those two
+            body = bodies.get(binding, "uvec4(0)")
+            yield f"uvec4 block_{binding}(int slot) {{ return {body}; }}"

@@ -13,6 +13,7 @@ from hslview.formats.material import ADDITIVE_BLEND, OwnShader, RenderState, Sam
 from hslview.formats.program import Program
 from hslview.formats.scene import Instance, Scene
 from hslview.formats.support.arrays import Floats, Ints
+from hslview.formats.support.messages import listing
 from hslview.formats.support.progress import Progress, unwatched
 from hslview.viewer.camera import Camera
 from hslview.viewer.gl import raw
@@ -27,7 +28,7 @@ from hslview.viewer.renderer.overlays import LINE_VIEWS, Overlays
 from hslview.viewer.renderer.programs import Purpose, build_program, shading_of
 from hslview.viewer.renderer.state import apply_state
 from hslview.viewer.renderer.table import ObjectTable
-from hslview.viewer.renderer.textures import GpuTextures
+from hslview.viewer.renderer.textures import BLANK, Bindable, GpuTextures
 from hslview.viewer.settings import PLAIN, Depth, DrawOptions, Shaders, View
 
 SHADER_REJECTED = Code(
@@ -62,8 +63,9 @@ class Renderer(Owner):
         self.shaders = shaders
         # 0 or 1 draws and probes that eye alone. With None, both eyes are the camera.
         self.view_index: int | None = None
-        self._compiles: dict[Program, bool] = {}
-        self._bindings: dict[object, tuple[list[raw.AnyTexture], moderngl.Sampler]] = {}
+        self._complaints: dict[Program, str] = {}  # the driver's; empty if it compiled
+        self._rejected: list[Instance] = []
+        self._bindings: dict[object, list[tuple[Bindable, moderngl.Sampler]]] = {}
         self._sampler_of_unit: dict[int, moderngl.Sampler] = {}
         self._painted = False
         try:
@@ -78,7 +80,9 @@ class Renderer(Owner):
         self._table = self.own(ObjectTable(gpu, self.poser))
         self.batches: list[Batch] = []
         groups = group(instances, map(self._batch_key, instances))
-        used = dict.fromkeys(texture for key in groups for texture in key.textures if texture)
+        if self._rejected:
+            self.findings.append(self._rejection())
+        used = dict.fromkeys(t for key in groups for t in key.textures if t and t is not BLANK)
         self._textures = self.own(GpuTextures(gpu, used, self.findings, progress))
         for key, indices in groups.items():
             progress("uploading meshes", len(self.batches), len(groups))
@@ -99,17 +103,25 @@ class Renderer(Owner):
         shader = instance.material.shader
         if shader is None or self.shaders is Shaders.BUILTIN:
             return None
-        if shader.program not in self._compiles:
-            self._compiles[shader.program] = True
+        if shader.program not in self._complaints:
+            self._complaints[shader.program] = ""
             try:
                 shading, _ = shading_of(instance, shader, fogged=False)
                 build_program(self.gpu, shading, Purpose.PICTURE)
             except moderngl.Error as error:
-                self._compiles[shader.program] = False
-                complaint = " ".join(str(error).split())[:200]
-                message = f"{shader.name} is replaced by the built-in shader: {complaint}"
-                self.findings.append(SHADER_REJECTED(message, instance))
-        return shader if self._compiles[shader.program] else None
+                self._complaints[shader.program] = " ".join(str(error).split())[:200]
+        if self._complaints[shader.program]:
+            self._rejected.append(instance)
+            return None
+        return shader
+
+    def _rejection(self) -> Finding:
+        """Report every shader that the driver refused as one finding, with its first complaint."""
+        names = dict.fromkeys(each.material.shader_name for each in self._rejected)
+        complaint = next(filter(None, self._complaints.values()))
+        meshes = f" on {len(self._rejected):,} meshes" if self._rejected[1:] else ""
+        message = f"the built-in shader replaces {listing(list(names))}{meshes}: {complaint}"
+        return SHADER_REJECTED(message, self._rejected[0])
 
     def paint(self, colours: Floats | None) -> None:
         """Blend each instance towards a linear RGBA colour by its alpha. None turns this off."""
@@ -191,11 +203,12 @@ class Renderer(Owner):
         filtering = batch, options.anisotropy, options.mips
         if filtering not in self._bindings:
             key = batch.key
-            cubes = [kind == "samplerCube" for _, kind in key.shading.samplers]
-            textures = list(map(self._textures.get, key.textures, cubes))
-            self._bindings[filtering] = textures, self._textures.sampler(key.sampler, options)
-        textures, sampler = self._bindings[filtering]
-        for unit, texture in enumerate(textures, programs.FIRST_TEXTURE_UNIT):
+            self._bindings[filtering] = [
+                self._textures.binding(texture, kind, key.sampler, options)
+                for texture, (_, kind) in zip(key.textures, key.shading.samplers, strict=True)
+            ]
+        bindings = self._bindings[filtering]
+        for unit, (texture, sampler) in enumerate(bindings, programs.FIRST_TEXTURE_UNIT):
             texture.use(unit)
             if self._sampler_of_unit.get(unit) is not sampler:
                 self._sampler_of_unit[unit] = sampler
@@ -217,7 +230,12 @@ class Renderer(Owner):
         view_from_world, eye = camera.view_from_world(), np.array(camera.position, float)
         planes = self._clip_planes(camera, options)
         clip_from_world = camera.clip_from_view(size[0] / size[1], *planes) @ view_from_world
-        block = pack_globals(clip_from_world, view_from_world, eye, time, size, self.scene.fog)
+        target = self.gpu.ctx.fbo
+        block = pack_globals(
+            *(clip_from_world, view_from_world, eye, time, size, self.scene.fog),
+            corner=target.viewport[:2],
+            samples=target.samples,
+        )
         self.prepare(time, block)
         order = self._order
         shown = (

@@ -3,6 +3,7 @@
 import moderngl
 
 from hslview.formats.material import RenderState
+from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu
 
 # GL's blend factor for each of Vulkan's numbers. The two APIs share the names.
@@ -35,5 +36,9 @@ def apply_state(gpu: Gpu, state: RenderState, *, mirrored: bool = False) -> None
     ctx.depth_func = ">=" if state.depth_or_equal else ">"  # reversed Z: nearer is greater
     ctx.front_face = "cw" if mirrored else "ccw"
     gpu.raw.write_depth(state.depth_write)
+    # GL ignores this without multisampling, where host.frag cuts the surface out instead.
+    (ctx.enable_direct if state.alpha_to_coverage else ctx.disable_direct)(
+        raw.SAMPLE_ALPHA_TO_COVERAGE
+    )
     if state.blend:
         ctx.blend_func = tuple(_FACTORS.get(factor, 0) for factor in state.blend)  # type: ignore[assignment]

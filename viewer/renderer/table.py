@@ -34,7 +34,7 @@ class Slot(IntEnum):
     """Where each field lies in an object's record, counted in slots."""
 
     WORLD = 0  # four columns
-    LINKS = 4  # ints: index of the instance, address of its palette
+    LINKS = 4  # ints: index of the instance, address of its palette, joints in that
     COLOUR = 5
     UV_ROWS = 6  # two rows
     GAIN_AND_CUTOFF = 8  # lightmap gain, alpha cutoff
@@ -137,6 +137,9 @@ class ObjectTable(Owner):
         ints = self._slots.view(np.int32)
         ints[self.records + Slot.LINKS, 0] = np.arange(len(instances))
         ints[self.records + Slot.LINKS, 1] = palettes
+        ints[self.records + Slot.LINKS, 2] = [
+            len(e.skin.joints) if e.skin else 0 for e in instances
+        ]
 
     def _fill_palettes(self, poser: Poser, skins: list[Skin]) -> None:
         for skin in skins:

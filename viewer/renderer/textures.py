@@ -26,9 +26,13 @@ TEXTURE_TOO_LARGE = Code(
 )
 
 _WRAPS = {Wrap.REPEAT: raw.REPEAT, Wrap.CLAMP: raw.CLAMP_TO_EDGE, Wrap.MIRROR: raw.MIRRORED_REPEAT}
+_KINDS = {1: "sampler2D", 6: "samplerCube"}  # by the number of faces
 _FIRST_ASTC, _FIRST_SRGB_ASTC = 0x93B0, 0x93D0
 
+Bindable = raw.AnyTexture | moderngl.TextureArray | moderngl.Texture3D
 Levels = list[list[Array]]  # by level, then by face
+# In place of a texture, this reads as transparent black where None reads as white.
+BLANK = Texture(name="blank", width=1, height=1, encoding=Encoding.RGBA8, levels=[bytes(4)])
 
 
 class GpuTextures(Owner):
@@ -41,8 +45,9 @@ class GpuTextures(Owner):
         self._gpu = gpu
         self._uploaded: dict[Texture, raw.AnyTexture] = {}
         self._samplers: dict[tuple[Sampler, int, bool], moderngl.Sampler] = {}
-        self._white = self.own(gpu.ctx.texture((1, 1), 4, b"\xff" * 4))
-        self._white_cube = self.own(gpu.ctx.texture_cube((1, 1), 4, b"\xff" * 24))
+        self._stand_ins: dict[tuple[str, bool], Bindable] = {}
+        # An integer texture is incomplete under any other filter.
+        self._unfiltered = self.own(gpu.ctx.sampler(filter=(moderngl.NEAREST, moderngl.NEAREST)))
         to_decode = []
         for texture in textures:
             if max(texture.width, texture.height) > gpu.ctx.info["GL_MAX_TEXTURE_SIZE"]:
@@ -56,13 +61,21 @@ class GpuTextures(Owner):
             with skipping_damage(findings, texture.name):
                 self._uploaded[texture] = self._upload(texture, levels.result())
 
-    def get(self, texture: Texture | None, cube: bool) -> raw.AnyTexture:
-        """Return the uploaded texture, or white if it is missing, damaged or of the wrong kind."""
-        if texture in self._uploaded and (texture.faces == 6) == cube:
-            return self._uploaded[texture]
-        return self._white_cube if cube else self._white
+    def binding(
+        self, texture: Texture | None, kind: str, sampler: Sampler, options: DrawOptions
+    ) -> tuple[Bindable, moderngl.Sampler]:
+        """Return what to bind for a GLSL sampler type.
 
-    def sampler(self, sampler: Sampler, options: DrawOptions) -> moderngl.Sampler:
+        A texture that is missing, damaged or of another kind gives way to one white texel.
+        """
+        if texture in self._uploaded and kind == _KINDS[texture.faces]:
+            return self._uploaded[texture], self._sampler(sampler, options)
+        key = kind, texture is BLANK
+        if key not in self._stand_ins:
+            self._stand_ins[key] = self.own(_one_texel(self._gpu.ctx, *key))
+        return self._stand_ins[key], self._unfiltered
+
+    def _sampler(self, sampler: Sampler, options: DrawOptions) -> moderngl.Sampler:
         key = sampler, options.anisotropy, options.mips
         if key not in self._samplers:
             made = self._samplers[key] = self.own(self._gpu.ctx.sampler())
@@ -96,6 +109,26 @@ class GpuTextures(Owner):
             size, blocks = texture.level_size(level), np.frombuffer(data, np.uint8)
             self._gpu.raw.set_compressed_level(made, level, size, gl_format, blocks)
         return made
+
+
+def level_count(texture: Texture | None) -> int:
+    """Count a texture's mip levels once uploaded. One that has none gets a full chain."""
+    if texture is None:
+        return 1
+    stored = len(texture.levels)
+    return stored if stored > 1 else max(texture.width, texture.height).bit_length()
+
+
+def _one_texel(ctx: moderngl.Context, kind: str, blank: bool) -> Bindable:
+    """Make the smallest texture of a GLSL sampler type, such as `usampler3D`."""
+    prefix, _, shape = kind.partition("sampler")
+    texel, dtype = (b"\0" if blank else b"\xff") * 4, f"{prefix or 'f'}1"
+    if shape == "Cube":
+        return ctx.texture_cube((1, 1), 4, texel * 6, dtype=dtype)
+    if shape == "2D":
+        return ctx.texture((1, 1), 4, texel, dtype=dtype)
+    make = ctx.texture3d if shape == "3D" else ctx.texture_array
+    return make((1, 1, 1), 4, texel, dtype=dtype)
 
 
 def _is_whole_astc_chain(texture: Texture) -> bool:

@@ -22,6 +22,13 @@ layout(location = 1) out vec4 resultUv;
 #define PROBED(texel) texel
 #endif
 
+// Vulkan's rows run down the picture, and GL's up. A normal made from derivatives depends on it.
+const float DOWNWARD = -1.0;
+vec4 fragCoord() {
+    vec2 pixel = gl_FragCoord.xy - globalFloats(VIEWPORT_CORNER).yz;
+    return vec4(pixel.x, globalFloats(VIEWPORT_SIZE).w - pixel.y, gl_FragCoord.zw);
+}
+
 // STAGE
 
 // Unlit flat colour hides shape. The slope of depth across the pixel gives it back.
@@ -39,6 +46,12 @@ vec3 inRelief(vec3 colour) { return colour * min(sqrt(relief()), 1.0); }
 void main() {
     shaderMain();
     result = shaderColour;
+
+#if defined(ALPHA_TO_COVERAGE) && (defined(FOR_PICTURE) || defined(FOR_PAINTED) || defined(FOR_DIMMED))
+    if (globalFloats(SAMPLES).w < 2.0 && shaderColour.a < 0.5) discard;
+#elif defined(ALPHA_TO_COVERAGE)
+    if (shaderColour.a < 0.5) discard;
+#endif
 
     // These views draw everything solid, so faint things, such as shafts of light, would hide the
     // rest. The alpha view is there to show them, and keeps every other pixel.
@@ -80,7 +93,7 @@ void main() {
 #elif defined(FOR_ALPHA)
     result = vec4(fromSrgb(vec3(clamp(shaderColour.a, 0.0, 1.0))), 1);
 #elif defined(FOR_LIGHTMAP) && defined(LIGHTMAPPED)
-    result = vec4(texture(texture_lightmap, host_value.xy).rgb * recordFloats(GAIN_AND_CUTOFF).rgb, 1);
+    result = vec4(texture(LIGHTMAP_TEXTURE, host_value.xy).rgb * recordFloats(GAIN_AND_CUTOFF).rgb, 1);
 #elif defined(FOR_LIGHTMAP)
     result = vec4(NEUTRAL * relief(), 1);
 #elif defined(FOR_DEPTH)

@@ -14,6 +14,8 @@ vec2 lightmapUv() {
     return mesh_uv2 * placement.xy + placement.zw;
 }
 
+int vertexIndex() { return mesh_index; }
+
 // STAGE
 
 flat out int host_record;

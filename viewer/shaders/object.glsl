@@ -26,7 +26,17 @@ int viewIndex() { return int(globals[VIEW_INDEX / 16].x); }
 mat4 eyeMatrix(int offset) { return globalMatrix(offset + 64 * viewIndex()); }
 
 // The blocks that every translated shader may ask for.
-uvec4 block_0_0(int slot) { return globals[clamp(slot, 0, GLOBAL_SLOTS - 1)]; }
+uvec4 block_0_0(int slot) {
+    return slot < VIEW_INDEX / 16 ? globals[clamp(slot, 0, GLOBAL_SLOTS - 1)] : uvec4(0);
+}
+// lightUniforms. No source names a sun or a lamp, so all is zero but five neutral factors.
+uvec4 lightBlock(int slot) {
+    vec4 values = vec4(0);
+    if (slot == 7 || slot == 8) values = vec4(1);  // iblReflectionTint, iblDiffuseTint
+    if (slot == 9) values.x = 1.0;                 // externalAverageLuminance
+    if (slot == 10) values.zw = vec2(1);  // iblReflection: MaxAdaptationFactor, LuminanceInverse
+    return floatBitsToUint(values);
+}
 uvec4 block_push(int slot) {  // worldFromModel, then a white tint
     return uint(slot) < 4u ? tableBits(RECORD + WORLD + slot) : floatBitsToUint(vec4(1));
 }

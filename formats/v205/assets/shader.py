@@ -173,6 +173,7 @@ class ShaderAsset(FlatFile):
             depth_test=depth is None or bool(depth.test and depth.compare != ALWAYS),
             depth_write=depth is None or bool(depth.write),
             depth_or_equal=depth is None or depth.compare != GREATER,
+            alpha_to_coverage=drawn.unknown5 != ENGINE_DEFAULT,
         )
 
     def add_pass(
@@ -216,6 +217,8 @@ class ShaderAsset(FlatFile):
             added.depth = _index_in(self.depth_states, depth)
         if not state.cull:
             added.raster = _index_in(self.raster_states, RasterState())
+        if state.alpha_to_coverage:
+            added.unknown5 = 0
 
 
 def item_at(items: Sequence[Item], index: int) -> Item | None:

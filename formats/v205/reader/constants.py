@@ -41,6 +41,7 @@ class Constants:
         for name, values in overrides:
             is_int = self._name_and_type(h32(name))[1]
             self._bytes[h32(name)] = _packed(values, is_int)
+        self.given = frozenset(self._bytes)  # the hashes of those that are no mere default
         if drawn:
             self._bytes = {
                 key: _laid_over(bytes(member.default), self._bytes.get(key, b""), member.size)

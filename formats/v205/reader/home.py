@@ -63,7 +63,7 @@ def scene_of(package: Package, expanded: Expanded, format: str) -> Scene:
     check_hierarchy(scene.nodes)
     worlds = Poser(scene).start
 
-    instances, world = EntityInstancer(package, scene), WorldReader(package, scene)
+    instances, world = EntityInstancer(package, scene, expanded), WorldReader(package, scene)
     animators: dict[int, Fields | None] = {}  # of each entity, or its nearest ancestor's
     for index, entity in enumerate(entities):
         animators[index] = entity.get("Animator") or animators.get(entity.parent)
@@ -80,6 +80,7 @@ def scene_of(package: Package, expanded: Expanded, format: str) -> Scene:
                 for each in findings[earlier:]
             ]
     world.finish()
+    instances.finish()
 
     mirrored = (np.linalg.det(worlds[:, :3, :3]) < 0).tolist()
     for instance in scene.instances:

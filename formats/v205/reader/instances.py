@@ -7,16 +7,18 @@ from hslview.formats.findings import Code, Severity, skipping_damage
 from hslview.formats.material import Material, RenderState
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
-from hslview.formats.scene import Instance, Lightmap, Mesh, Node, Scene
+from hslview.formats.scene import Instance, Mesh, Node, Scene
 from hslview.formats.support.arrays import Floats
 from hslview.formats.support.names import UniqueNames
 from hslview.formats.v205.assets.layouts import VertexLayout
 from hslview.formats.v205.assets.mesh import read_mesh
 from hslview.formats.v205.assets.template import nested_objects, read_vector, reference
-from hslview.formats.v205.expansion import Placed
+from hslview.formats.v205.expansion import Expanded, Placed
 from hslview.formats.v205.package import Asset, Package
 from hslview.formats.v205.reader.geometry import DrawablePart, drawable_parts
+from hslview.formats.v205.reader.lighting import EntityLightmap, HomeLighting
 from hslview.formats.v205.reader.materials import BoundMaterial, MaterialBinder, MaterialOverrides
+from hslview.formats.v205.reader.passes import DrawnPass, not_run
 from hslview.formats.v205.reader.rigs import Rig, RigCache
 from hslview.formats.v205.reader.textures import TextureCache
 from hslview.formats.v205.reader.vat_faults import vat_faults
@@ -45,11 +47,13 @@ _SKY_MESH = Mesh(
 class EntityInstancer:
     """Adds each entity's instances to a scene whose first nodes are the entities, in order."""
 
-    def __init__(self, package: Package, scene: Scene) -> None:
+    def __init__(self, package: Package, scene: Scene, expanded: Expanded) -> None:
         self._package = package
         self._scene = scene
         self._textures = TextureCache(package)
-        self._materials = MaterialBinder(package, self._textures)
+        lighting = HomeLighting(package, self._textures, expanded)
+        self._materials = MaterialBinder(package, self._textures, lighting)
+        self._not_run: dict[DrawnPass, list[Instance]] = {}
         self._rigs = RigCache(package, scene)
         self._ids = UniqueNames()
         self._morphing: set[tuple[DrawablePart, int]] = set()
@@ -71,7 +75,7 @@ class EntityInstancer:
         name = entity.name or parts[0].mesh.name or "mesh"
         rig = self._rigs.get(animator, name) if animator and parts[0].palette else None
         lightmap = self._lightmap(entity.get("Mesh"), name)
-        overrides = _overrides(entity, posed=rig is not None, lightmapped=lightmap is not None)
+        overrides = _overrides(entity, posed=rig is not None, lightmap=lightmap)
         listed = entity.get("Material")
         materials = dict(enumerate(listed.array("materials"))) if listed else {}
         for part in parts:
@@ -87,6 +91,8 @@ class EntityInstancer:
                 overridden = bool(overrides.constants)
                 faults = vat_faults(instance, part.layout, bound.drawn, overridden=overridden)
                 self._package.findings += faults
+            if bound.drawn and bound.drawn.refusal:
+                self._not_run.setdefault(bound.drawn, []).append(instance)
             self.padded_meshes += part.had_padding
             self._scene.instances.append(instance)
             entity.instances[part.number] = instance
@@ -101,6 +107,10 @@ class EntityInstancer:
         with skipping_damage(self._package.findings, "its morph targets", instance.name):
             instance.mesh, instance.morph_weights = part.with_morphs(records), weights
 
+    def finish(self) -> None:
+        if self._not_run:
+            self._package.findings.append(not_run(self._not_run))
+
     def _skin(self, instance: Instance, rig: Rig, part: DrawablePart, bound: BoundMaterial) -> None:
         drawn, findings = bound.drawn, self._package.findings
         if drawn and not drawn.skins:
@@ -114,7 +124,7 @@ class EntityInstancer:
             message = "its own Transform is ignored; the placement belongs in the joints"
             findings.append(TRANSFORM_IGNORED(message, instance))
 
-    def _lightmap(self, mesh: Fields | None, user: str) -> Lightmap | None:
+    def _lightmap(self, mesh: Fields | None, user: str) -> EntityLightmap | None:
         if mesh is None or len(mesh.raw) == 1:
             return None
         # It is not known how deep the lightmap's fields lie.
@@ -125,15 +135,17 @@ class EntityInstancer:
             return None
         scale = read_vector(found, "lightmapUvScale", (1, 1))
         offset = read_vector(found, "lightmapUvOffset", (0, 0))
-        return Lightmap(texture=texture, scale=scale, offset=offset)
+        return EntityLightmap(texture, tuple(scale.tolist()), tuple(offset.tolist()))
 
     def add_sky(self, entity: Placed, node: int, skybox: Fields) -> None:
         name = entity.name or "sky"
-        ref = reference(skybox, "colorTexture") or reference(skybox, "reflectionMap")
+        ref, mesh_ref = reference(skybox, "colorTexture"), reference(skybox, "skyboxMesh")
+        if mesh_ref and not ref:  # with neither, it only supplies reflections
+            ref = reference(skybox, "reflectionMap")
         texture = self._textures.get(ref, name)
         if texture is None:
             return
-        parts = self._package.load(reference(skybox, "skyboxMesh"), self._load_mesh, "mesh", name)
+        parts = self._package.load(mesh_ref, self._load_mesh, "mesh", name)
         material = Material(name=name, texture=texture, state=_SKY_STATE)
         for mesh in [part.without_colours() for part in parts] if parts else [_SKY_MESH]:
             sky = Instance(name=name, mesh=mesh, material=material, node=node, sky=True)
@@ -146,7 +158,7 @@ class EntityInstancer:
 
 
 def _instance(
-    name: str, node: int, part: DrawablePart, bound: BoundMaterial, lightmap: Lightmap | None
+    name: str, node: int, part: DrawablePart, bound: BoundMaterial, own: EntityLightmap | None
 ) -> Instance:
     mesh, layout = part.mesh, bound.drawn and bound.drawn.layout
     if bound.morph:  # the colour bytes number the vertex
@@ -155,8 +167,9 @@ def _instance(
         mesh = part.without_colours(bound.uv2_unit)
     elif mesh.colours is not None and layout and not _reads_colours(layout):
         mesh = part.without_colours()
-    # A shader that can be run has no use for the entity's lightmap.
-    lightmap = bound.lightmap if bound.material.shader else lightmap or bound.lightmap
+    shader = bound.material.shader
+    takes_own = not shader or shader.lightmap
+    lightmap = own.to_model() if own and takes_own else bound.lightmap
     return Instance(
         name=name,
         mesh=mesh,
@@ -174,7 +187,9 @@ def _reads_colours(layout: VertexLayout) -> bool:
     return any(attribute.name == "colours" for attribute in layout.attributes)
 
 
-def _overrides(entity: Placed, *, posed: bool, lightmapped: bool) -> MaterialOverrides:
+def _overrides(
+    entity: Placed, *, posed: bool, lightmap: EntityLightmap | None
+) -> MaterialOverrides:
     constants, textures = [], []
     for owner in filter(None, map(entity.get, ("Material", "MaterialPropertyOverrides"))):
         for each in (wrapper.child("data") for wrapper in owner.items("constantParameters")):
@@ -182,7 +197,7 @@ def _overrides(entity: Placed, *, posed: bool, lightmapped: bool) -> MaterialOve
             constants.append((each.text("parameterName"), tuple(value.tolist())))
         for each in (wrapper.child("data") for wrapper in owner.items("textureParameters")):
             textures.append((each.text("parameterName"), reference(each, "texture")))
-    return MaterialOverrides(posed, tuple(constants), tuple(textures), lightmapped)
+    return MaterialOverrides(posed, tuple(constants), tuple(textures), lightmap)
 
 
 def _is_identity(node: Node) -> bool:

@@ -21,15 +21,15 @@ from hslview.formats.v205.assets.mesh import Part, read_mesh
 from hslview.formats.v205.assets.shader import Pass, ShaderAsset, read_shader
 from hslview.formats.v205.assets.template import read_template
 from hslview.formats.v205.assets.texture import read_texture
-from hslview.formats.v205.expansion import Expander, Placed
+from hslview.formats.v205.expansion import Expanded, Expander, Placed
 from hslview.formats.v205.package import Package
 from hslview.formats.v205.reader import textures
 from hslview.formats.v205.reader.constants import Constants
 from hslview.formats.v205.reader.geometry import drawable_parts
 from hslview.formats.v205.reader.home import indented_json, scene_of, shader_text
 from hslview.formats.v205.reader.instances import EntityInstancer
-from hslview.formats.v205.reader.materials import SHADER_NOT_RUN, texture_name
-from hslview.formats.v205.reader.passes import prepare_pass
+from hslview.formats.v205.reader.materials import texture_name
+from hslview.formats.v205.reader.passes import SHADER_NOT_RUN, prepare_pass
 from hslview.formats.v205.reader.rigs import to_skeleton
 
 Details: TypeAlias = dict[str, Any]
@@ -49,7 +49,9 @@ def _mesh(data: Buffer, name: str, package: Package) -> Scene:
     asset = read_mesh(data)
     scene = Scene(format="v205-mesh", nodes=[Node(name=name)])
     if parts := drawable_parts(asset, name):
-        EntityInstancer(package, scene).add_parts(Placed(name, ROOT, ()), 0, parts, None)
+        instancer = EntityInstancer(package, scene, Expanded())
+        instancer.add_parts(Placed(name, ROOT, ()), 0, parts, None)
+        instancer.finish()
     for material in (each.material for each in scene.instances if not each.material.shader):
         # Culling is up to the shader. Without it, a flat mesh must not vanish from one side.
         material.state = replace(material.state, cull=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hslview.formats.animation import Track
-from hslview.formats.findings import Code, Severity, skipping_damage
+from hslview.formats.findings import skipping_damage
 from hslview.formats.material import ALPHA_BLEND, Material, OwnShader, RenderState
 from hslview.formats.reading import limits
 from hslview.formats.scene import Lightmap, Vat
@@ -20,15 +20,15 @@ from hslview.formats.v205.package import Asset, Package
 from hslview.formats.v205.reader import builtin
 from hslview.formats.v205.reader.constants import Constants, Overrides
 from hslview.formats.v205.reader.geometry import RAW_COLOURS
+from hslview.formats.v205.reader.lighting import (
+    ENTITY_LIGHTMAP,
+    EntityLightmap,
+    HomeLighting,
+    holds_data,
+)
 from hslview.formats.v205.reader.passes import DrawnPass, prepare_pass
 from hslview.formats.v205.reader.textures import TextureCache
 from hslview.formats.v205.refs import NO_ASSET, AssetRef
-
-SHADER_NOT_RUN = Code(
-    "shader-not-run",
-    Severity.WARNING,
-    "A home's shader cannot be run here, so the built-in unlit, skinned or VAT one is used.",
-)
 
 BASE_TEXTURE, VAT_TEXTURE, LIGHTMAP_TEXTURE = "baseColorTex", "vatAnimTex", "lightmapTex"
 TRACK_TEXTURE, MORPH_TEXTURE, WEIGHT_TEXTURE = "trackVatTex", "morphVatTex", "weightVatTex"
@@ -46,7 +46,7 @@ class MaterialOverrides(NamedTuple):
     posed: bool = False
     constants: Overrides = ()
     textures: tuple[tuple[str, AssetRef], ...] = ()
-    lightmapped: bool = False
+    lightmap: EntityLightmap | None = None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -64,7 +64,8 @@ class BoundMaterial:
 
 
 class MaterialBinder:
-    def __init__(self, package: Package, textures: TextureCache) -> None:
+    def __init__(self, package: Package, textures: TextureCache, lighting: HomeLighting) -> None:
+        self._lighting = lighting
         self._package = package
         self._textures = textures
         self._materials: dict[tuple[Asset | bytes, MaterialOverrides], BoundMaterial | None] = {}
@@ -99,9 +100,7 @@ class MaterialBinder:
 
     def _load_pass(self, asset: Asset, *, posed: bool) -> DrawnPass:
         drawn = prepare_pass(self._package.parsed(asset, read_shader), asset.name, posed=posed)
-        if drawn.refusal:
-            message = f"{asset.path} is replaced by the built-in shader: {drawn.refusal}"
-            self._package.findings.append(SHADER_NOT_RUN(message, asset=asset.path))
+        drawn.path = asset.path
         return drawn
 
     def _build(
@@ -113,11 +112,7 @@ class MaterialBinder:
         )
         constants = Constants(drawn, stored.constant_bytes(), overrides.constants)
         refs = _texture_refs(stored, drawn, overrides)
-        textures = {
-            slot: texture
-            for slot, ref in refs.items()
-            if (texture := self._textures.get(ref, user))
-        }
+        textures = self._load_textures(refs, overrides.lightmap, user)
         base = _base_texture_name(list(refs))
         material = Material(
             name=name,
@@ -149,9 +144,25 @@ class MaterialBinder:
         if LIGHTMAP_TEXTURE in textures and "matParams.lightmapGain" in constants:
             gain = np.array(constants.vector("matParams.lightmapGain", 1, 1, 1))
             bound.lightmap = Lightmap(texture=textures[LIGHTMAP_TEXTURE], gain=gain)
-        if drawn and drawn.program and not self._awaits_lightmap(drawn, overrides):
+        if drawn and drawn.program:
             material.shader = _own_shader(bound, constants, textures, base)
+            if drawn.is_lit:
+                given = constants.given
+                material.shader = self._lighting.lit(
+                    material.shader, drawn, given, overrides.lightmap
+                )
         return bound
+
+    def _load_textures(
+        self, refs: dict[str, AssetRef], lightmap: EntityLightmap | None, user: str
+    ) -> dict[str, Texture]:
+        textures = {}
+        for slot, ref in refs.items():
+            if lightmap and slot == ENTITY_LIGHTMAP:
+                textures[slot] = lightmap.texture
+            elif texture := self._textures.get(ref, user):
+                textures[slot] = self._textures.linear(texture) if holds_data(slot) else texture
+        return textures
 
     def _keyed_tracks(
         self, texture: Texture, timing: tuple[float, ...]
@@ -173,15 +184,6 @@ class MaterialBinder:
             self._keys += len(track.times) * width
             limits.MATERIAL_KEYS.check(self._keys)
         return track
-
-    def _awaits_lightmap(self, drawn: DrawnPass, overrides: MaterialOverrides) -> bool:
-        """Whether the shader needs the entity's lightmap, whose binding is not known."""
-        slots = drawn.textures.values()
-        awaits = overrides.lightmapped and any("lightmap" in slot.name.lower() for slot in slots)
-        if awaits:
-            message = f"{drawn.name} is replaced by the built-in shader on lightmapped entities"
-            self._package.findings.append(SHADER_NOT_RUN(message))
-        return awaits
 
 
 def texture_name(name_hash: int) -> str:
@@ -211,13 +213,13 @@ def _texture_refs(
 def _base_texture_name(names: list[str]) -> str:
     if BASE_TEXTURE in names:
         return BASE_TEXTURE
-    others = [name for name in names if name not in _TEXTURE_NAMES.values()]
+    others = [name for name in names if name not in (ENTITY_LIGHTMAP, *_TEXTURE_NAMES.values())]
     coloured = [name for name in others if any(word in name.lower() for word in _COLOUR_WORDS)]
     return next(iter(coloured or others), "")
 
 
 def _alpha_cutoff(constants: Constants, drawn: DrawnPass | None) -> float | None:
-    if drawn and drawn.program and drawn.program.discards:
+    if drawn and (drawn.state.alpha_to_coverage or (drawn.program and drawn.program.discards)):
         return constants.number("matParams.alphaCutoff", _USUAL_CUTOFF)
     return constants.number("matParams.alphaCutoff", 0) or None  # a table may list it unread
 
@@ -239,4 +241,5 @@ def _own_shader(
         textures={place: textures[name] for place, name in slots.items() if name in textures},
         palette=drawn.palette,
         base_texture=next((place for place, name in slots.items() if name == base), None),
+        lightmap=next((place for place, name in slots.items() if name == ENTITY_LIGHTMAP), None),
     )

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -37,6 +38,7 @@ class TextureCache:
         self._package = package
         self._streams = cache(_streams_by_folder)
         self.numbers = cache(_numbers)
+        self.linear = cache(_linear)
 
     def get(self, ref: AssetRef, user: str) -> Texture | None:
         return self._package.load(ref, self._load, "texture", user)
@@ -88,6 +90,11 @@ def _streams_by_folder(content: Content) -> dict[str, list[str]]:
         if found and posixpath.basename(rest).startswith("stream"):
             streams.setdefault(folder, []).append(name)
     return streams
+
+
+def _linear(texture: Texture) -> Texture:
+    """The texture with its bytes read as they are, whatever its format says."""
+    return replace(texture, srgb=False) if texture.srgb and not texture.is_float else texture
 
 
 def _numbers(texture: Texture) -> Floats:

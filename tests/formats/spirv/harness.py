@@ -50,6 +50,9 @@ class Compiler:
     def assembly(self, text):
         return self._run("spirv-as", "--target-env", "spv1.0", "-", "-o", "-", given=text.encode())
 
+    def stripped(self, module):
+        return self._run("spirv-opt", "--strip-debug", "-", "-o", "-", given=module)
+
     def optimised(self, module):
         return self._run("spirv-opt", "-O", "--strip-debug", "-", "-o", "-", given=module)
 
@@ -111,6 +114,7 @@ def hosted(program):
                 lines.append(f"vec4 sampled_{b}(vec2 uv, vec4 texel) {{ return texel; }}")
         if stage is program.fragment:
             lines.append("out vec4 shaderColour;")
+            lines.append("const float DOWNWARD = 1.0; vec4 fragCoord() { return gl_FragCoord; }")
         else:
             lines.append("int vertexIndex() { return gl_VertexID; }")
         source = re.sub(r"in \w+ input_(\d+)", r"layout(location = \1) \g<0>", stage.source)

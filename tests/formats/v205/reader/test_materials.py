@@ -40,8 +40,7 @@ layout(location = 0) in vec3 position;
 void main() { gl_Position = globals.sky[0] * vec4(position, 0); }
 """
 FRAGMENT = """#version 450
-layout(set = 0, binding = 0) uniform Globals { layout(offset = 448) vec4 probe; } globals;
-layout(set = 1, binding = 0) uniform Lights { vec4 sun; } lights;
+layout(set = 3, binding = 0) uniform Lights { vec4 sun; } lights;
 layout(set = 2, binding = 0) uniform P { vec4 red; vec4 green; int blue; } matParams;
 layout(location = 0) out vec4 colour;
 void main() { colour = %s; }
@@ -84,7 +83,6 @@ def test_blocks_hold_defaults_then_constants_then_overrides(compiled):
         ((b"", b""), "no compiled modules"),
         ((b"LOMS" + bytes(9),) * 2, "SMOL-V"),
         ((bytes(40),) * 2, "fragment shader"),
-        ("globals.probe", "the engine's lighting"),
         ("lights.sun", "a block of the engine's"),
     ],
 )
