@@ -37,6 +37,11 @@ JUDGES = {
     "Xvfb": "xvfb",
     "zipalign": "zipalign",
 }
+JUDGE_LIBRARIES = {
+    "vulkan": "libvulkan1",
+    "vulkan_lvp": "mesa-vulkan-drivers",
+    "VkLayer_khronos_validation": "vulkan-validationlayers",
+}
 
 
 def install(*command: "str | Path") -> bool:
@@ -81,7 +86,9 @@ def install_project(extras: str) -> None:
 
 def install_judges() -> None:
     """Install the independent programs against which the tests check our output."""
-    install_debian_packages([name for program, name in JUDGES.items() if not shutil.which(program)])
+    missing = [name for program, name in JUDGES.items() if not shutil.which(program)]
+    missing += [name for lib, name in JUDGE_LIBRARIES.items() if not ctypes.util.find_library(lib)]
+    install_debian_packages(missing)
     npm = shutil.which("npm")
     if npm and not (ROOT / ".tools/node_modules/gltf-validator").exists():
         install(npm, "install", "--silent", "--prefix", ".tools", "gltf-validator")

@@ -78,7 +78,8 @@ def find_device(serial: str | None = None) -> Adb:
         )
     if serial is None and len(states) > 1:
         raise NoHeadset(
-            f"several devices are connected; choose one with --serial: {listing(list(states))}"
+            f"several devices are connected ({listing(list(states))}); "
+            "unplug the others, or choose one with --serial"
         )
     serial = serial or next(iter(states))
     if serial not in states:
