@@ -13,6 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from hslview.formats.errors import FormatError, HslviewError
+from hslview.formats.support.messages import file_trouble
 from hslview.formats.support.user_files import default_key_path
 
 __all__ = ["SigningKey", "default_key_path", "load_key"]
@@ -45,7 +46,8 @@ def load_key(path: Path | None = None) -> SigningKey:
         with path.open("rb") as file:
             return _parse(file.read(_LARGEST_FILE))
     except OSError as error:
-        raise HslviewError(f"{path}: cannot read the key ({error.strerror}); {advice}") from error
+        trouble = file_trouble(error, path, advice)
+        raise HslviewError(f"{path}: cannot read the key {trouble}") from error
     except FormatError as error:
         raise HslviewError(f"{path}: {error}; {advice}") from error
 

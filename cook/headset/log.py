@@ -11,6 +11,7 @@ import webencodings
 
 from hslview.cook.headset.symptoms import SYMPTOMS, VAGUE_CRASH, Symptom, Weight, symptom_of
 from hslview.formats.errors import HslviewError
+from hslview.formats.support.messages import file_trouble
 
 SHELL = "com.oculus.vrshell"
 SETUP_HOME = "com.meta.environment.prod.nuxd"
@@ -64,7 +65,8 @@ def read_log(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(_LARGEST_LOG + 1)
     except OSError as error:
-        raise HslviewError(f"{path}: cannot read it ({error.strerror}); check the path") from error
+        trouble = file_trouble(error, path, "check the path")
+        raise HslviewError(f"{path}: cannot read it {trouble}") from error
     if len(data) > _LARGEST_LOG or data.startswith(b"PK\x03\x04"):
         raise HslviewError(f"{path}: it is not a log; save `adb logcat -d -v time -t 6000`")
     return webencodings.decode(data, "utf-8")[0]  # or UTF-16, which PowerShell's `>` saves

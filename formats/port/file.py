@@ -13,6 +13,7 @@ from typing import Any, TypeGuard
 from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.port.choices import FARTHEST, NO_CHOICES, Port, SeatChoice
 from hslview.formats.reading.archive import naming
+from hslview.formats.support.messages import file_trouble
 from hslview.formats.support.output import write_atomically
 
 VERSION = 1  # what a file without the key `version` has
@@ -58,7 +59,8 @@ def _read_text(path: Path) -> tuple[str, str]:
     except (FileNotFoundError, ValueError) as error:
         raise HslviewError(f"{path}: there is no such file; check the path") from error
     except OSError as error:
-        raise HslviewError(f"{path}: cannot read it ({error.strerror}); check the path") from error
+        trouble = file_trouble(error, path, "check the path")
+        raise HslviewError(f"{path}: cannot read it {trouble}") from error
     encoding = json.detect_encoding(data)  # by its byte order mark, as Notepad writes one
     try:
         return data.decode(encoding), encoding

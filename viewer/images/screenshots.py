@@ -10,6 +10,7 @@ from hslview.formats.codecs.images import decode, is_texture, open_texture
 from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.findings import Code, Severity
 from hslview.formats.support.arrays import Array
+from hslview.formats.support.messages import file_trouble
 from hslview.viewer.images.picture_files import write_picture
 
 PICTURE_DIFFERS = Code(
@@ -78,9 +79,11 @@ def read_reference(path: Path) -> Array:
         if texture is None or texture.is_float:
             raise FormatError("it is not a PNG or JPEG picture")
         return decode(texture)[..., :3]
-    except (OSError, FormatError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise HslviewError(f"{path}: cannot read the reference ({cause}); draw it anew") from error
+    except OSError as error:
+        trouble = file_trouble(error, path, "draw it anew")
+        raise HslviewError(f"{path}: cannot read the reference {trouble}") from error
+    except FormatError as error:
+        raise HslviewError(f"{path}: cannot read the reference ({error}); draw it anew") from error
 
 
 def failure_paths(reference: Path, output: Path | None = None) -> tuple[Path, Path]:

@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from hslview.cook.apk.keys import load_key
+from hslview.cook.headset.log import read_log
 from hslview.formats import HslviewError, load
+from hslview.formats.port.file import read_port
 from hslview.formats.reading.archive import open_source
 from hslview.formats.support.output import write_atomically
+from hslview.viewer.images.screenshots import read_reference
 
 
 @contextmanager
@@ -26,8 +30,8 @@ def held_open(path):
     def deny(*_):
         raise PermissionError(13, "Permission denied")
 
-    def open_unless_held(file, *mode, open=Path.open):
-        return deny() if file == path else open(file, *mode)
+    def open_unless_held(file, *mode, open=Path.open, **options):
+        return deny() if file == path else open(file, *mode, **options)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
@@ -36,7 +40,11 @@ def held_open(path):
         yield
 
 
-@pytest.mark.parametrize("use", [load, lambda path: write_atomically(path, b"new")])
+def write(path):
+    write_atomically(path, b"new")
+
+
+@pytest.mark.parametrize("use", [load, write, load_key, read_log, read_reference, read_port])
 def test_a_file_in_use_is_named_and_left_whole(use, tmp_path):
     home = tmp_path / "home.apk"
     home.write_bytes(b"old")
