@@ -19,13 +19,14 @@ from hslview.viewer.settings import DrawOptions, View
 from hslview.viewer.terminal import show
 from hslview.viewer.window.drawing.viewport import Area, Viewport
 from hslview.viewer.window.keys import FLY, Action
+from hslview.viewer.window.state.pairing import Pair
 from hslview.viewer.window.state.reproduction import command_for
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.system.dialogs import Dialogs
 from hslview.viewer.window.system.native import NativeWindow
 
 _KEY_NAMES = {"Esc": "escape", "[": "left_bracket", "]": "right_bracket", ".": "period"}
-_KEY_NAMES |= {name: f"{name.lower()}_arrow" for name in ("Left", "Right", "Up")}
+_KEY_NAMES |= {name: f"{name.lower()}_arrow" for name in ("Left", "Right", "Up", "Down")}
 _KEY_NAMES |= {digit: f"_{digit}" for digit in "137"}
 _SHIFT_SPEED = 4  # times as fast, with Shift
 
@@ -39,6 +40,7 @@ class VisibleParts:
     axes: bool = False
     statistics: bool = False
     metadata: bool = False
+    meshes: bool = False  # their list, in the place of the findings
     search: bool = False  # until the outliner has taken the keyboard, a few frames later
 
 
@@ -63,6 +65,7 @@ class Controls:
         self.showing = VisibleParts()
         self.dialogs = Dialogs()
         self.area: Area | None = None  # of the picture, as last laid out
+        self.listed_meshes: list[Pair] = []  # as their list has them: searched and sorted
         self._window = window
         self._default_options = default_options
         self.commands = self._view_commands() | self._mesh_commands() | self._window_commands()
@@ -82,11 +85,19 @@ class Controls:
         """Act on this frame's keys. Return True while a flying key is held."""
         io = imgui.get_io()
         typing = io.want_text_input or self.showing.search
-        if typing or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
-            return False
+        in_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
         for key, modifiers, action in self._chords:
-            if io.key_mods == modifiers and imgui.is_key_pressed(key, action.value.repeats):
+            if io.key_mods != modifiers or not imgui.is_key_pressed(key, action.value.repeats):
+                continue
+            if action is Action.QUIT:
                 self.run(action)
+            elif not typing and not imgui.internal.get_top_most_popup_modal():
+                # A menu lists keys, so they work while it is open, and close it as a click does.
+                imgui.internal.close_popups_except_modals()
+                if not (in_popup and action is Action.BACK):
+                    self.run(action)
+        if typing or in_popup:
+            return False
         held = [way for name, way in FLY.items() if imgui.is_key_down(_chord(name)[0])]
         if not held or io.key_ctrl:
             return False
@@ -140,12 +151,22 @@ class Controls:
             return session.selected is not None and session.is_hidden(session.selected)
 
         def search() -> None:
-            self.showing.panels = self.showing.search = True
+            self.showing.panels = self.showing.meshes = self.showing.search = True
+
+        def move(step: int) -> None:
+            if self.showing.meshes:
+                session.select_next(step, self.listed_meshes)
+            elif session.selected and not session.visited:
+                session.select_next(step)
+            else:
+                session.visit_next(step)
 
         return {
             Action.NEXT_FINDING: Command(session.visit_next),
             Action.NEXT_MESH: Command(partial(session.select_next, 1)),
             Action.PREVIOUS_MESH: Command(partial(session.select_next, -1)),
+            Action.UP: Command(partial(move, -1)),
+            Action.DOWN: Command(partial(move, 1)),
             Action.FRAME: Command(session.frame_selection, has_selection),
             Action.HIDE: Command(toggle_hidden, has_selection, is_hidden),
             Action.SOLO: _switch(session.view, "solo")._replace(enabled=has_selection),

@@ -53,6 +53,8 @@ class Action(Enum):
     NEXT_FINDING = Binding(_MESHES, ("N",), "Go to the next finding")
     NEXT_MESH = Binding(_MESHES, ("Tab",), "Select the next mesh", repeats=True)
     PREVIOUS_MESH = Binding(_MESHES, ("Shift+Tab",), "Select the previous mesh", repeats=True)
+    UP = Binding(_MESHES, ("Up",), "Move up the list of meshes or findings", repeats=True)
+    DOWN = Binding(_MESHES, ("Down",), "Move down that list", repeats=True)
     FRAME = Binding(_MESHES, (".",), "Frame the selection")
     HIDE = Binding(_MESHES, ("Delete",), "Hide or show the selection")
     SOLO = Binding(_MESHES, ("I",), "Solo the selection")
@@ -71,13 +73,13 @@ class Action(Enum):
     PANELS = Binding(_PICTURE, ("T",), "Fold or unfold the panels")
 
     OPEN = Binding(_FILES, ("Ctrl+O",), "Open a home")
-    RELOAD = Binding(_FILES, ("Up",), "Reload")
+    RELOAD = Binding(_FILES, ("F5", "Ctrl+R"), "Reload")
     SAVE_COOK = Binding(_FILES, ("Ctrl+S",), "Save the cook")
     SCREENSHOT = Binding(_FILES, ("F12", "P"), "Save a screenshot")
     COPY_VIEW = Binding(_FILES, ("Ctrl+C",), "Copy this view as a command line")
     HELP = Binding(_FILES, ("H",), "Help")
     FULL_SCREEN = Binding(_FILES, ("F11",), "Full screen")
-    BACK = Binding(_FILES, ("Esc",), "Close the help, else deselect, else quit")
+    BACK = Binding(_FILES, ("Esc",), "Close a menu or the help, else deselect, else quit")
     QUIT = Binding(_FILES, ("Ctrl+Q",), "Quit")
 
 

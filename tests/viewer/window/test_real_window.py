@@ -67,7 +67,15 @@ def test_fly_scrub_pick_change_layout_resize_reload_and_quit(display, tool, tmp_
         assert before.shape == (300, 500, 3)
 
         write_home(home, shift=0.4)
+        desk.click(60, 20)  # the File menu
+        desk.do("key", "Escape", "Escape")
+        assert desk.view().select is None, "one Esc closes the menu, and the next deselects"
+        desk.do("key", "Down")
+        assert desk.view().select == ODD_NAME, "the search leaves only this in the list"
+        desk.click(90, 62)  # the findings, of which none is being visited
         desk.do("key", "Up")
+        assert desk.view().select == "lift" and "Reloaded" not in desk.said
+        desk.do("key", "Down", "F5")
         desk.until(lambda: "Reloaded" in desk.said)
         assert columns_of(screenshot(), 2)[0] == approx(columns_of(before, 2)[0] + 30, abs=1)
 
@@ -77,6 +85,7 @@ def test_fly_scrub_pick_change_layout_resize_reload_and_quit(display, tool, tmp_
 
         desk.do("key", "space")
         desk.view_when(lambda view: view.animation_time > 0.5)
+        desk.click(60, 20)
         desk.do("key", "ctrl+q")
         assert desk.process.wait(PATIENCE) == 0
         assert "Traceback" not in desk.said

@@ -48,7 +48,6 @@ class PanelArrangement:
         self._controls = controls
         self._findings = Findings()
         self._outliner = Outliner()
-        self._shows_meshes = False
         self._thumbnails = Thumbnails(gui, controls.session.background)
 
     def draw(self) -> Area | None:
@@ -112,16 +111,15 @@ class PanelArrangement:
         imgui.end_child()
 
     def _lists(self, opened: Opened) -> None:
-        controls = self._controls
-        self._shows_meshes |= controls.showing.search
+        controls, showing = self._controls, self._controls.showing
         width = (imgui.get_content_region_avail().x - em(0.15)) // 2
-        label = f"Findings  {len(opened.findings):,}###findings"
-        if widgets.tab(label, not self._shows_meshes, width):
-            self._shows_meshes = False
+        label = f"Findings  {len(opened.groups):,}###findings"
+        if widgets.tab(label, not showing.meshes, width):
+            showing.meshes = False
         imgui.same_line(0, em(0.15))
-        if widgets.tab(f"Meshes  {len(opened.pairs):,}###meshes", self._shows_meshes, width):
-            self._shows_meshes = True
-        if self._shows_meshes:
+        if widgets.tab(f"Meshes  {len(opened.pairs):,}###meshes", showing.meshes, width):
+            showing.meshes = True
+        if showing.meshes:
             self._outliner.draw(controls, opened)
         else:
             self._findings.draw(controls.session, opened)

@@ -25,7 +25,7 @@ class Outliner:
     def draw(self, controls: Controls, opened: Opened) -> None:
         session = controls.session
         self._search_bar(controls, opened)
-        rows = self._matching(opened.pairs)
+        rows = controls.listed_meshes = self._matching(opened.pairs)
         imgui.begin_child("meshes")
         if not rows:
             widgets.text("No mesh has that name" if opened.pairs else "No meshes", theme.MUTED)

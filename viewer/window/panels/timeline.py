@@ -38,6 +38,12 @@ class _Ruler(NamedTuple):
         return [step * n for n in range(first, int(last) + 1)] if last - first < _MOST_SEAMS else []
 
 
+class _Label(NamedTuple):
+    words: str
+    colour: theme.Colour
+    lefts: list[float]  # where it may start, best first
+
+
 def draw_timeline(controls: Controls) -> None:
     imgui.begin_group()
     _transport(controls)
@@ -58,14 +64,16 @@ def draw_timeline(controls: Controls) -> None:
     draw.add_rect_filled((low.x, ruler.top), high, packed(theme.WELL), em(0.25))
     with widgets.font(0.85):
         _ticks(ruler)
-        _seams(ruler, loops)
+        labels = _seams(ruler, loops)
         if session.selected:
-            _plot(ruler, session.selected, clock.time)
+            labels = _plot(ruler, session.selected, clock.time) + labels
     x = round(ruler.x(clock.time))
     draw.add_rect_filled(
         (x - em(0.07), low.y + em(0.9)), (x + em(0.07), high.y), packed(theme.TEXT)
     )
     draw.add_circle_filled((x, ruler.top), em(0.3), packed(theme.TEXT))
+    with widgets.font(0.85):
+        _draw_labels(ruler, labels)
 
 
 def _transport(controls: Controls) -> None:
@@ -85,7 +93,7 @@ def _transport(controls: Controls) -> None:
         icon_button(controls, Action.MUTE, Icon.MUTED if session.view.muted else Icon.SOUND)
     imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + em(0.5))
     widgets.heading(f"{clock.time:.2f} s", 1)
-    imgui.same_line(em(5.4))
+    imgui.same_line(max(em(5.4), imgui.get_item_rect_size().x + em(1)))
     widgets.text(f"frame {clock.frame}", theme.MUTED)
 
 
@@ -119,19 +127,20 @@ def _span(loops: Sequence[list[float]], pair: Pair | None) -> float:
 
 def _ticks(ruler: _Ruler) -> None:
     draw = imgui.get_window_draw_list()
-    least = ruler.span * em(4.5) / (ruler.right - ruler.left)
+    widest = widgets.width_of(f"{ruler.start + ruler.span:.0f}.00 s") + em(1)
+    least = ruler.span * max(em(4.5), widest) / (ruler.right - ruler.left)
     decade = 10.0 ** math.floor(math.log10(least))
     step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
     for time in ruler.multiples(step):
-        x, label = round(ruler.x(time)), f"{time:g} s"
+        x, label = round(ruler.x(time)), f"{time:.10g} s"
         draw.add_line((x, ruler.top - em(0.9)), (x, ruler.top), packed(theme.FAINT))
         if x + em(0.3) + widgets.width_of(label) < ruler.right:
             draw.add_text((x + em(0.3), ruler.top - em(1.15)), packed(theme.MUTED), label)
 
 
-def _seams(ruler: _Ruler, loops: Sequence[list[float]]) -> None:
+def _seams(ruler: _Ruler, loops: Sequence[list[float]]) -> list[_Label]:
     """Mark where loops restart. The cook's are drawn only where they differ from the source's."""
-    draw = imgui.get_window_draw_list()
+    draw, labels = imgui.get_window_draw_list(), []
     for side, lengths in enumerate(loops):
         colour, word = (theme.WARNING, "cook's loop") if side else (theme.ACCENT, "loop")
         for loop in lengths:
@@ -140,17 +149,17 @@ def _seams(ruler: _Ruler, loops: Sequence[list[float]]) -> None:
             seams = [time for time in ruler.multiples(loop) if time > ruler.start]
             for x in (round(ruler.x(time)) for time in seams):
                 draw.add_line((x, ruler.top), (x, ruler.bottom), packed(colour, 0.55), em(0.07))
-            label = f"{word} {loop:.3g} s"
-            fits = ruler.x(ruler.start + loop) - ruler.left > widgets.width_of(label) + em(1)
-            if seams and fits and loop == lengths[-1]:
-                at = round(ruler.x(seams[0])) + em(0.3), ruler.top + em(0.7 + 0.9 * side)
-                draw.add_text(at, packed(colour), label)
+            if seams and loop == lengths[-1]:
+                words, xs = f"{word} {loop:.3g} s", [round(ruler.x(time)) for time in seams]
+                sides = em(0.5), -em(0.5) - widgets.width_of(words)
+                labels.append(_Label(words, colour, [x + side for x in xs for side in sides]))
+    return labels
 
 
-def _plot(ruler: _Ruler, pair: Pair, now: float) -> None:
+def _plot(ruler: _Ruler, pair: Pair, now: float) -> list[_Label]:
     result = pair.result
     if not result or not result.max_error_mm or len(result.times) < 2:
-        return
+        return []
     draw = imgui.get_window_draw_list()
     tolerance = result.tolerance_mm or 0
     ceiling, height = max(result.max_error_mm, tolerance), ruler.bottom - ruler.top - em(0.4)
@@ -165,11 +174,43 @@ def _plot(ruler: _Ruler, pair: Pair, now: float) -> None:
     y = round(ruler.bottom - 1 - height * tolerance / ceiling)
     for x in range(int(ruler.left), int(ruler.right) - em(0.3), em(0.6)):
         draw.add_line((x, y), (x + em(0.3), y), packed(theme.FAINT))
-    words = f"worst {widgets.millimetres(result.max_error_mm)}"
-    words += f"  ·  limit {widgets.millimetres(tolerance)}"
+    worst = f"worst {widgets.millimetres(result.max_error_mm)}"
+    parts = [worst, f"limit {widgets.millimetres(tolerance)}"]
     if now <= result.times[-1]:
-        words = f"{widgets.millimetres(np.interp(now, result.times, result.errors_mm))}  ·  {words}"
-    left, top = ruler.right - widgets.width_of(words) - em(0.5), ruler.top + em(0.7)
-    box = (left - em(0.3), top - em(0.1)), (ruler.right - em(0.2), top + em(1))
-    draw.add_rect_filled(*box, packed(theme.WELL, 0.85), em(0.2))
-    draw.add_text((left, top), packed(colour), words)
+        parts.insert(0, widgets.millimetres(np.interp(now, result.times, result.errors_mm)))
+    room = ruler.right - ruler.left - em(1)
+    words = whole if widgets.width_of(whole := "  ·  ".join(parts)) <= room else worst
+    return [_Label(words, colour, [ruler.right - widgets.width_of(words) - em(0.5)])]
+
+
+def _draw_labels(ruler: _Ruler, labels: list[_Label]) -> None:
+    """Draw the labels that fit side by side, each on a plate so that no line strikes through it."""
+    draw, margin = imgui.get_window_draw_list(), em(0.25)
+    spans = [
+        [(left - margin, left + widgets.width_of(each.words) + margin) for left in each.lefts]
+        for each in labels
+    ]
+    for label, place in zip(labels, arrange(spans, ruler.left, ruler.right), strict=True):
+        if place:
+            row, left, right = place
+            top = ruler.top + em(0.6 + 1.05 * row)
+            plate = (left, top), (right, top + em(1))
+            draw.add_rect_filled(*plate, packed(theme.WELL, 0.9), em(0.2))
+            draw.add_text((left + margin, top), packed(label.colour), label.words)
+
+
+def arrange(
+    labels: Sequence[Sequence[tuple[float, float]]], left: float, right: float
+) -> list[tuple[int, float, float] | None]:
+    """Give each label, in turn, the first of its spans that is free in one of two rows."""
+    placed: list[tuple[int, float, float] | None] = []
+    for spans in labels:
+        free = (
+            (row, start, end)
+            for start, end in spans
+            for row in (0, 1)
+            if left <= start and end <= right
+            if not any(r == row and start < e and s < end for r, s, e in filter(None, placed))
+        )
+        placed.append(next(free, None))
+    return placed

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from hslview.formats import Finding, Scene, Severity
+from hslview.formats import Finding, Scene
 from hslview.viewer.comparison import Comparison
+from hslview.viewer.grouping import FindingGroup, grouped
 from hslview.viewer.project import Project
 from hslview.viewer.window.state.pairing import Pair, pair_up
 from hslview.viewer.window.state.shown import ShownScene
@@ -39,7 +40,8 @@ class Opened:
         self.step: worker.Step | None = None  # of the work in hand
         self.failure: str | None = None
         self.compared = False
-        self.findings: list[ListedFinding] = []
+        self.groups: list[FindingGroup] = []
+        self.findings: list[ListedFinding] = []  # group by group
         self._origins: dict[Finding, tuple[str, int]] = {}  # and the side whose ids it uses
         self._task: Task | None = None
         self._set_pairs(pair_up(scenes))
@@ -70,6 +72,10 @@ class Opened:
     def pair_called(self, name: str | None) -> Pair | None:
         """Find a pair by its label, or else by its mesh's name on either side."""
         return self._by_name.get(name or "")
+
+    def listed(self, finding: Finding) -> ListedFinding:
+        origin, side = self._origins[finding]
+        return ListedFinding(finding, origin, self._by_id.get((side, finding.instance or "")))
 
     def _receive(self, upload: Upload, message: object) -> None:
         match message:
@@ -113,10 +119,9 @@ class Opened:
 
     def _add_findings(self, origin: str, side: int, findings: Iterable[Finding]) -> None:
         """List the findings that are new: each step repeats what the steps before it found."""
-        known = {(each.code, each.message) for each in self._origins}
-        self._origins |= {f: (origin, side) for f in findings if (f.code, f.message) not in known}
-        listed = [
-            ListedFinding(each, by, self._by_id.get((side, each.instance or "")))
-            for each, (by, side) in self._origins.items()
-        ]
-        self.findings = sorted(listed, key=lambda each: list(Severity).index(each.finding.severity))
+        known = {(each.code, each.mesh, each.message) for each in self._origins}
+        new = (each for each in findings if (each.code, each.mesh, each.message) not in known)
+        self._origins |= dict.fromkeys(new, (origin, side))
+        self.groups = grouped(self._origins)
+        members = (each.finding for group in self.groups for each in group.members)
+        self.findings = [self.listed(each) for each in members]

@@ -153,7 +153,7 @@ class Session:
 
     def save_cook(self, path: Path) -> None:
         assert self.opened
-        self.opened.project.refuse_overwriting(path)
+        self.opened.project.vet_output(path)
 
         def receive(message: worker.Step | worker.Finished) -> None:
             self.saving = message if isinstance(message, worker.Step) else None
@@ -199,10 +199,9 @@ class Session:
         self.view.solo &= pair is not None
         self.visited = None
 
-    def select_next(self, step: int) -> None:
-        if self.opened and (pairs := self.opened.pairs):
-            start = pairs.index(self.selected) if self.selected else min(-step, 0)
-            self.select(pairs[(start + step) % len(pairs)])
+    def select_next(self, step: int, among: Sequence[Pair] | None = None) -> None:
+        if self.opened and (pairs := self.opened.pairs if among is None else among):
+            self.select(pairs[_stepped(pairs, self.selected, step)])
 
     def visit(self, listed: ListedFinding) -> None:
         """Go to a finding's mesh at its worst moment."""
@@ -217,11 +216,9 @@ class Session:
             self.frame_selection()
         self.visited = listed.finding
 
-    def visit_next(self) -> None:
+    def visit_next(self, step: int = 1) -> None:
         if self.opened and (listed := self.opened.findings):
-            findings = [each.finding for each in listed]
-            after = findings.index(self.visited) + 1 if self.visited in findings else 0
-            self.visit(listed[after % len(listed)])
+            self.visit(listed[_stepped([each.finding for each in listed], self.visited, step)])
 
     def frame_selection(self) -> None:
         """Aim the camera to take in the selected mesh, wherever each side has put it."""
@@ -291,3 +288,9 @@ class Session:
         self.view.navigator = Navigator(camera, flying=scene.spawn is not None)
         if scene.first_view:  # a landscape is too large for a walking pace
             self.view.navigator.speed = max(self.view.navigator.speed, camera.distance / 4)
+
+
+def _stepped(items: Sequence[object], current: object, step: int) -> int:
+    """Return the index a step on from `current`, or from the end of a list that lacks it."""
+    start = items.index(current) if current in items else min(-step, 0)
+    return (start + step) % len(items)

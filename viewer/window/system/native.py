@@ -11,7 +11,18 @@ from imgui_bundle import imgui
 from moderngl_window.context.pyglet.window import Window
 from pyglet.window import key, mouse
 
-_SAME_NAMES = (*string.ascii_uppercase, "_1", "_3", "_7", "F11", "F12", "SPACE", "TAB", "ENTER")
+_SAME_NAMES = (
+    *string.ascii_uppercase,
+    "_1",
+    "_3",
+    "_7",
+    "F5",
+    "F11",
+    "F12",
+    "SPACE",
+    "TAB",
+    "ENTER",
+)
 _EDITING = ("ESCAPE", "BACKSPACE", "DELETE", "HOME", "END")
 _KEYS = {
     **{getattr(key, name): imgui.Key[name.lower()] for name in (*_SAME_NAMES, *_EDITING)},

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from hslview.cook.check import check
-from hslview.formats import HslviewError
+from hslview.formats import Finding, HslviewError, Severity
 from hslview.viewer import render
 from hslview.viewer.cli import flags, parser_for
 from hslview.viewer.gl.target import Target
@@ -17,6 +17,7 @@ from hslview.viewer.window.drawing.viewport import Area
 from hslview.viewer.window.launch import WindowFlags, first_view
 from hslview.viewer.window.state.reproduction import command_for
 from hslview.viewer.window.state.view import Mode
+from tests.viewer.scenes import RED, paint, scene_of, sheet, thing
 from tests.viewer.window.homes import CAMERA, ODD_NAME, columns_of, settle, wait_for, write_home
 
 AREA = Area(0, 0, 200, 100)  # split, a pane has 25 pixels for each metre
@@ -181,3 +182,20 @@ def test_of_two_dropped_files_the_source_goes_left_and_the_last_drop_wins(sessio
 def test_flags_set_the_starting_state(given, start, mode, playing):
     view = first_view(Shot(**given), WindowFlags(given=frozenset(given), **start))
     assert (view.mode, view.clock.playing) == (mode, playing)
+
+
+def test_equal_findings_are_listed_together_and_visited_in_that_order(show, session):
+    scene = scene_of(*(thing(name, sheet(), paint(RED)) for name in "ab"))
+    scene.format = "asobo"  # so that nothing is cooked
+    scene.findings = [
+        Finding(code, Severity.WARNING, "it is odd", name, instance=name)
+        for name in "ab"
+        for code in ("first", "second")
+    ]
+    show(scene)
+    assert [group.text for group in session.opened.groups] == ["a, b: it is odd"] * 2
+    visits = []
+    for step in (1, 1, 1, -1):
+        session.visit_next(step)
+        visits.append((session.visited.code, session.selected.name))
+    assert visits == [("first", "a"), ("first", "b"), ("second", "a"), ("first", "b")]

@@ -23,10 +23,13 @@ def sent(thing):
     return pickle.loads(ForkingPickler.dumps(thing))
 
 
+@pytest.mark.filterwarnings("ignore:.*it gives no mesh")
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 def test_a_scene_survives_the_way_to_the_worker_and_back(kind):
     project = Project([kind()[-1]])
     shot = {"resolution": (24, 24), "animation_time": 0.37}
+    if project.source.format == "v205":  # from its spawn, nothing is in view
+        shot |= {"camera_position": (0, 0, 2), "camera_focal_point": (0, 0, 0)}
     before = render(project.source, **shot)  # the window draws a scene before it sends it
     scene = sent(ShownScene(sent(project).source)).scene
     assert scene is not project.source and scene.findings == project.source.findings
