@@ -75,6 +75,13 @@ def decode(texture: Texture, level: int = 0, face: int = 0) -> Array:
     return astc.decode(data, texture.block, width, height, hdr=texture.is_float, srgb=texture.srgb)
 
 
+def may_have_alpha(texture: Texture) -> bool:
+    """Whether the texture's format holds an alpha. It is told without decoding."""
+    if texture.encoding is Encoding.IMAGE:
+        return raster.has_alpha_channel(texture.levels[0])
+    return texture.encoding not in (Encoding.ETC1, Encoding.ETC2_RGB)
+
+
 def from_pixels(name: str, pixels: Array) -> Texture:
     """An uncompressed texture of (h, w, 3 or 4) sRGB bytes or linear floats."""
     encoding = Encoding.RGBA8

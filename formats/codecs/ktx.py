@@ -53,6 +53,7 @@ _FORMATS = [
         for k, block in enumerate(FOOTPRINTS)
     ),
 ]
+_ASTC_4X4 = next(form for form in _FORMATS if form.encoding is Encoding.ASTC)
 
 
 def read_version_1(data: Buffer, name: str) -> Texture:
@@ -83,8 +84,10 @@ def read_version_1(data: Buffer, name: str) -> Texture:
 def read_version_2(data: Buffer, name: str) -> Texture:
     reader = Reader(data, len(MAGIC_2))
     code, _, width, height, depth, _, faces, count, scheme = reader.unpack("9I32x")
-    if scheme or not code:
-        method = _SUPERCOMPRESSION.get(scheme if code else 1, f"scheme {scheme}")
+    if not code:
+        return _transcoded(data, _without_levels(name, _ASTC_4X4, width, height, depth, faces))
+    if scheme:
+        method = _SUPERCOMPRESSION.get(scheme, f"scheme {scheme}")
         raise FormatError(f"KTX2 compressed with {method} is not supported; save it as PNG or ASTC")
     form = next((form for form in _FORMATS if code in form.vulkan), None)
     if form is None:
@@ -94,6 +97,21 @@ def read_version_2(data: Buffer, name: str) -> Texture:
         offset, size = reader.unpack("2Q8x")
         stored = Reader(Reader(data, offset).take(size))
         texture.levels.append(_take_level(stored, texture, level, form, row_alignment=1))
+    return texture
+
+
+def _transcoded(data: Buffer, texture: Texture) -> Texture:
+    """Fill a texture from Basis Universal. ASTC 4×4 holds UASTC exactly, and ETC1S nearly."""
+    import opengl_basisu
+
+    try:
+        stored = opengl_basisu.open(bytes(data))
+        for level in range(_level_count(texture, stored.levels)):
+            faces = (stored.transcode("ASTC_4x4", level, face) for face in range(texture.faces))
+            texture.levels.append(b"".join(each.data.tobytes() for each in faces))
+    except (ValueError, IndexError) as error:
+        cause = f"its Basis Universal data is damaged or of an unknown kind ({error})"
+        raise FormatError(f"{cause}; save it as PNG") from error
     return texture
 
 

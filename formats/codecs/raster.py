@@ -39,6 +39,11 @@ def size(data: Buffer) -> tuple[int, int]:
         return image.size
 
 
+def has_alpha_channel(data: Buffer) -> bool:
+    with _opened(data) as image:
+        return image.has_transparency_data
+
+
 def decode(data: Buffer, width: int, height: int) -> Array:
     with _opened(data) as image:
         if image.size != (width, height):

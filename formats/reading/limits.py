@@ -45,6 +45,7 @@ TEXTURE_TEXELS = Limit("texels in one texture", 16_384 * 8_192)
 
 # glTF. Accessors can overlap, or be zeros with no bytes behind them, so its size bounds nothing.
 DECODED_NUMBERS = Limit("numbers read from one glTF file's accessors", 500_000_000)
+BAKED_TEXELS = Limit("texels baked from one glTF file's textures", 1_000_000_000)
 
 # OPA. Tracks bind by name, so a small file can put a long one on any number of nodes.
 BOUND_KEYS = Limit("keys on all nodes of an OPA home", 100_000_000)

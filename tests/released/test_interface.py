@@ -6,7 +6,7 @@ from hslview.formats import Finding, Severity
 from tests.released.interface import KINDS, promised
 
 # Finding codes whose cause can no longer occur. None may come back with another meaning.
-RETIRED = set()
+RETIRED = {"emissive-ignored"}
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -32,6 +32,7 @@ class Accessors:
         self.document = document
         self._stored: dict[int, Array] = {}
         self._reserved = 0
+        self._unpacked: object = None  # the last Draco primitive
 
     def fields(self, index: int) -> Fields:
         return self.document.root.item("accessors", index)
@@ -46,9 +47,10 @@ class Accessors:
         Blender gives several streams one accessor, so the rows hold only until the next call.
         """
         stream = primitive.child("extensions").child("KHR_draco_mesh_compression")
-        if not stream.raw:
+        if not stream.raw or primitive.raw is self._unpacked:
             return
         triangles, arrays = decode_draco(self.document.buffer_view(stream.whole("bufferView"))[0])
+        self._unpacked = None
         self.reserve(triangles.size + sum(rows.size for rows in arrays.values()))
         ids, attributes = stream.child("attributes"), primitive.child("attributes")
         for name in ids.raw.keys() & attributes.raw.keys():
@@ -57,6 +59,7 @@ class Accessors:
             self._stored[attributes.whole(name)] = arrays[ids.whole(name)]
         if "indices" in primitive and len(triangles):
             self._stored[primitive.whole("indices")] = triangles.reshape(-1, 1)
+        self._unpacked = primitive.raw
 
     def reserve(self, numbers: int) -> None:
         """Count so many numbers towards the limit. Call it before allocating for them."""
@@ -67,11 +70,17 @@ class Accessors:
         self, index: int, widths: tuple[int, ...], rows: Rows = ALL, *, unit: bool = False
     ) -> Floats:
         """Read (rows, width) f32. With `unit`, integers are normalised whatever the file says."""
+        values = self.unchecked(index, widths, rows, unit=unit)
+        check_numbers(values, f"accessors[{index}]")
+        return values
+
+    def unchecked(
+        self, index: int, widths: tuple[int, ...], rows: Rows = ALL, *, unit: bool = False
+    ) -> Floats:
+        """Read as `floats` does, but leave numbers that are not finite to the caller."""
         stored = self._select(index, widths, rows)
         values = np.require(stored, np.float32, ["C", "A"])
-        if stored.dtype.kind == "f":
-            check_numbers(values, f"accessors[{index}]")
-        elif unit or self.fields(index).flag("normalized"):
+        if stored.dtype.kind != "f" and (unit or self.fields(index).flag("normalized")):
             values = np.maximum(values / np.float32(np.iinfo(stored.dtype).max), -1)
         return values
 

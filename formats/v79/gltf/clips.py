@@ -1,6 +1,7 @@
 """glTF animations. All play at once, and each loops on its own last key."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +12,12 @@ from hslview.formats.findings import Code, Finding, Severity, skipping_damage
 from hslview.formats.geometry.transforms import decompose, unit_quaternions
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
-from hslview.formats.scene import Node
+from hslview.formats.scene import ROOT, Node
 from hslview.formats.support.arrays import Floats
 from hslview.formats.support.messages import listing
 from hslview.formats.v79.gltf.accessors import Accessors
 from hslview.formats.v79.gltf.nodes import SceneNodes
+from hslview.formats.v79.gltf.pointers import CHANNEL_IGNORED, Driver, Pointers
 
 CLIPS_OVERLAP = Code(
     "clips-overlap",
@@ -27,14 +29,10 @@ LATE_FIRST_KEY = Code(
     Severity.INFO,
     "Clips are keyed from frame 1, so each loop holds still for its first frame.",
 )
-CHANNEL_IGNORED = Code(
-    "channel-ignored",
-    Severity.WARNING,
-    "A clip animates something other than a node's transform or morph weights.",
-)
 
 _LONGEST_FRAME = 0.101  # seconds; a clip that starts later than this waits on purpose
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
+_NODE_POINTER = re.compile(r"/nodes/([0-9]{1,9})/(translation|rotation|scale|weights)")
 _INTERPOLATIONS = {
     "step": Interpolation.STEP,
     "linear": Interpolation.LINEAR,
@@ -43,7 +41,7 @@ _INTERPOLATIONS = {
 
 
 class ClipReader:
-    """Reads every clip. The morph weights of one that `plays` denies are left out."""
+    """Reads every clip. Of one that `plays` denies, only the transforms are kept."""
 
     def __init__(
         self,
@@ -54,6 +52,7 @@ class ClipReader:
     ) -> None:
         self.clips: list[Clip] = []
         self.morph_weights: dict[int, Track] = {}  # by node
+        self.pointers = Pointers()
         self._accessors = accessors
         self._hierarchy = hierarchy
         self._findings = findings
@@ -84,11 +83,22 @@ class ClipReader:
     def _read_channel(self, animation: Fields, channel: Fields, clip: Clip) -> Track | None:
         target = channel.child("target")
         path = target.keyword("path")
-        if "node" not in target or path not in _WIDTHS:
+        pointer = target.child("extensions").child("KHR_animation_pointer").text("pointer")
+        if found := _NODE_POINTER.fullmatch(pointer):
+            number, path = int(found[1]), found[2]
+        elif pointer:
+            track = self._track(animation.item("samplers", channel.whole("sampler")), pointer)
+            if self._plays(clip.name):
+                self._played.setdefault(clip, {})[ROOT, pointer] = track
+                self.pointers.drivers[pointer] = Driver(clip, track)
+            return track
+        elif "node" in target and path in _WIDTHS:
+            number = target.whole("node")
+        else:
             message = f"{clip.name} animates {path[:40] or 'no path'}, which is not played"
             self._findings.append(CHANNEL_IGNORED(message))
             return None
-        node = self._hierarchy.index_of.get(target.whole("node"))
+        node = self._hierarchy.index_of.get(number)
         if node is None:
             raise target.error("node", "is missing or damaged")
         track = self._track(animation.item("samplers", channel.whole("sampler")), path)
@@ -108,8 +118,9 @@ class ClipReader:
         if interpolation is None:
             raise sampler.error("interpolation", "is not STEP, LINEAR or CUBICSPLINE")
         times = self._key_times(sampler.whole("input"))
+        widths = (_WIDTHS[path],) if path in _WIDTHS else (1, 2, 3, 4)
         values = self._accessors.floats(
-            sampler.whole("output"), (_WIDTHS[path],), unit=path in ("rotation", "weights")
+            sampler.whole("output"), widths, unit=path in ("rotation", "weights")
         )
         parts = 3 if interpolation is Interpolation.CUBIC else 1
         rows, left_over = divmod(len(values), len(times) * parts)
@@ -142,7 +153,7 @@ class ClipReader:
                     rivals |= {first: None, clip: None}
         if rivals:
             message = (
-                f"the clips {listing([clip.name for clip in rivals])} drive the same nodes and all "
+                f"the clips {_names(rivals)} drive the same nodes and all "
                 "play at once, so the last wins; give --clip=NAME for each clip that should play"
             )
             self._findings.append(CLIPS_OVERLAP(message))
@@ -155,11 +166,15 @@ class ClipReader:
         }
         if late := {clip: start for clip, start in starts.items() if 1e-3 < start < _LONGEST_FRAME}:
             message = (
-                f"each loop of {listing([clip.name for clip in late])} holds still for its first "
-                f"1/{1 / max(late.values()):.0f} s, because the first key is on frame 1; key from "
+                f"each loop of {_names(late)} holds still for its first "
+                f"1/{1 / min(late.values()):.0f} s, because the first key is on frame 1; key from "
                 "frame 0, or tick Set All glTF Animation Starting at 0 when exporting from Blender"
             )
             self._findings.append(LATE_FIRST_KEY(message))
+
+
+def _names(clips: Iterable[Clip]) -> str:
+    return listing(list(dict.fromkeys(clip.name for clip in clips)))
 
 
 def _decompose_matrix(node: Node) -> None:

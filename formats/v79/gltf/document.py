@@ -13,25 +13,10 @@ from hslview.formats.reading.archive_files import Archive, leads_outside
 from hslview.formats.reading.binary import Reader
 from hslview.formats.reading.json_fields import Fields, parse_json
 from hslview.formats.support.arrays import Buffer
+from hslview.formats.v79.gltf.coverage import can_open_with
 
 K = TypeVar("K")
 V = TypeVar("V")
-
-# Extensions that are read, or that change nothing in an unlit picture.
-_HANDLED_EXTENSIONS = (
-    "KHR_materials_",
-    "KHR_lights_",
-    "KHR_draco_mesh_compression",
-    "KHR_meshopt_compression",
-    "EXT_meshopt_compression",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-    "KHR_texture_basisu",
-    "KHR_animation_pointer",
-    "EXT_texture_webp",
-    "EXT_mesh_gpu_instancing",
-    "oculus_",
-)
 
 
 class MissingFileError(FormatError):
@@ -60,7 +45,7 @@ class GltfDocument:
         if not version.startswith("2"):
             raise FormatError(f"it is glTF {version[:12]}, and only glTF 2 is read")
         for name in self.root.array("extensionsRequired"):
-            if not str(name).startswith(_HANDLED_EXTENSIONS):
+            if not can_open_with(str(name)):
                 raise FormatError(
                     f"it needs the extension {str(name)[:60]}, which is not supported"
                 )

@@ -1,23 +1,28 @@
 """What each node draws: its primitives, with their skin and morph weights."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from hslview.formats.animation import Track
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import MISSING_ASSET, Code, Finding, Severity, skipping_damage
+from hslview.formats.geometry.meshes import inner_faces_first
 from hslview.formats.geometry.vertices import with_still_slot
+from hslview.formats.material import ALPHA_BLEND, Material
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
 from hslview.formats.scene import ROOT, Instance, Mesh, Node, Skin
 from hslview.formats.support.arrays import Floats
 from hslview.formats.v79.gltf.accessors import Accessors
 from hslview.formats.v79.gltf.document import MissingFileError
-from hslview.formats.v79.gltf.materials import GltfMaterial, MaterialReader
 from hslview.formats.v79.gltf.meshes import TRIANGLES, Primitive
 from hslview.formats.v79.gltf.nodes import SceneNodes
+from hslview.formats.v79.gltf.shading.layers import LayerMaker, MeshTraits, UnlitLayer
+from hslview.formats.v79.gltf.shading.materials import GltfMaterial, MaterialReader
 
 WEIGHTS_WITHOUT_SKIN = Code(
     "weights-without-skin",
@@ -31,14 +36,24 @@ _GEOMETRY = ("attributes", "indices", "mode", "targets", "extensions")
 class NodeInstancer:
     """Makes an Instance for each primitive of each node in the default scene."""
 
-    def __init__(self, accessors: Accessors, nodes: SceneNodes, findings: list[Finding]) -> None:
+    def __init__(
+        self,
+        accessors: Accessors,
+        nodes: SceneNodes,
+        materials: MaterialReader,
+        findings: list[Finding],
+    ) -> None:
+        self.origins: dict[Instance, int] = {}  # the node that each came from
         self._root = accessors.document.root
         self._accessors = accessors
         self._hierarchy = nodes
         self._findings = findings
-        self._materials = MaterialReader(accessors.document, findings)
-        self._parts: dict[tuple[int, int], list[tuple[Mesh, GltfMaterial]]] = {}
-        self._meshes: dict[str, Mesh | None] = {}
+        self._materials = materials
+        self._layers = LayerMaker(findings)
+        self._culling = cache(_culling)
+        self._parts: dict[tuple[int, int], list[tuple[Mesh, UnlitLayer]]] = {}
+        self._meshes: dict[Hashable, list[Mesh]] = {}
+        self._traits: dict[Hashable, MeshTraits] = {}
         self._skins: dict[int, tuple[Skin, Skin]] = {}
 
     def read(self, morph_weights: dict[int, Track]) -> list[Instance]:
@@ -50,6 +65,7 @@ class NodeInstancer:
                     self._findings, f"the mesh of {node.path}", node.name("") or None
                 ):
                     instances += self._of_node(index, node, morph_weights.get(index))
+        self._layers.report_glass()
         return instances
 
     def _check_declared_size(self) -> None:
@@ -88,14 +104,27 @@ class NodeInstancer:
             with skipping_damage(self._findings, f"the skin of {node.path}", name):
                 skin, with_still = self._skin(node.whole("skin"))
         parts = self._parts_of(number, name, len(skin.joints) if skin else 0)
-        instances = []
+        instances: list[Instance] = []
         for place in self._copies(index, node):
-            for mesh, shading in parts:
-                instance = Instance(name=name, mesh=mesh, material=shading.material, node=place)
+            for mesh, layer in parts:
+                instance = Instance(
+                    name=name,
+                    mesh=mesh,
+                    material=layer.material,
+                    node=place,
+                    uv_track=layer.slot.track,
+                    tint_track=layer.tint,
+                    lightmap=layer.lightmap,
+                    glow=layer.glow,
+                    solid=False if layer.glow else None,
+                )
+                self.origins[instance] = index
                 if skin and mesh.joints is not None:
                     instance.skin = with_still if mesh.joints.max() == len(skin.joints) else skin
                     instance.node = ROOT  # glTF places a skinned mesh by its joints alone
-                if mesh.morphs is not None:
+                if layer.glow:
+                    instance.morph_weights = instances[-1].morph_weights
+                elif mesh.morphs is not None:
                     holder = node if "weights" in node else fields
                     instance.morph_weights = self._morph_weights(
                         holder, len(mesh.morphs), weights, name
@@ -103,20 +132,14 @@ class NodeInstancer:
                 instances.append(instance)
         return instances
 
-    def _parts_of(
-        self, number: int, label: str, joint_count: int
-    ) -> list[tuple[Mesh, GltfMaterial]]:
+    def _parts_of(self, number: int, label: str, joint_count: int) -> list[tuple[Mesh, UnlitLayer]]:
         if (number, joint_count) not in self._parts:
             parts = self._parts[number, joint_count] = []
             fields = self._root.item("meshes", number)
             for part in range(len(fields.array("primitives"))):
                 with self._skipping(f"{fields.path}.primitives[{part}]", label):
                     primitive = fields.item("primitives", part)
-                    shading = self._materials.of(primitive)
-                    if mesh := self._mesh(
-                        primitive, fields.name(label), shading, joint_count, label
-                    ):
-                        parts.append((mesh, shading))
+                    parts += self._drawings(primitive, fields.name(label), joint_count, label)
         return self._parts[number, joint_count]
 
     @contextmanager
@@ -128,20 +151,47 @@ class NodeInstancer:
             except MissingFileError as error:
                 self._findings.append(MISSING_ASSET(f"the buffer {error}"))
 
-    def _mesh(
-        self, primitive: Fields, name: str, shading: GltfMaterial, joint_count: int, label: str
-    ) -> Mesh | None:
+    def _drawings(
+        self, primitive: Fields, name: str, joint_count: int, label: str
+    ) -> list[tuple[Mesh, UnlitLayer]]:
         """Read a primitive's geometry, once however many materials an exporter repeats it for."""
-        geometry = [primitive.raw.get(key) for key in _GEOMETRY]
-        key = repr((geometry, shading.uv_set, shading.vertex_colours, joint_count))
+        reader = cache(lambda: Primitive(primitive, self._accessors, self._findings, label))
+        geometry = repr([primitive.raw.get(key) for key in _GEOMETRY])
+        material = self._materials.of(primitive)
+        if (geometry, material) not in self._traits:
+            self._traits[geometry, material] = (
+                reader().traits(material) if _depends_on_mesh(material) else MeshTraits()
+            )
+        layers = self._layers.of(material, self._traits[geometry, material])
+        key = (geometry, joint_count, *(layer.demands for layer in layers))
         if key not in self._meshes:
-            reader = Primitive(primitive, self._accessors, self._findings, label)
-            self._meshes[key] = reader.mesh(name, shading, joint_count)
+            self._meshes[key] = reader().meshes(name, layers, joint_count)
             weighted = "WEIGHTS_0" in primitive.child("attributes")
             if weighted and not joint_count and self._root.array("skins"):
                 message = "it has joint weights but its node has no skin, so it is drawn unskinned"
                 self._findings.append(WEIGHTS_WITHOUT_SKIN(message, label))
-        return self._meshes[key]
+        drawings = list(zip(self._meshes[key], layers, strict=False))
+        return self._with_sides_in_order(drawings) if drawings else []
+
+    def _with_sides_in_order(
+        self, drawings: list[tuple[Mesh, UnlitLayer]]
+    ) -> list[tuple[Mesh, UnlitLayer]]:
+        """Have a closed, double-sided, blended mesh draw its far side first, from wherever seen."""
+        mesh, layer = drawings[0]
+        material = layer.material
+        # In a mesh of one colour, the order makes no difference.
+        varies = material.texture or layer.lightmap or mesh.colours is not None
+        if material.state.blend != ALPHA_BLEND or material.state.cull or not varies:
+            return drawings
+        if (triangles := inner_faces_first(mesh)) is None:
+            return drawings
+        return [
+            (
+                replace(mesh, triangles=triangles),
+                replace(layer, material=self._culling(layer.material)),
+            )
+            for mesh, layer in drawings
+        ]
 
     def _skin(self, number: int) -> tuple[Skin, Skin]:
         """Read a skin, and a copy with one more, still slot for vertices that have no weight."""
@@ -203,6 +253,15 @@ class NodeInstancer:
                     setattr(copy, part, row)
         self._hierarchy.nodes += copies
         return range(len(self._hierarchy.nodes) - count, len(self._hierarchy.nodes))
+
+
+def _depends_on_mesh(material: GltfMaterial) -> bool:
+    baked = material.lightmap.slot.texture or material.occlusion.texture
+    return bool(baked or material.emission.shows or material.mode == "blend")
+
+
+def _culling(material: Material) -> Material:
+    return replace(material, state=replace(material.state, cull=True))
 
 
 def _instancing(node: Fields) -> Fields:

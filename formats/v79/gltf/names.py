@@ -62,7 +62,7 @@ def _make_colliders(scene: Scene) -> None:
         return
     poser = Poser(scene)
     scene.instances = [each for each in scene.instances if each not in unseen]
-    scene.colliders += [_collider(poser, each) for each in unseen]
+    scene.colliders += [_collider(poser, each) for each in unseen if not each.glow]
     for each in unseen:
         message = "it is named as collision, so it is solid and is not drawn"
         if poser.moving[each.node]:

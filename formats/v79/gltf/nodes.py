@@ -1,17 +1,21 @@
-"""The node tree, with parents before children, and the cameras on it."""
+"""The node tree, with parents before children, what it hides, and the cameras on it."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
+from hslview.formats.animation import Channel, Interpolation
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Finding, Severity, skipping_damage
 from hslview.formats.geometry.pose import Poser
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
-from hslview.formats.scene import ROOT, Node, Scene, Viewpoint
+from hslview.formats.scene import ROOT, Instance, Node, Scene, Viewpoint
+from hslview.formats.v79.gltf.pointers import CHANNEL_IGNORED, Driver, Pointers
+from hslview.formats.v79.gltf.shading.slots import pointer_to
 
 SECOND_PARENT = Code(
     "second-parent",
@@ -108,6 +112,48 @@ def _node(fields: Fields, parent: int) -> Node:
         matrix = fields.numbers("matrix", np.zeros(16)).reshape(4, 4).T.copy()
         matrix[3] = (0, 0, 0, 1)
         node.matrix = None if (matrix == np.eye(4)).all() else matrix
+    return node
+
+
+def apply_visibility(
+    hierarchy: SceneNodes, origins: Mapping[Instance, int], pointers: Pointers, scene: Scene
+) -> None:
+    """Leave out what `KHR_node_visibility` hides, and scale to nothing what it hides at times."""
+    hidden: set[int] = set()
+    drivers: dict[int, tuple[Driver, ...]] = {}  # of a node's visibility, and its ancestors'
+    for index, node in hierarchy.shown:
+        parent = hierarchy.nodes[index].parent
+        if parent in hidden:
+            hidden.add(index)
+        if parent in drivers:
+            drivers[index] = drivers[parent]
+        if "extensions" in node:
+            with skipping_damage(scene.findings, f"the visibility of {node.path}"):
+                stated = node.child("extensions").child("KHR_node_visibility")
+                if driver := pointers.take(pointer_to(stated, "visible"), 1):
+                    drivers[index] = (*drivers.get(index, ()), driver)
+                elif "visible" in stated and not stated.flag("visible"):
+                    hidden.add(index)
+    scene.instances = [each for each in scene.instances if origins[each] not in hidden]
+    switches: dict[int, int] = {}  # by node, the one below it that is scaled
+    for each in (each for each in scene.instances if origins[each] in drivers):
+        if each.skin:
+            message = "it is skinned, so it cannot be hidden at times; scale its root bone to 0"
+            scene.findings.append(CHANNEL_IGNORED(message, each.name))
+            continue
+        if each.node not in switches:
+            switches[each.node] = _add_switches(scene, each.node, drivers[origins[each]])
+        each.node = switches[each.node]
+
+
+def _add_switches(scene: Scene, node: int, drivers: tuple[Driver, ...]) -> int:
+    """Hang a chain of nodes from `node`, each scaled to 0 or 1 by a driver. Return the last."""
+    limits.NODES.check(len(scene.nodes) + len(drivers))
+    for clip, track in drivers:
+        scene.nodes.append(Node(parent=node))
+        node, scales = len(scene.nodes) - 1, (track.values != 0).repeat(3, axis=1).astype(float)
+        steps = replace(track, values=scales, interpolation=Interpolation.STEP, tangents=None)
+        clip.channels.append(Channel(node, "scale", steps))
     return node
 
 

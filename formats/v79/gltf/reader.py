@@ -13,10 +13,12 @@ from hslview.formats.support.arrays import Floats
 from hslview.formats.support.messages import printable
 from hslview.formats.v79.gltf.accessors import Accessors
 from hslview.formats.v79.gltf.clips import ClipReader
+from hslview.formats.v79.gltf.coverage import ignored
 from hslview.formats.v79.gltf.document import GltfDocument
 from hslview.formats.v79.gltf.instances import NodeInstancer
 from hslview.formats.v79.gltf.names import apply_names
-from hslview.formats.v79.gltf.nodes import SceneNodes, read_nodes, read_viewpoints
+from hslview.formats.v79.gltf.nodes import apply_visibility, read_nodes, read_viewpoints
+from hslview.formats.v79.gltf.shading.materials import MaterialReader
 from hslview.formats.v79.package import nothing_to_draw, read_markup, read_sounds
 
 DONOR_MARKUP = Code(
@@ -42,7 +44,14 @@ def _read(source: Source, scene: Scene) -> Scene:
     data = source.files.view(source.entry) if source.data is None else source.data
     try:
         document = GltfDocument(data, source.files, source.entry)
-        hierarchy = _read_contents(document, scene, source)
+        accessors = Accessors(document)
+        hierarchy = read_nodes(document.root, scene.findings)
+        clips = ClipReader(accessors, hierarchy, scene.findings, source.plays)
+        clips.read(document.root)
+        materials = MaterialReader(document, clips.pointers, scene.findings)
+        instancer = NodeInstancer(accessors, hierarchy, materials, scene.findings)
+        scene.instances = instancer.read(clips.morph_weights)
+        scene.nodes, scene.clips = hierarchy.nodes, clips.clips
     except FormatError as error:
         raise FormatError(f"{error}; export it again as plain glTF 2") from error
     if not scene.instances:
@@ -55,17 +64,9 @@ def _read(source: Source, scene: Scene) -> Scene:
     _read_places(source, scene)
     if _is_loose(source):
         apply_names(document.root, hierarchy, scene)
+    apply_visibility(hierarchy, instancer.origins, clips.pointers, scene)  # collision may be hidden
+    scene.findings += [*clips.pointers.unplayed(), *ignored(document.root, materials.by_index)]
     return scene
-
-
-def _read_contents(document: GltfDocument, scene: Scene, source: Source) -> SceneNodes:
-    accessors = Accessors(document)
-    hierarchy = read_nodes(document.root, scene.findings)
-    clips = ClipReader(accessors, hierarchy, scene.findings, source.plays)
-    clips.read(document.root)
-    scene.instances = NodeInstancer(accessors, hierarchy, scene.findings).read(clips.morph_weights)
-    scene.nodes, scene.clips = hierarchy.nodes, clips.clips
-    return hierarchy
 
 
 def _read_places(source: Source, scene: Scene) -> None:

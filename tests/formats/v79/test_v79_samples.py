@@ -26,7 +26,7 @@ def test_every_khronos_model_opens_whole(samples):
         assert {f.code for f in scene.findings} <= {
             "not-triangles",
             "clips-overlap",
-            "emissive-ignored",
+            "lighting-ignored",
             "late-first-key",
         }
         assert all(decode(texture).size for texture in scene.textures)
@@ -60,7 +60,9 @@ def test_metas_own_invalid_gltf_opens(samples, name, triangles, textures, skinne
     assert_keeps_the_promises(scene)
     assert (scene.triangle_count, len(scene.textures)) == (triangles, textures)
     assert (scene.instances[0].skin is not None, scene.spawn is not None) == (skinned, entered)
-    assert all(finding.severity is Severity.INFO for finding in scene.findings)
+    assert {f.code for f in scene.findings if f.severity is not Severity.INFO} <= {
+        "lighting-ignored"
+    }
 
 
 def test_no_part_of_a_v205_home_is_taken_for_gltf(samples):

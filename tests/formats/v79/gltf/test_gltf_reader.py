@@ -169,22 +169,15 @@ GLOW = {"emissiveTexture": {"index": 1, "texCoord": 1}, "emissiveFactor": [1, 0.
         (pbr([0, 0, 0, 1], baseColorTexture={"index": 0}) | GLOW, [1, 0.5, 1, 1], "glow.png"),
         (pbr([0, 0, 0, 1]) | {"emissiveTexture": {"index": 1}}, [1, 1, 1, 1], "glow.png"),
         (pbr([0, 0, 0, 1]) | {"emissiveFactor": [0, 1, 0]}, [0, 1, 0, 1], None),
-        (pbr([1, 0, 0, 0.5]) | {"emissiveFactor": [0, 1, 0]}, [1, 0, 0, 1], None),
+        (pbr([1, 0, 0, 0.5]) | {"emissiveFactor": [0, 1, 0]}, [1, 1, 0, 1], None),
         (pbr([0, 0, 0, 1], baseColorTexture={"index": 0}), [0, 0, 0, 1], "base.png"),
     ],
 )
-def test_emissive_is_shown_only_where_the_base_would_show_nothing(fields, colour, texture):
+def test_emission_over_a_plain_or_black_base_needs_no_second_texture(fields, colour, texture):
     material, scene = material_of(**fields)
     assert material.colour == approx(colour)
     assert (material.texture and material.texture.name) == texture
     assert not scene.findings
-
-
-def test_with_both_textures_the_base_is_shown_and_that_is_reported():
-    material, scene = material_of(**pbr([1, 1, 1, 1], baseColorTexture={"index": 0}), **GLOW)
-    assert material.texture.name == "base.png"
-    assert scene.instances[0].mesh.uv == approx(QUAD_UV)
-    assert codes(scene) == ["emissive-ignored"]
 
 
 def test_the_mesh_gets_the_uv_set_of_the_texture_that_is_shown():
@@ -201,7 +194,7 @@ def test_a_texture_transform_scales_then_turns_then_shifts():
 
 def test_alpha_modes_and_sidedness_set_the_render_state():
     mask, _ = material_of(alphaMode="MASK", alphaCutoff=0.9, doubleSided=True)
-    blend, _ = material_of(alphaMode="Blend ")
+    blend, _ = material_of(alphaMode="Blend ", **pbr([1, 1, 1, 0.5]))
     assert codes(material_of(alphaMode="GLASS")[1]) == ["damaged-asset"]
     assert (mask.alpha_cutoff, mask.state.cull, mask.state.depth_write) == (0.9, False, True)
     assert (blend.alpha_mode, blend.state.cull, blend.state.depth_write) == ("blend", True, False)

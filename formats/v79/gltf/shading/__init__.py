@@ -1,0 +1,1 @@
+"""From a glTF material to the unlit layers that a home draws."""
