@@ -22,7 +22,8 @@ if TYPE_CHECKING:  # these are slow to import, and most commands need neither
 
 Home: TypeAlias = Scene | str | Path | bytes
 
-DEMOS = ("demo", "demo-opa")  # `./demo` is a file of that name
+_PROBE = "demo-probe"
+DEMOS = ("demo", "demo-opa", _PROBE)  # `./demo` is a file of that name
 # The flags that take a name and may be repeated, each with its field of Port.
 NAME_FLAGS = {
     "remove": "remove",
@@ -69,12 +70,15 @@ class Project:
             companions=tuple(map(Path, self.companions)), choose=self.choose, clips=tuple(self.clip)
         )
         stored = read_port(self.port_file) if self.port_file else NO_CHOICES
+        if _PROBE in (*self.homes[:1], _demo_of(stored)):
+            stored = stored.over(Port(cook={"own-shaders": "ours *"}))
         return replace(self.port_flags.over(opening).over(stored), **self.unsaved)
 
     @property
     def is_ported(self) -> bool:
         """Whether the source is edited, so that only a cook of it shows what it comes to."""
-        return bool(self.port_file or self.unsaved) or self.port_flags != NO_CHOICES
+        has_choices = self.port_file or self.unsaved or _PROBE in self.homes[:1]
+        return bool(has_choices) or self.port_flags != NO_CHOICES
 
     @property
     def cook_options(self) -> CookOptions:
@@ -179,6 +183,11 @@ class Project:
         home = self.homes[number]
         if number == 0:
             _ = self.cook_options  # every command refuses a wrong [cook] table
+            home = _demo_of(self.port) or home
+        if home == _PROBE:  # no file format holds all that it shows
+            from hslview.assets.demo.probe import probe
+
+            home = probe()
         if isinstance(home, Scene):
             home.identify()
             return apply_port(home, self.port) if number == 0 and self.is_ported else home
@@ -186,9 +195,13 @@ class Project:
         if number:
             focus = self.terrain_focus
             return load(data, name=name, companions=self.companions, terrain_focus=focus)
-        if (source := self.port.source) and source.name in DEMOS and not source.exists():
-            data, name = _built(source.name)
         return load(data, name=name, port=self.port, terrain_focus=self.terrain_focus)
+
+
+def _demo_of(port: Port) -> str | None:
+    """Return the demo that a port names as its source, unless there is a file of that name."""
+    source = port.source
+    return source.name if source and source.name in DEMOS and not source.exists() else None
 
 
 def _built(home: str | Path | bytes) -> tuple[str | Path | bytes, str]:

@@ -15,6 +15,7 @@ from hslview.formats.findings import Finding
 from hslview.formats.support.progress import Progress, unwatched
 from hslview.formats.support.user_files import BACKUP_RECORD
 
+NOTHING_TO_RESTORE = "the headset has its own home; there is nothing to restore"
 _NO_BACKUP = (
     "there is no whole backup of Haven for this headset, and its system kept no copy; give one "
     "with --backup=FOLDER, or uninstall the cook by hand and let the headset download Haven again"

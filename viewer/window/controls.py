@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui
@@ -24,6 +24,9 @@ from hslview.viewer.window.state.reproduction import command_for
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.system.dialogs import Dialogs
 from hslview.viewer.window.system.native import NativeWindow
+
+if TYPE_CHECKING:  # it is slow to import, and most runs never need it
+    from hslview.viewer.window.state.errand import Errand
 
 _KEY_NAMES = {"Esc": "escape", "[": "left_bracket", "]": "right_bracket", ".": "period"}
 _KEY_NAMES |= {name: f"{name.lower()}_arrow" for name in ("Left", "Right", "Up", "Down")}
@@ -64,6 +67,7 @@ class Controls:
         self.viewport = viewport
         self.showing = VisibleParts()
         self.dialogs = Dialogs()
+        self.errand: Errand | None = None  # the latest to the headset
         self.area: Area | None = None  # of the picture, as last laid out
         self.listed_meshes: list[Pair] = []  # as their list has them: searched and sorted
         self._window = window
@@ -80,6 +84,13 @@ class Controls:
             work()
         except HslviewError as error:
             self.session.show_error(str(error))
+
+    def new_errand(self) -> "Errand":
+        from hslview.viewer.window.state.errand import Errand
+
+        opened = self.session.opened
+        self.errand = Errand(self.session.background, opened.project if opened else None)
+        return self.errand
 
     def read_keys(self, seconds: float) -> bool:
         """Act on this frame's keys. Return True while a flying key is held."""
@@ -192,6 +203,7 @@ class Controls:
             Action.OPEN: Command(partial(self.dialogs.ask_for_homes, session.open)),
             Action.RELOAD: Command(session.reload, lambda: session.opened),
             Action.SAVE_COOK: Command(self._save_cook, can_save),
+            Action.INSTALL: Command(lambda: self.new_errand().install(), lambda: session.opened),
             Action.SCREENSHOT: Command(self._screenshot, lambda: self.area),
             Action.COPY_VIEW: Command(self._copy_view, lambda: session.opened),
             Action.BACK: Command(self._back),

@@ -75,6 +75,7 @@ class Action(Enum):
     OPEN = Binding(_FILES, ("Ctrl+O",), "Open a home")
     RELOAD = Binding(_FILES, ("F5", "Ctrl+R"), "Reload")
     SAVE_COOK = Binding(_FILES, ("Ctrl+S",), "Save the cook")
+    INSTALL = Binding(_FILES, ("Ctrl+I",), "Install on the headset")
     SCREENSHOT = Binding(_FILES, ("F12", "P"), "Save a screenshot")
     COPY_VIEW = Binding(_FILES, ("Ctrl+C",), "Copy this view as a command line")
     HELP = Binding(_FILES, ("H",), "Help")

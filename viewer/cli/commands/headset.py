@@ -21,7 +21,7 @@ from hslview.cook.headset.device import CUT_SHORT, WAY_BACK, Headset, connect
 from hslview.cook.headset.install import UNTRIED, install
 from hslview.cook.headset.log import explain, read_log
 from hslview.cook.headset.report import HeadsetReport, load_report, refusal
-from hslview.cook.headset.restore import plan_restore, restore
+from hslview.cook.headset.restore import NOTHING_TO_RESTORE, plan_restore, restore
 from hslview.formats import Finding, HslviewError
 from hslview.formats.findings import has_errors
 from hslview.viewer.cli import flags
@@ -175,7 +175,7 @@ def _restore(args: argparse.Namespace, dialogue: _Dialogue) -> HeadsetReport:
     steps, findings = plan_restore(headset, args.backup)
     dialogue.tell(findings)
     if not steps:
-        return HeadsetReport(summary="the headset has its own home; there is nothing to restore")
+        return HeadsetReport(summary=NOTHING_TO_RESTORE)
     if args.dry_run:
         return _dry_run(steps)
     dialogue.agree(steps)

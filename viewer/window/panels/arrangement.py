@@ -67,6 +67,10 @@ class PanelArrangement:
         if controls.showing.help:
             draw_help(controls)
         controls.dialogs.draw()
+        if controls.errand:
+            from hslview.viewer.window.panels.headset import draw_errand
+
+            draw_errand(controls.errand)
         self._thumbnails.sweep()
         return area
 

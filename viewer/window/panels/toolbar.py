@@ -49,6 +49,10 @@ def _file_menu(controls: Controls) -> None:
     menu_item(controls, Action.SCREENSHOT)
     menu_item(controls, Action.COPY_VIEW)
     imgui.separator()
+    menu_item(controls, Action.INSTALL, "Install on the headset…")
+    if imgui.menu_item("Restore the headset's own home…", "", False)[0]:
+        controls.new_errand().restore()
+    imgui.separator()
     menu_item(controls, Action.QUIT)
 
 

@@ -29,20 +29,20 @@ def examine(project: Project, cooks: bool, send: Send) -> None:
     """Cook if asked, compare if there are then two homes, and check the last if it is V205."""
     last = project.scenes[-1]
     if cooks:
-        made, last = project.preview(_reporter("Cooking", send))
+        made, last = project.preview(reporter("Cooking", send))
         send(Previewed(ShownScene(last), made.findings))
     if last is not project.source:
-        send(project.compare(_reporter("Comparing", send)))
+        send(project.compare(reporter("Comparing", send)))
     if last.format == "v205":
         send(Step("Checking"))
         send(Finished(project.check().findings))
 
 
 def save_cook(project: Project, path: Path, send: Send) -> None:
-    send(Finished(project.save_cook(path, _reporter("Saving the cook", send)).findings))
+    send(Finished(project.save_cook(path, reporter("Saving the cook", send)).findings))
 
 
-def _reporter(job: str, send: Send) -> Progress:
+def reporter(job: str, send: Send) -> Progress:
     """Make a Progress that sends only the steps that would move a progress bar."""
     last = None
 
