@@ -219,7 +219,9 @@ class Scene:
     far_plane: float | None = None  # where the home asks the headset to clip
     near_plane: float | None = None
     sounds: list[Sound] = field(default_factory=list)
+    sound_banks: list[str] = field(default_factory=list)  # by name; only a headset plays them
     attachments: list[Attachment] = field(default_factory=list)
+    stored: object = None  # what its reader keeps, so that a cook can carry its files over
     findings: list[Finding] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # JSON that `info` adds for this format
     structure: list[str] = field(default_factory=list)  # lines for `info --verbose`; no content

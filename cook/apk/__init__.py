@@ -1,6 +1,7 @@
 """Wraps a scene.zip as an APK that Android will install: manifest, alignment and signature."""
 
 import re
+from collections.abc import Mapping
 
 from hslview.cook.apk import android_manifest, container, signature
 from hslview.cook.apk.keys import SigningKey, default_key_path, load_key
@@ -34,12 +35,18 @@ def check_package_name(name: str) -> None:
 
 
 def package(
-    scene_zip: bytes, *, package: str, label: str, key: SigningKey | None, version_code: int = 1
+    scene_zip: bytes,
+    *,
+    package: str,
+    label: str,
+    key: SigningKey | None,
+    version_code: int = 1,
+    assets: Mapping[str, bytes] | None = None,
 ) -> bytes:
     """Build an APK, the same bytes each time. Without a key it opens but does not install."""
     check_package_name(package)
     if not 1 <= version_code <= _HIGHEST_VERSION_CODE:
         raise HslviewError(f"version code {version_code} is not from 1 to {_HIGHEST_VERSION_CODE}")
     manifest = android_manifest.write(android_manifest.for_home(package, label, version_code))
-    sections = container.write({MANIFEST_ENTRY: manifest, SCENE_ENTRY: scene_zip})
+    sections = container.write({MANIFEST_ENTRY: manifest, SCENE_ENTRY: scene_zip, **(assets or {})})
     return sections.joined(signature.signing_block(sections, key) if key else b"")

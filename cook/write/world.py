@@ -62,6 +62,11 @@ class WorldWriter:
         self._store = store
         self._entities = [_root(_ROOT_ID)]
 
+    @property
+    def added(self) -> list[Entity]:
+        """The entities so far, without the root that they hang from."""
+        return self._entities[1:]
+
     def _add(self, name: str, components: list[Component], parent: str | None = None) -> str:
         own = entity_id(_FIRST_FREE_ID + len(self._entities))
         parent = parent or self._entities[0].id

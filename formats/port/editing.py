@@ -46,6 +46,7 @@ def apply_port(scene: Scene, port: Port) -> Scene:
         ]
     if port.sound is not None:
         edited.sounds = [_read_sound(port.sound)] if port.sound else []
+        edited.sound_banks = []
     overruled = {_NAMED_SPAWN: port.spawn is not None, _NAMED_SEAT: port.seats is not None}
     edited.findings = [each for each in edited.findings if not overruled.get(each.code)]
     return edited

@@ -9,10 +9,10 @@ from hslview.formats.errors import FormatError
 from hslview.formats.findings import DAMAGED_ASSET, Code, Severity, skipping_damage
 from hslview.formats.reading import limits
 from hslview.formats.reading.json_fields import Fields
-from hslview.formats.scene import ROOT, Instance
+from hslview.formats.scene import ROOT, Collider, Instance, Place, Sound
 from hslview.formats.v205.assets.template import Component, Delta, Entity, Template, read_template
 from hslview.formats.v205.package import Asset, Content, Package
-from hslview.formats.v205.refs import AssetRef, AssetType
+from hslview.formats.v205.refs import NO_ASSET, AssetRef, AssetType
 from hslview.formats.v205.scene_zip import HAVEN_STATIC_ARCH, SHELL_CONFIG
 
 OTHER_START = Code(
@@ -38,6 +38,8 @@ class Placed:
     removed: bool = False
     # What the scene reader made of it, by the number of the mesh's part. A sky's are negative.
     instances: dict[int, Instance] = field(default_factory=dict)
+    others: list[Collider | Place | Sound] = field(default_factory=list)  # a Place is a seat
+    start: AssetRef = NO_ASSET  # the template in which its ids begin
 
     @property
     def subject(self) -> Subject:
@@ -61,6 +63,7 @@ class Placed:
 class Expanded:
     entities: list[Placed] = field(default_factory=list)
     templates: set[Asset] = field(default_factory=set)  # all that it places, at any depth
+    ref: AssetRef = NO_ASSET  # of its template
     stray_deltas: int = 0  # those that found no entity
     vista: Content | None = None  # the companion whose world this is, if it is not the home's own
 
@@ -113,7 +116,7 @@ class Expander:
 
     def _world_of(self, content: Content) -> Expanded:
         with skipping_damage(self._package.findings, SHELL_CONFIG):
-            return self._template(content.first_world)
+            return self.template(content.first_world)
         return Expanded()
 
     def _other_start(self, content: Content, *, lost: bool) -> Expanded | None:
@@ -126,15 +129,16 @@ class Expander:
         assets = [asset for asset in assets if asset.content is content]
         if not lost:
             assets = [asset for asset in assets if asset.entry.ref == HAVEN_STATIC_ARCH]
-        drawing = [asset for asset in assets if _draws(self._template(asset.entry.ref))]
+        drawing = [asset for asset in assets if _draws(self.template(asset.entry.ref))]
         if not drawing:
             return None
-        asset = max(drawing, key=lambda each: len(self._template(each.entry.ref).entities))
+        asset = max(drawing, key=lambda each: len(self.template(each.entry.ref).entities))
         message = f"the home's first template draws nothing, so {asset.path} is shown"
         self._package.findings.append(OTHER_START(message, asset=asset.path))
-        return self._template(asset.entry.ref)
+        return self.template(asset.entry.ref)
 
-    def _template(self, ref: AssetRef) -> Expanded:
+    def template(self, ref: AssetRef) -> Expanded:
+        """Expand one template. Entities that a delta removes are still listed."""
         asset = self._package.find(ref)
         if asset and (ref in self._open or len(self._open) > _MOST_NESTING):
             message = f"{asset.path}: it places itself, or is nested too deeply; that is left out"
@@ -148,6 +152,7 @@ class Expander:
     def _expand_asset(self, asset: Asset) -> Expanded:
         expanded = self._expand(self._package.parsed(asset, read_template))
         expanded.templates.add(asset)
+        expanded.ref = asset.entry.ref
         return expanded
 
     def _expand(self, template: Template) -> Expanded:
@@ -156,7 +161,7 @@ class Expander:
         for entity in _parents_first(template.entities):
             parent = places.get(entity.parent, ROOT)
             places.setdefault(entity.id, len(result.entities))
-            inner = self._template(entity.template) if entity.template else None
+            inner = self.template(entity.template) if entity.template else None
             if inner and inner.entities:
                 self._place(result, entity, parent, inner)
             else:
@@ -240,6 +245,7 @@ def _without_removed(worlds: list[Expanded]) -> Expanded:
             if not each.removed and each.parent in places:
                 places[number] = len(result.entities)
                 kept = Placed(each.name, places[each.parent], each.components, each.ids)
+                kept.start = world.ref
                 result.entities.append(kept)
         result.templates |= world.templates
         result.stray_deltas += world.stray_deltas

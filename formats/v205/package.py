@@ -11,13 +11,14 @@ from hslview.formats.reading.archive import Source, naming
 from hslview.formats.reading.archive_files import Archive, base_name, fold
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.v205.assets.manifest import Entry, read_manifest
-from hslview.formats.v205.assets.template import read_json
+from hslview.formats.v205.assets.template import Json, read_json
 from hslview.formats.v205.refs import AssetRef, AssetType
 from hslview.formats.v205.scene_zip import CONTENT, MANIFEST, SHELL_CONFIG
 
 Parsed = TypeVar("Parsed")
 
 _MANIFEST_NAME = MANIFEST.removeprefix(CONTENT)
+_CONFIG_NAME = SHELL_CONFIG.removeprefix(CONTENT)
 
 
 def find_manifest(files: Archive) -> str | None:
@@ -59,11 +60,21 @@ class Content:
             raise FormatError("the archive has no such file")
         return self.files.view(name)
 
+    def unlisted_paths(self) -> list[str]:
+        """List the files below `content/` that are no asset, manifest or shell configuration."""
+        paths = (_MANIFEST_NAME, _CONFIG_NAME, *(each.entry.path for each in self.assets))
+        known = set(map(self.file_name, paths))
+        names = (name for name in self.files.names if name.startswith(self._folder))
+        return [name.removeprefix(self._folder) for name in names if name not in known]
+
     @cached_property
+    def config(self) -> Json:
+        return read_json(self.read(_CONFIG_NAME), comments=True)
+
+    @property
     def first_world(self) -> AssetRef:
         """The template that the shell starts from."""
-        config = read_json(self.read(SHELL_CONFIG.removeprefix(CONTENT)), comments=True)
-        return AssetRef.from_json(config.get("firstWorldAssetId"))
+        return AssetRef.from_json(self.config.get("firstWorldAssetId"))
 
 
 @dataclass(eq=False)

@@ -4,6 +4,8 @@ import hashlib
 import io
 import json
 import zipfile
+from collections.abc import Mapping
+from itertools import chain, count
 
 from hslview.formats.errors import HslviewError
 from hslview.formats.support.arrays import Buffer
@@ -51,7 +53,7 @@ class SceneZip:
         self.add_as(ref, kind, f"{self._package_dir}/{source_path}/{_FILE_NAMES[kind]}", data)
         return ref
 
-    def add_as(self, ref: AssetRef, kind: AssetType, path: str, data: Buffer) -> None:
+    def add_as(self, ref: AssetRef, kind: int, path: str, data: Buffer) -> None:
         """Add an asset under ids and a whole path that are given, as those of another home."""
         if ref in self.entries and self._files[self.entries[ref].path] == data:
             return
@@ -60,8 +62,24 @@ class SceneZip:
         self.entries[ref] = Entry(ref=ref, path=path, type=kind, stored_size=len(data))
         self._files[path] = data
 
-    def write(self, first_world: AssetRef) -> bytes:
-        config = {"firstWorldAssetId": first_world.to_json(), "supportsLocomotion": True}
+    def add_unlisted(self, path: str, data: Buffer) -> None:
+        """Add a file that the manifest does not list, unless its path is taken."""
+        self._files.setdefault(path, data)
+
+    def free_path(self, path: str) -> str:
+        """Return the path or, if it is taken, one like it. The headset goes by ids alone."""
+        paths = chain([path], (f"{path}_{number}" for number in count(2)))
+        return next(each for each in paths if each not in self._files)
+
+    def stored(self, ref: AssetRef) -> tuple[int, Buffer] | None:
+        """Return the type and the bytes of an asset that has been added."""
+        entry = self.entries.get(ref)
+        return entry and (entry.type, self._files[entry.path])
+
+    def write(self, first_world: AssetRef, settings: Mapping[str, object] | None = None) -> bytes:
+        """Write the archive. `settings` are those of another home's configuration."""
+        start = {"firstWorldAssetId": first_world.to_json()}
+        config = {**start, "supportsLocomotion": True, **(settings or {}), **start}
         files: dict[str, Buffer] = {
             SHELL_CONFIG: json.dumps(config).encode(),
             MANIFEST: write_manifest(self._manifest()),

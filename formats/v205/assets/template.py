@@ -111,7 +111,11 @@ def _plain(value: Any) -> Any:
 
 def write_template(template: Template) -> bytes:
     """Write a template as compact JSON. Raise ValueError if a number is not finite."""
-    document = {
+    return write_json(template_json(template), allow_nan=False)
+
+
+def template_json(template: Template) -> Json:
+    return {
         "version": template.version,
         "entities": [_entity_json(entity) for entity in template.entities],
         "relationships": [
@@ -120,7 +124,10 @@ def write_template(template: Template) -> bytes:
             if entity.parent is not None
         ],
     }
-    text = json.dumps(document, separators=(",", ":"), allow_nan=False)
+
+
+def write_json(document: Json, *, allow_nan: bool = True) -> bytes:
+    text = json.dumps(document, separators=(",", ":"), allow_nan=allow_nan)
     if "e+" in text:  # the headset ignores a field that is written so
         text = _STRING_OR_EXPONENT.sub(lambda found: found[1] or "e", text)
     return text.encode()
@@ -129,13 +136,13 @@ def write_template(template: Template) -> bytes:
 def _entity_json(entity: Entity) -> Json:
     written: Json = {"id": entity.id, "name": entity.name}
     if entity.components or not entity.template:
-        written["components"] = _components_json(entity.components)
+        written["components"] = components_json(entity.components)
     if entity.template:
         written["type"] = entity.template.to_json()
         written["deltas"] = [
             {
                 "sourceId": delta.source_id,
-                "components": _components_json(delta.components),
+                "components": components_json(delta.components),
                 "attributes": [],
             }
             for delta in entity.deltas
@@ -143,7 +150,7 @@ def _entity_json(entity: Entity) -> Json:
     return written | {"attributes": []}
 
 
-def _components_json(components: list[Component] | None) -> list[Json] | None:
+def components_json(components: list[Component] | None) -> list[Json] | None:
     if components is None:
         return None
     return [
@@ -225,12 +232,19 @@ def _read_components(owner: Fields) -> list[Component]:
     components = []
     for wrapper in owner.items("components"):
         body = wrapper.child("data")
-        kind = body.text("class")
-        if kind.startswith(_PREFIX):
-            kind = kind.removeprefix(_PREFIX).removesuffix(_SUFFIX)
+        kind = _short_kind(body.text("class"))
         fields = None if _is_null(body, "data") else body.child("data").raw
         components.append(Component(kind, body.whole("version", 0), fields))
     return components
+
+
+def kind_of(stored: Json) -> str:
+    """Return the kind of a component, given its JSON."""
+    return _short_kind(Fields(stored, "").child("data").text("class"))
+
+
+def _short_kind(name: str) -> str:
+    return name.removeprefix(_PREFIX).removesuffix(_SUFFIX) if name.startswith(_PREFIX) else name
 
 
 def _is_null(owner: Fields, key: str) -> bool:

@@ -24,6 +24,7 @@ from hslview.formats.v205.reader.instances import EntityInstancer
 from hslview.formats.v205.reader.passes import translate_pass
 from hslview.formats.v205.reader.world import WorldReader
 from hslview.formats.v205.refs import AssetType
+from hslview.formats.v205.stored import StoredHome, made_of, state_of
 
 
 def read_home(package: Package) -> Scene:
@@ -85,6 +86,16 @@ def scene_of(package: Package, expanded: Expanded, format: str) -> Scene:
     mirrored = (np.linalg.det(worlds[:, :3, :3]) < 0).tolist()
     for instance in scene.instances:
         instance.mirrored = mirrored[instance.node]
+    if format == "v205":
+        scene.stored = StoredHome(
+            contents=list(package.contents),
+            vista=expanded.vista,
+            made=list(made_of(expanded)),
+            worlds=worlds[: len(entities)],
+            spawn=state_of(scene.spawn),
+            fog=state_of(scene.fog),
+            playing=[clip.playing for clip in scene.clips],
+        )
     if instances.padded_meshes:
         scene.details["meshes_with_padding_left_out"] = instances.padded_meshes
     return scene

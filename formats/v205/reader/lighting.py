@@ -82,7 +82,8 @@ class HomeLighting:
     @cached_property
     def reflections(self) -> Texture:
         """A Skybox's reflection cube, else a gradient of the ambient."""
-        skyboxes = filter(None, (entity.get("Skybox") for entity in self._entities))
+        outermost_first = sorted(self._entities, key=lambda entity: len(entity.ids))
+        skyboxes = filter(None, (entity.get("Skybox") for entity in outermost_first))
         refs = [reference(skybox, "reflectionMap") for skybox in skyboxes]
         for ref in sorted(refs, key=lambda each: self._rank(self._package.find(each))):
             if (cube := self._textures.get(ref, "sky")) and cube.faces == 6:

@@ -56,12 +56,14 @@ class WorldReader:
                 rank = fields.flag("allowStart"), "local" in fields.array("tags")
                 self._spawns.append((rank, "tags" in fields, _place(entity, matrix)))
             case "AvatarSitting":
-                self._scene.seats.append(_place(entity, matrix))
+                self._add_seat(entity, matrix)
             case "Locator" if fields.text("locator").startswith("chair_location"):
                 if not entity.get("AvatarSitting"):
-                    self._scene.seats.append(_place(entity, matrix))
+                    self._add_seat(entity, matrix)
             case "Sound":
-                self._add_sound(fields)
+                self._add_sound(entity, fields)
+            case "SoundBankEvent":
+                self._scene.sound_banks.append(entity.name)
             case "horizon::hpi::FogTravelComponent":
                 self._read_fog_travel(fields)
             case "horizon::renderer::MeshPartBoundsOverride" if not self._fake_bounds:
@@ -72,12 +74,17 @@ class WorldReader:
             case _ if kind.startswith("Collider"):
                 self._add_collider(entity, fields, matrix)
 
-    def _add_sound(self, fields: Fields) -> None:
+    def _add_seat(self, entity: Placed, matrix: Floats) -> None:
+        self._scene.seats.append(_place(entity, matrix))
+        entity.others.append(self._scene.seats[-1])
+
+    def _add_sound(self, entity: Placed, fields: Fields) -> None:
         if loaded := self._package.load(reference(fields, "soundAsset"), _parse_sound, "sound"):
             name, data = loaded
             loop = fields.flag("loop") and fields.raw.get("autoStart") is not False
             volume = fields.number("playVolume", 1)
             self._scene.sounds.append(Sound(name=name, data=data, volume=volume, loop=loop))
+            entity.others.append(self._scene.sounds[-1])
 
     def _add_collider(self, entity: Placed, fields: Fields, matrix: Floats) -> None:
         body = entity.get("PhysicsBody")
@@ -104,6 +111,7 @@ class WorldReader:
             case _:
                 return
         self._scene.colliders.append(collider)
+        entity.others.append(collider)
 
     def _read_settings(self, settings: Fields) -> None:
         self._scene.far_plane = settings.number("farClippingPlane", DEFAULT_FAR_PLANE)
