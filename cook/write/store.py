@@ -4,6 +4,8 @@ import hashlib
 import re
 import unicodedata
 
+from anyascii import anyascii
+
 from hslview.cook import haven
 from hslview.cook.cache import content_key
 from hslview.formats.v205.refs import AssetRef, AssetType
@@ -19,7 +21,9 @@ _PATHS = {
     AssetType.CLIP: "clips/{}.anim",
     AssetType.SOUND: "sounds/{}.snd",
 }
-_FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,3}$", re.IGNORECASE)
+_FILE_NAME = re.compile(
+    r"(?:^|[/\\])([^/\\]*)\.(?:png|jpe?g|webp|bmp|ktx2?|astc|opa|ogg|wav|mp3|flac)$", re.IGNORECASE
+)
 # Quest Home Editor tells a texture's use by these words in its path, so only a label may hold them.
 _TELLING_WORDS = re.compile(r"(light(?=map)|vat(?=data))")
 
@@ -43,12 +47,9 @@ def home_name(title: str) -> str:
 
 
 def _path_words(name: str) -> str:
-    """Turn a name from the source, such as `art/Café.png`, into part of a path: `cafe`."""
-    stem = _FILE_SUFFIX.sub("", name.replace("\\", "/").rpartition("/")[2])
-    letters = (
-        each for each in unicodedata.normalize("NFKD", stem) if not unicodedata.combining(each)
-    )
-    return _TELLING_WORDS.sub(r"\1_", slug("".join(letters)))
+    """Turn a name from the source into part of a path: `art/Café.png` is `cafe`, and Дом `dom`."""
+    file = _FILE_NAME.search(name)
+    return _TELLING_WORDS.sub(r"\1_", slug(anyascii(file[1] if file else name)))
 
 
 class Store:

@@ -17,15 +17,15 @@ def test_assets_keep_the_names_of_the_source():
     scene = garden()
     scene.instances = [named(scene, name) for name in ("sign", "fish")]
     sign, fish = scene.instances
-    sign.name, sign.material.name = "Café sign.001", "../Old Oak"
+    sign.name, sign.material.name = "Café sign.001", "../Дуб\x1b\0/old.top"
     sign.material.texture.name, fish.material.texture.name = "art\\Lightmap bake.PNG", "鱼"
     paths = open_source(cooked(scene, check=False).apk).files.names
     stems = {re.sub(r"_?[0-9a-f]{10}\..*", "", path.split("/", 3)[-1]) for path in paths}
     assert stems >= {
         "meshes/cafe_sign_001",
-        "materials/old_oak",
+        "materials/dub_old_top",
         "textures/light_map_bake",  # or Quest Home Editor would not take it for the colour
-        "textures/",
+        "textures/yu",
         *(f"{kind}/fish" for kind in ("meshes", "materials", "skeletons", "clips")),
     }
 
