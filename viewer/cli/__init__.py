@@ -26,6 +26,14 @@ COMMANDS = {
     "doctor": "check this computer's libraries and OpenGL",
 }
 
+_OTHER_PROGRAMS_COMMANDS = {
+    "help": "--help",
+    "version": "--version",
+    "view": "HOME",
+    "render": "HOME --output=x.png",
+    "install": "headset install",
+}
+
 _UNUSABLE, _INTERRUPTED = 2, 130
 
 
@@ -36,9 +44,9 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
-    tolerate_any_text()
     words = list(sys.argv[1:] if argv is None else argv)
     try:
+        tolerate_any_text()
         status = _run(words)
         sys.stdout.flush()
         return status
@@ -97,8 +105,22 @@ def parser_for(command: str) -> argparse.ArgumentParser:
 
 def _run(words: list[str]) -> int:
     command = words.pop(0) if words and words[0] in COMMANDS else "view"
+    if command == "view" and words:
+        _refuse_mistyped_command(words[0])
     args = parser_for(command).parse_intermixed_args(_join_negative_values(words))
     return args.run(args)
+
+
+def _refuse_mistyped_command(word: str) -> None:
+    """Raise if the first word names no file, and is close to a command."""
+    if not word.isalpha() or word == "demo" or os.path.lexists(word):
+        return
+    from difflib import get_close_matches
+
+    meant = {name: name for name in (*COMMANDS, "demo")} | _OTHER_PROGRAMS_COMMANDS
+    if close := get_close_matches(word.lower(), meant, n=1):
+        advice = f"did you mean `hslview {meant[close[0]]}`?"
+        raise HslviewError(f"{word}: there is no such command or file; {advice}")
 
 
 def _join_negative_values(words: list[str]) -> list[str]:

@@ -151,3 +151,48 @@ def test_a_picture_never_replaces_a_texture_of_its_own_home(run, tmp_path):
         (tmp_path / name).write_bytes(data)
     assert "that is the input" in run("wall.gltf", "--output=wall_0.png").refusal
     assert (tmp_path / "wall_0.png").read_bytes() == files["wall_0.png"]
+
+
+@pytest.mark.parametrize("place", ["file/below", "x" * 300])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "cook gone.glb -o {}.apk",
+        "cook gone.glb lost.glb -o {}",
+        "compare gone.glb --report {}.html",
+        "export gone.glb -o {}.glb",
+        "extract gone.glb -o {}",
+        "pose gone.glb -o {}.npz",
+        "headset pull -o {}",
+        "gone.glb -o {}.png",
+        "gone.glb -o new/{}/{{frame}}.png",
+    ],
+)
+def test_an_unwritable_output_is_refused_before_the_home_is_opened(run, tmp_path, words, place):
+    (tmp_path / "file").touch()
+    words = words.replace("new/", "") if place == "file/below" else words
+    assert "cannot write it" in run(*words.format(place).split()).refusal
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_trying_an_output_leaves_no_folder_behind(run, tmp_path):
+    assert "gone.glb" in run("cook", "gone.glb", "-o", "new/../deep/er/x.apk").refusal
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        ("compre a.apk b.apk", "compare"),
+        ("Cook a.apk", "cook"),
+        ("dmeo", "demo"),
+        ("help", "--help"),
+    ],
+)
+def test_a_mistyped_command_gets_a_suggestion(run, words, meant):
+    assert f"did you mean `hslview {meant}`?" in run(*words.split()).refusal
+
+
+def test_a_file_is_never_taken_for_a_mistyped_command(run, saved):
+    assert "did you mean" not in run("cook.apk").refusal
+    assert "no display" in run(saved(features.texture()[0], "cooks")).refusal

@@ -30,6 +30,18 @@ print("as a command")
 sys.argv[1:] = ["doctor"]
 threading.Thread(target=__main__.main).start()  # a thread gets a context of its own
 """
+INTERRUPT_IMPORT = """
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts ignoring it
+module, sys.argv[1:] = sys.argv[1], ["info", "demo"]
+class Finder:
+    def find_spec(name, *_):
+        if name == module:
+            signal.raise_signal(signal.SIGINT)
+sys.meta_path.insert(0, Finder)
+from hslview.viewer.__main__ import main
+sys.exit(main())
+"""
 
 
 def python(*words, **environment):
@@ -67,3 +79,10 @@ def test_only_the_command_changes_the_allocator(saved, tmp_path):
     assert process.returncode == 0, process.stderr
     library, command = process.stdout.split("as a command")
     assert "mallopt" not in library and "mallopt" in command
+
+
+@pytest.mark.parametrize("module", ["ctypes", "numpy", "hslview.viewer.cli.commands.info"])
+def test_ctrl_c_during_an_import_ends_quietly(module):
+    process = python("-c", INTERRUPT_IMPORT, module)
+    assert (process.returncode, process.stdout) == (130, "")
+    assert process.stderr in ("", "hslview: interrupted\n")

@@ -5,31 +5,33 @@ Exits 1 if an APK was written but something was skipped or breaks a rule, and 2 
 """
 
 import argparse
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from os.path import isdir, lexists  # unlike Path's, these never raise
 from pathlib import Path
 from typing import Any
 
 from hslview.cook import Cooked, CookedMesh
 from hslview.formats import HslviewError, Severity
 from hslview.formats.findings import Code
-from hslview.formats.port import Port, is_port_file, read_port
-from hslview.formats.support.output import refuse_overwriting
+from hslview.formats.support.output import refuse_overwriting, require_writable
 from hslview.viewer.cli import flags
+from hslview.viewer.cli.collection import COOK_SUFFIX, port_in, sources_in, stems_of
 from hslview.viewer.cli.reporting import show_json
 from hslview.viewer.terminal import list_findings, progress_bar, say, show, show_table
 
 NOT_COOKED = Code("not-cooked", Severity.ERROR, "One of several homes could not be cooked.")
 
-_SUFFIX = ".v205.apk"
-_HOME_SUFFIXES = (".apk", ".zip", ".ovrscene", ".glb", ".gltf", ".dpc")
 _MOST_ROWS = 200
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("homes", nargs="+", metavar="HOME")
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help=f"or a folder; NAME{_SUFFIX} unless given"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=f"or a folder; NAME{COOK_SUFFIX} unless given",
     )
     flags.add_cook_flags(parser)
     flags.add_opening_flags(parser)
@@ -37,10 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     flags.project_of(args)  # options that clash are refused once, not for each home
-    homes = [home for given in args.homes for home in _homes_in(given)]
+    homes = [home for given in args.homes for home in sources_in(given)]
     if homes == args.homes and len(homes) == 1:
-        folder = args.output or _port_in(homes[0]).cook.get("output") or Path()
-        output = next(_outputs(homes, folder)) if folder.is_dir() else folder
+        folder = args.output or port_in(homes[0]).cook.get("output") or Path()
+        output = _outputs(homes, folder)[0] if isdir(folder) else folder  # noqa: PTH112
         cooked = _cook(homes[0], output, args, homes)
         if args.json:
             show_json({"output": str(output), **cooked.to_json()})
@@ -50,12 +52,14 @@ def run(args: argparse.Namespace) -> int:
 
 def _cook_several(homes: list[str], args: argparse.Namespace) -> int:
     folder = args.output or Path()
-    if not folder.is_dir() and (folder.exists() or folder.suffix.lower() == ".apk"):
+    if not isdir(folder) and (lexists(folder) or folder.suffix.lower() == ".apk"):  # noqa: PTH112
         raise HslviewError(f"{folder}: several homes need a folder as --output")
+    if args.output:
+        require_writable(folder, folder=True)
     reports: list[dict[str, Any]] = []
-    inputs = [*homes, *(str(path) for home in homes for path in _port_in(home).files)]
+    inputs = [*homes, *(str(path) for home in homes for path in port_in(home).files)]
     for home, named in zip(homes, _outputs(homes, folder), strict=True):
-        output = named if args.output else _port_in(home).cook.get("output", named)
+        output = named if args.output else port_in(home).cook.get("output", named)
         try:
             cooked = _cook(home, output, args, inputs)
             reports.append({"input": home, "output": str(output), **cooked.to_json()})
@@ -84,43 +88,8 @@ def _cook(home: str, output: Path, args: argparse.Namespace, homes: Sequence[str
     return cooked
 
 
-def _port_in(home: str | Path) -> Port:
-    """Read a home's choices if it is a port file. A fault in it is reported when it is cooked."""
-    with suppress(HslviewError):
-        return read_port(home) if is_port_file(home) else Port()
-    return Port()
-
-
-def _homes_in(given: str) -> list[str]:
-    """List the homes in a folder. A file, or a folder that is one home unpacked, is itself."""
-    folder = Path(given)
-    try:
-        listed = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError:
-        return [given]
-    # A port file stands for the files that it names. Other TOML, such as a project's, is no home.
-    ports = [p for p in listed if is_port_file(p) and p.name != "pyproject.toml" and p.is_file()]
-    named = {path for port in ports for path in _port_in(port).files}
-    homes = (path for path in listed if path.suffix.lower() in _HOME_SUFFIXES)
-    files = sorted([*ports, *(path for path in homes if path not in named)])
-    parts = [f for f in files if f.name.lower().startswith(("_world_model.", "scene.zip"))]
-    if not files or parts or (len(files) == 1 and files[0].suffix.lower() == ".gltf"):
-        return [given]
-    # Cooks from an earlier run may lie among their sources.
-    return [str(path) for path in files if not path.name.endswith(_SUFFIX)] or [given]
-
-
-def _outputs(homes: Sequence[str], folder: Path) -> Iterator[Path]:
-    """Yield an APK path for each home, numbered where two would get the same name."""
-    taken: set[str] = set()
-    for home in homes:
-        stem = Path(home).resolve().stem.removesuffix(".gltf").removesuffix(".v79")
-        name, copy = stem, 1
-        while name.casefold() in taken:
-            copy += 1
-            name = f"{stem}-{copy}"
-        taken.add(name.casefold())
-        yield folder / f"{name}{_SUFFIX}"
+def _outputs(homes: Sequence[str], folder: Path) -> list[Path]:
+    return [folder / f"{stem}{COOK_SUFFIX}" for stem in stems_of(homes)]
 
 
 def _row(mesh: CookedMesh) -> tuple[object, ...]:

@@ -24,6 +24,7 @@ from hslview.cook.headset.report import HeadsetReport, load_report, refusal
 from hslview.cook.headset.restore import NOTHING_TO_RESTORE, plan_restore, restore
 from hslview.formats import Finding, HslviewError
 from hslview.formats.findings import has_errors
+from hslview.formats.support.output import require_writable
 from hslview.viewer.cli import flags
 from hslview.viewer.cli.reporting import show_json
 from hslview.viewer.installing import plan_for
@@ -75,6 +76,8 @@ def _check_words(args: argparse.Namespace) -> None:
         raise HslviewError("install needs a home: a source, a port file or a cook")
     if args.action == "pull" and not args.output:
         raise HslviewError("pull needs a folder to copy to; give --output=DIR")
+    if args.output:
+        require_writable(args.output, folder=True)
 
 
 class _Dialogue:

@@ -74,7 +74,12 @@ class Background:
         near, far = spawn.Pipe()
         task = Task(received, failed)
         task.process = process = spawn.Process(target=_serve, args=(far,), daemon=True)
-        process.start()
+        # The process inherits this, so Ctrl+C gives no traceback while it imports, either.
+        usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            process.start()
+        finally:
+            signal.signal(signal.SIGINT, usual)
         far.close()
 
         def converse(send: Send) -> None:
@@ -90,7 +95,7 @@ class Background:
             if not finished:  # the status cannot tell: whoever ends a process on Windows picks it
                 raise HslviewError(
                     f"the background work died (status {process.exitcode}), perhaps for lack of "
-                    "memory; press Up to try again"
+                    "memory; press F5 to try again"
                 )
 
         return self._relay(task, converse)
