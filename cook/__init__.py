@@ -27,11 +27,12 @@ def cook(
     """
     from hslview.cook.pipeline import run
 
+    if output is not None and not isinstance(home, Scene):
+        refuse_overwriting(Path(output), [home])
     scene = home if isinstance(home, Scene) else load(home)
     options = options.over(scene.cook_choices, scene.name if scene is home else str(home))
     if output is not None:
-        named = None if isinstance(home, Scene) else home
-        refuse_overwriting(Path(output), [named, *scene.side_files])
+        refuse_overwriting(Path(output), scene.side_files)
     return run(scene, output, options, progress or unwatched)
 
 

@@ -81,5 +81,5 @@ def shape_losses(
 def scene_losses(scene: Scene) -> Iterator[Finding]:
     if count := sum(not sound.loop for sound in scene.sounds):
         yield FEATURE_DROPPED(f"{count} sounds that do not loop from the start are left out")
-    if count := len(scene.colliders):
-        yield FEATURE_DROPPED(f"{count} colliders give way to boxes over the walkable floor")
+    if count := sum(not (each.solid and each.mesh) for each in scene.colliders):
+        yield FEATURE_DROPPED(f"{count} colliders give way to boxes round the scenery")

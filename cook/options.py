@@ -30,6 +30,7 @@ class CookOptions:
     donor_only: bool = False  # write none of our shaders, whatever that costs
     own_shaders: str | None = None  # meshes that keep our shaders; all others are donor-only
     as_footprint: bool = False  # `replace`, for shells that take Haven's package for a footprint
+    walls: bool = True  # without them, only the floor that can be walked to is solid
 
     def __post_init__(self) -> None:
         for name, choices in (("animation", ANIMATIONS), ("quality", QUALITY_LEVELS)):

@@ -8,13 +8,14 @@ import numpy as np
 
 from hslview.cook import apk, haven, losses
 from hslview.cook.cache import Cache
+from hslview.cook.collision.build import build_colliders
 from hslview.cook.donor import Borrowed, Stock, read_donor
 from hslview.cook.donor_only import by_animation, for_donor
 from hslview.cook.motion.planner import fit_motion
 from hslview.cook.motion.shape import Shape
 from hslview.cook.options import Cooked, CookedMesh, CookOptions
 from hslview.cook.prepare.distance import zooms
-from hslview.cook.prepare.floor import Floor, build_floor
+from hslview.cook.prepare.floor import Floor
 from hslview.cook.prepare.screening import cookable, without_odd_loops
 from hslview.cook.rules import check_v205
 from hslview.cook.write.materials import MaterialWriter
@@ -99,7 +100,7 @@ def _cook_scene(
             each: [zoomed(shape, factors.get(each, 1), eye) for shape in fitted[each]]
             for each in reaches
         }
-        floor = build_floor(poser, reaches, findings)
+        floor = build_colliders(poser, reaches, findings, cache, walls=options.walls)
         textures = background.results(findings, partial(progress, "textures"))
 
     world = WorldWriter(store)

@@ -33,6 +33,7 @@ ROOMS = {
         "apk": "",
         "shaders": "",
         "prepare": "",
+        "collision": "prepare",
         "motion": "prepare write",
         "write": "prepare motion shaders",
         "rules": "apk",

@@ -1,7 +1,8 @@
 """Box colliders over the floor that can be walked to from the spawn. V79 homes have none.
 
 Level ground is sampled on a grid, flooded from the spawn in steps that a player could take, and
-merged into rectangles. Ground that is not reached, such as a table or a roof, gets no collider.
+merged into rectangles. Ground that is not reached, such as a table or a roof, gets no box here.
+A cook without walls has these boxes alone; `cook/collision` uses them to know where players go.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,10 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hslview.cook.prepare.scenery import REACH, Scenery, still_scenery
 from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.geometry.grids import rasterised
 from hslview.formats.geometry.pose import Poser
 from hslview.formats.scene import Collider, Instance, Place
-from hslview.formats.support.arrays import Floats, Ints
+from hslview.formats.support.arrays import Bools, Floats, Ints
 
 ADDED_FLOOR = Code(
     "floor-added",
@@ -25,7 +28,6 @@ SPAWN_RAISED = Code(
 )
 
 MOST_BOXES = 1000
-_REACH = 50  # metres from the spawn, along X and Z
 _FINEST_CELL, _MOST_CELLS = 0.2, 200  # metres; along a side
 _STEEPEST = np.cos(np.radians(45))
 _STEP = 0.35  # metres up or down between neighbouring cells
@@ -33,12 +35,7 @@ _SPAWN_SLACK = 0.5
 _LEAST_AREA = 2  # square metres; less is a prop, not a floor
 _THICKNESS, _OVERLAP, _PLAIN_HALF_SIDE = 0.2, 0.02, 10
 _STOREY = 4096  # a sample's key is cell · this + height, so heights stay within half of it
-_SAMPLES_AT_ONCE = 1_000_000
-
-
-class Floor(NamedTuple):
-    colliders: list[Collider]
-    spawn: Place
+_TRIANGLES_AT_ONCE = 30_000  # so that their arrays stay in the processor's cache
 
 
 class Grid(NamedTuple):
@@ -52,14 +49,24 @@ class Grid(NamedTuple):
         return 2 * self.half + 3
 
 
+class Floor(NamedTuple):
+    colliders: list[Collider]
+    spawn: Place
+    trodden: Ints  # the scenery's triangles that it lies on; none if it is an added square
+    places: Floats  # (n, 3): points all over it, counted from the spawn
+
+
 def build_floor(poser: Poser, instances: Iterable[Instance], findings: list[Finding]) -> Floor:
-    spawn = poser.scene.spawn or Place()
-    level = _level_triangles(poser, instances, spawn.position)
-    triangles = np.concatenate([np.empty((0, 3, 3)), *level])
-    reach = min(np.abs(triangles[..., ::2]).max(initial=1), _REACH)
+    return floor_of(still_scenery(poser, instances), poser.scene.spawn or Place(), findings)
+
+
+def floor_of(scenery: Scenery, spawn: Place, findings: list[Finding]) -> Floor:
+    level = _level(scenery)
+    triangles = scenery.points[scenery.triangles[level]].astype(float)
+    reach = min(np.abs(triangles[..., ::2]).max(initial=1), REACH)
     cell = max(_FINEST_CELL, 2 * reach / _MOST_CELLS)
     grid = Grid(cell, int(np.ceil(reach / cell)))
-    keys = _sample(triangles, grid)
+    keys = np.unique(np.concatenate([np.unique(keys) for _, keys in _hits(triangles, grid)]))
     middle = (grid.half + 1) * (grid.side + 1)
     start = _highest_near(keys, np.array([middle * float(_STOREY)]), _SPAWN_SLACK)
     walkable = keys[_flood(keys, start, grid)]
@@ -68,63 +75,58 @@ def build_floor(poser: Poser, instances: Iterable[Instance], findings: list[Find
         findings.append(
             ADDED_FLOOR(f"no floor lies under the spawn; a {side} m square is put there")
         )
-        return Floor([_box(spawn.position, np.full(2, _PLAIN_HALF_SIDE))], spawn)
+        x, z = np.mgrid[:side, :side].reshape(2, -1) * side / (side - 1) - _PLAIN_HALF_SIDE
+        square = _box(spawn.position, np.full(2, _PLAIN_HALF_SIDE))
+        return Floor([square], spawn, level[:0], np.column_stack([x, 0 * x, z]))
 
     boxes = _boxes(walkable, grid, spawn.position)
     if (rise := float(keys[start[0]] - middle * _STOREY)) > 0.02:
         findings.append(SPAWN_RAISED(f"the spawn is raised by {rise:.2f} m, onto the floor"))
         spawn = replace(spawn, position=spawn.position + np.array([0, rise, 0]))
-    return Floor(boxes, spawn)
+    cells = np.rint(walkable / _STOREY)
+    x, z = (np.array(np.divmod(cells, grid.side)) - grid.half - 1) * cell
+    places = np.column_stack([x, walkable - cells * _STOREY, z])
+    return Floor(boxes, spawn, level[_trodden(triangles, walkable, grid)], places)
 
 
-def _level_triangles(
-    poser: Poser, instances: Iterable[Instance], origin: Floats
-) -> Iterator[Floats]:
-    """Yield the static triangles that face up, relative to `origin`: (n, 3, 3)."""
-    for instance in instances:
-        if instance.material.alpha_mode == "additive" or instance.sky:
-            continue
-        if poser.animation(instance) in ("vat", "morph") or poser.node_tracks(instance):
-            continue
-        points = (poser.vertices(instance, 0) - origin).T.astype(np.float32, order="C")
-        x, y, z = points.take(instance.mesh.triangles.T, axis=1)
+def _level(scenery: Scenery) -> Ints:
+    """Find the triangles that face up."""
+    found = [np.empty(0, int)]
+    points = scenery.points.T.copy()
+    for start in range(0, len(scenery.triangles), _TRIANGLES_AT_ONCE):
+        part = slice(start, start + _TRIANGLES_AT_ONCE)
+        x, y, z = points.take(scenery.triangles[part].T, axis=1)
         (ax, bx), (ay, by), (az, bz) = (axis[1:] - axis[0] for axis in (x, y, z))
-        up = (az * bx - ax * bz).astype(float) * (-1 if instance.mirrored else 1)
-        up = up if instance.material.state.cull else np.abs(up)
-        sideways = np.hypot(ay * bz - az * by, ax * by - ay * bx)
-        level = (up > _STEEPEST * np.hypot(up, sideways)) & (np.abs(y[0]) < _STOREY / 4)
-        yield np.array([x[:, level], y[:, level], z[:, level]]).T
+        up = (az * bx - ax * bz).astype(float)
+        up = np.where(scenery.two_sided[part], np.abs(up), up)
+        squared = up**2 + (ay * bz - az * by).astype(float) ** 2
+        squared += (ax * by - ay * bx).astype(float) ** 2
+        level = (up > _STEEPEST * np.sqrt(squared)) & (np.abs(y[0]) < _STOREY / 4)
+        found.append(start + np.flatnonzero(level))
+    return np.concatenate(found)
 
 
-def _sample(triangles: Floats, grid: Grid) -> Floats:
-    """Rasterise triangles onto the grid. Return a sorted key (cell and height) for each hit."""
-    a, b, c = triangles[..., ::2].swapaxes(0, 1) / grid.cell
-    low = np.ceil(np.minimum(np.minimum(a, b), c) - 1e-6).clip(-grid.half, grid.half + 1)
-    high = np.floor(np.maximum(np.maximum(a, b), c) + 1e-6).clip(-grid.half - 1, grid.half)
-    sizes = (high - low + 1).clip(0).astype(np.int64)
-    counts = sizes[:, 0] * sizes[:, 1]
-    covering = np.flatnonzero(counts)
-    cuts = np.flatnonzero(np.diff(np.cumsum(counts[covering]) // _SAMPLES_AT_ONCE)) + 1
-    keys = []
-    for batch in np.split(covering, cuts):
-        which = batch.repeat(counts[batch])
-        firsts = np.cumsum(counts[batch]) - counts[batch]
-        place = np.arange(len(which)) - firsts.repeat(counts[batch])
-        cells = low[which] + np.stack(np.divmod(place, sizes[which, 1]), axis=1)
-        p, u, v = cells - a[which], (b - a)[which], (c - a)[which]
-        area = _cross(u, v)
-        area[area == 0] = np.inf
-        s, t = _cross(p, v) / area, _cross(u, p) / area
-        inside = (np.minimum(s, t) >= -1e-6) & (s + t <= 1 + 1e-6)
-        y = triangles[which, :, 1]
-        height = y[:, 0] + s * (y[:, 1] - y[:, 0]) + t * (y[:, 2] - y[:, 0])
-        number = (cells + grid.half + 1) @ (grid.side, 1)
-        keys.append(np.unique((number * _STOREY + height.round(3))[inside]))
-    return np.unique(np.concatenate(keys))
+def _hits(triangles: Floats, grid: Grid) -> Iterator[tuple[Ints, Floats]]:
+    """Rasterise triangles onto the grid. Yield each hit's triangle, and key (cell and height)."""
+    plan, heights = triangles[..., ::2] / grid.cell, triangles[..., 1]
+    for which, x, z, height in rasterised(plan, heights, -grid.half, grid.half):
+        number = (x + grid.half + 1) * grid.side + z + grid.half + 1
+        yield which, number * _STOREY + height.round(3)
 
 
-def _cross(a: Floats, b: Floats) -> Floats:
-    return a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
+def _trodden(triangles: Floats, walkable: Floats, grid: Grid) -> Bools:
+    """Tell which triangles hold a walkable sample or, being too small for that, lie beside one."""
+
+    def has_sample(keys: Floats, slack: float) -> Bools:
+        return np.searchsorted(walkable, keys + slack) > np.searchsorted(walkable, keys - slack)
+
+    middles = (triangles[:, 0] + triangles[:, 1] + triangles[:, 2]) / 3
+    cells = np.rint(middles[:, ::2] / grid.cell).clip(-grid.half - 1, grid.half + 1)
+    keys = (cells + grid.half + 1) @ (grid.side, 1) * _STOREY + middles[:, 1]
+    trodden = has_sample(keys, grid.cell / 2)
+    for which, keys in _hits(triangles, grid):
+        trodden[which[has_sample(keys, 0.002)]] = True
+    return trodden
 
 
 def _highest_near(keys: Floats, wanted: Floats, slack: float) -> Ints:

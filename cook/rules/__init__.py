@@ -1,13 +1,22 @@
 """The rules by which a headset takes or refuses a V205 home. They never import the cook's stages.
 
 packaging   APK, scene.zip, manifest        meshes, animation, materials  the assets in use
-templates   JSON and entities               extents, spawn                the posed scene
+templates   JSON and entities               extents, spawn, edges         the posed scene
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from hslview.cook.rules import animation, extents, materials, meshes, packaging, spawn, templates
+from hslview.cook.rules import (
+    animation,
+    edges,
+    extents,
+    materials,
+    meshes,
+    packaging,
+    spawn,
+    templates,
+)
 from hslview.cook.rules.home import CheckedHome
 from hslview.cook.rules.rule import Effect, Evidence
 from hslview.formats.findings import (
@@ -82,6 +91,7 @@ def _check_home(home: CheckedHome, source: Source, apk: ZipArchive | None) -> li
         "an animation": animation.check_animation(home),
         "a material": materials.check_materials(home),
         "the spawn": spawn.check_spawn(home, reach),
+        "the floor's edges": edges.check_edges(home),
         "the far plane": extents.check_far_plane(scene, reach),
         "a mesh's bounds": extents.check_bounds(home, reach),
     }

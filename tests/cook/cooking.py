@@ -8,7 +8,7 @@ from hslview.formats.material import Material
 from hslview.formats.scene import Place
 from tests.viewer.scenes import scene_of, sheet, thing
 
-HARMLESS = {"floor-added"}
+HARMLESS = {"floor-added", "edge-of-world", "walls-left-out"}
 
 
 def cooked(scene, **options):

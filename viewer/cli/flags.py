@@ -54,6 +54,9 @@ def add_cook_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--max-texture-size", type=int, metavar="N", help="halve textures until no side is longer"
     )
+    group.add_argument(
+        "--walls", action=argparse.BooleanOptionalAction, help="--no-walls makes only a floor"
+    )
     group.add_argument("--package", metavar="NAME", help="com.environment.<name> unless given")
     group.add_argument(
         "--replace",

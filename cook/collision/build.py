@@ -1,0 +1,111 @@
+"""From a scene to its colliders."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from hslview.cook.cache import Cache, content_key
+from hslview.cook.collision import thickness
+from hslview.cook.collision.boxes import PROP, Boxes, cover
+from hslview.cook.collision.reach import gaps_to, player_space
+from hslview.cook.collision.triangles import welded, within_cube
+from hslview.cook.prepare.floor import Floor, floor_of
+from hslview.cook.prepare.scenery import REACH, Scenery, still_scenery
+from hslview.cook.records import from_record, to_record
+from hslview.formats.findings import Code, Finding, Severity
+from hslview.formats.geometry.pose import Poser
+from hslview.formats.geometry.walking import Obstacles, roam
+from hslview.formats.scene import Instance, Place
+from hslview.formats.support.arrays import Floats
+
+WALLS_LEFT_OUT = Code(
+    "walls-left-out",
+    Severity.WARNING,
+    "Walls would trap the player at the spawn, so only the floor is solid.",
+)
+WALLS_INCOMPLETE = Code(
+    "walls-incomplete",
+    Severity.WARNING,
+    "The scenery needs more boxes than a cook may have, so some of it is not solid.",
+)
+
+MOST_BOXES = 2000  # a home with five times as many is known to crash the headset
+_MOST_TRIANGLES = 16_000
+_UNTOUCHABLE = 1.5  # metres from a player; a prop that is farther gets no box
+_LOOSEST = 1.5  # metres; a box that stands farther off its scenery would be an invisible wall
+_LEAST_ROOM = 3.0  # square metres to move about in; less is a trap
+
+
+def build_colliders(
+    poser: Poser,
+    instances: Iterable[Instance],
+    findings: list[Finding],
+    cache: Cache,
+    *,
+    walls: bool = True,
+) -> Floor:
+    """Make the boxes that a player stands on and, with `walls`, those that stop the player."""
+    spawn = poser.scene.spawn or Place()
+    scenery = still_scenery(poser, instances)
+    floor = floor_of(scenery, spawn, findings)
+    if not walls:
+        return floor
+    space = player_space(floor.places)
+    given = *_ground_and_rest(scenery, floor, space), space
+    key = content_key(b"boxes", *(each.tobytes() for each in given))
+    record = cache.made(key, lambda: b"".join(to_record(_fitted(*given))))
+    fitted, missing = from_record(record, ())
+    boxes = Boxes(*fitted)
+    whole = floor._replace(colliders=thickness.colliders(boxes, spawn.position))
+
+    if (room := _room(whole)) < min(_LEAST_ROOM, _room(floor) / 2):
+        fault = (
+            f"leave the player {room:.1f} m² to move in" if room else "stand where the player does"
+        )
+        remedy = "move the start with --spawn, or mark what is in the way --not-solid"
+        findings.append(
+            WALLS_LEFT_OUT(f"walls would {fault}, so only the floor is solid; {remedy}")
+        )
+        return floor
+    if len(missing):
+        nearest = np.linalg.norm(np.clip(0, missing.min(axis=1), missing.max(axis=1)), axis=1).min()
+        message = (
+            f"{MOST_BOXES:,} boxes do not suffice, so some scenery from {nearest:.0f} m away is not "
+            "solid; mark small or distant things --not-solid"
+        )
+        findings.append(WALLS_INCOMPLETE(message))
+    return whole
+
+
+def _ground_and_rest(scenery: Scenery, floor: Floor, space: Floats) -> tuple[Floats, Floats]:
+    """Return the triangles that are walked on, be they glass, and the others that block."""
+    points, triangles = scenery.points, scenery.triangles
+    low, high = (each.reduceat(points, scenery.starts) for each in (np.minimum, np.maximum))
+    is_far_prop = ((high - low).max(axis=1) < PROP) & (gaps_to(space, low, high) > _UNTOUCHABLE)
+    # A bit for each reason that a point is of no use. A triangle goes if its corners share one.
+    reasons = is_far_prop.astype(np.uint8).repeat(np.diff(scenery.starts, append=len(points)))
+    for beyond in (*(points > REACH).T, *(points < -REACH).T):
+        reasons = reasons << 1 | beyond
+    a, b, c = reasons[triangles.T]
+    blocking = scenery.blocks & (a & b & c == 0)
+    blocking[floor.trodden] = False
+    rest = within_cube(welded(points, triangles[blocking], _MOST_TRIANGLES), REACH)
+    if len(floor.trodden):
+        return within_cube(welded(points, triangles[floor.trodden], _MOST_TRIANGLES), REACH), rest
+    (left, y, far), (right, _, close) = floor.places.min(axis=0), floor.places.max(axis=0)
+    square = np.array([(left, y, far), (left, y, close), (right, y, close), (right, y, far)])
+    return square[[(0, 1, 2), (0, 2, 3)], :], rest
+
+
+def _fitted(ground: Floats, rest: Floats, space: Floats) -> tuple[Boxes, Floats]:
+    """Return the boxes, and the corners of those in reach that fit too badly to be kept."""
+    boxes = cover(ground, rest, space, MOST_BOXES)
+    is_too_loose = (boxes.error > _LOOSEST) & ~boxes.is_ground
+    kept = thickness.padded(thickness.without_enclosed(boxes.only(~is_too_loose)))
+    return thickness.deepened(kept, MOST_BOXES), boxes.only(is_too_loose & boxes.in_reach).corners
+
+
+def _room(floor: Floor) -> float:
+    """Measure the ground that can be walked to near the spawn."""
+    walk = roam(Obstacles(floor.colliders), floor.spawn.position, _LEAST_ROOM)
+    return _LEAST_ROOM if walk.goes_on else walk.area

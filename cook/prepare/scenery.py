@@ -1,0 +1,75 @@
+"""The still scenery of a home as one mesh, from which its floor and walls are made."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from hslview.formats.geometry.pose import Poser
+from hslview.formats.geometry.transforms import transform_points
+from hslview.formats.scene import Instance, Place
+from hslview.formats.support.arrays import Bools, Floats, Ints
+
+REACH = 50  # metres from the spawn, along each axis, within which colliders are made
+
+_SKY = re.compile(r"(?<![a-z])sky(?:[ _-]?(?:box|dome|sphere))?[\W\d_]*$", re.IGNORECASE)
+_SMALLEST_DOME = 10  # metres of radius
+
+
+class Scenery(NamedTuple):
+    points: Floats  # (n, 3) f32, counted from the spawn
+    triangles: Ints  # (m, 3); fronts are counter-clockwise
+    two_sided: Bools  # (m,)
+    blocks: Bools  # (m,); false for glass and leaves, which can only be stood on
+    starts: Ints  # the first point of each mesh
+
+
+def still_scenery(poser: Poser, instances: Iterable[Instance]) -> Scenery:
+    """Join the collision meshes and those of `instances` that stand still or are marked solid."""
+    scene = poser.scene
+    origin = (scene.spawn or Place()).position
+    parts = [(np.empty((0, 3)), np.empty((0, 3), np.uint32), False, False)]
+    for each in instances:
+        if each.solid or (each.solid is None and _is_still_surface(poser, each)):
+            points = poser.vertices(each, 0) - origin
+            opaque = each.material.alpha_mode == "opaque"
+            blocks = each.solid or (opaque and not _is_dome(each, points))
+            triangles = each.mesh.triangles[:, :: -1 if each.mirrored else 1]
+            parts.append((points, triangles, not each.material.state.cull, blocks))
+    for collider in scene.colliders:
+        if collider.solid and collider.mesh:
+            points = transform_points(collider.matrix, collider.mesh.positions) - origin
+            parts.append((points, collider.mesh.triangles, True, True))
+    all_points, all_triangles, two_sided, blocking = zip(*parts, strict=True)
+    counts = [len(each) for each in all_triangles]
+    starts = np.cumsum([0, *map(len, all_points[:-1])], dtype=np.int32)
+    joined = np.concatenate(all_triangles, dtype=np.int32, casting="unsafe")
+    joined += starts.repeat(counts)[:, None]
+    return Scenery(
+        np.concatenate(all_points, dtype=np.float32),
+        joined,
+        np.repeat(two_sided, counts),
+        np.repeat(blocking, counts),
+        starts[1:],
+    )
+
+
+def _is_still_surface(poser: Poser, instance: Instance) -> bool:
+    if instance.material.alpha_mode == "additive" or instance.sky:
+        return False
+    return not (poser.animation(instance) in ("vat", "morph") or poser.node_tracks(instance))
+
+
+def _is_dome(instance: Instance, points: Floats) -> bool:
+    """Tell a sky that is an ordinary mesh: by its name, or as a large sphere round the spawn."""
+    if _SKY.search(instance.name) or _SKY.search(instance.material.name):
+        return True
+    if len(points) < 40 or any(points[:, axis].max() < _SMALLEST_DOME / 2 for axis in range(3)):
+        return False
+    # |p|² = 2 p·centre + constant, for every point p of a sphere.
+    terms = np.column_stack([2 * points, np.ones(len(points))])
+    centre = np.linalg.lstsq(terms, (points**2).sum(axis=1))[0][:3]
+    radii = np.linalg.norm(points - centre, axis=1)
+    is_round = np.ptp(radii) < 0.02 * radii[0] and len(np.unique(points[:, 1].round(1))) > 3
+    return bool(is_round and radii[0] > max(_SMALLEST_DOME, np.linalg.norm(centre)))
