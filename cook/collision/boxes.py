@@ -4,25 +4,27 @@ Every triangle is always inside a box, so a wall has no leak at any budget. What
 is boxes that stand off the scenery, and the parting goes first to where a player would notice.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from hslview.cook.collision.coverage import Coverage
+from hslview.cook.collision.coverage import PatchCoverage
 from hslview.cook.collision.cuts import parting
 from hslview.cook.collision.patches import Patches
 from hslview.cook.collision.reach import gaps_to
 from hslview.cook.collision.triangles import ON_PLANE, cut
-from hslview.formats.geometry.walking import BOX_CORNERS
-from hslview.formats.support.arrays import Bools, Floats, Ints
+from hslview.formats.geometry.walking import BOX_CORNERS, HEIGHT
+from hslview.formats.support.arrays import Array, Bools, Floats, Ints
 
+LOOSEST = 1.5  # metres; a box that stands farther off its triangles is an invisible wall
 PROP = 1.0  # metres; what is smaller is a prop, and needs only one box if it is out of reach
 
 # Metres that a box may stand off its triangles: where a player walks, and at props or out of reach.
 _TIGHT, _LOOSE = 0.06, 0.15
 _SMALLEST = 0.4  # metres; no smaller box is parted
+_DOOR = 0.2  # metres from the middle of a hole to its rim; a larger one may be a doorway
 _ARM = 0.5  # metres from where a player can be, within which things are in reach
-_HALF_AS_URGENT = 20  # metres from the spawn
+_HALF_AS_URGENT = 12  # metres from the spawn
 _MOST_ROUNDS = 60
 
 
@@ -44,10 +46,10 @@ class Boxes(NamedTuple):
         return np.where(BOX_CORNERS > 0, self.high[:, None], self.low[:, None]) @ self.axes
 
     def only(self, rows: Bools | Ints) -> "Boxes":
-        return Boxes(*(each[rows] for each in self))
+        return Boxes(*(cast(Array, each)[rows] for each in self))
 
     def plus(self, other: "Boxes") -> "Boxes":
-        return Boxes(*map(np.concatenate, zip(self, other, strict=True)))
+        return Boxes(*(cast(Array, np.concatenate(pair)) for pair in zip(self, other, strict=True)))
 
 
 class _Covering(NamedTuple):
@@ -73,7 +75,7 @@ def cover(ground: Floats, rest: Floats, player_space: Floats, most: int) -> Boxe
     for _ in range(_MOST_ROUNDS):
         # Spend only a share of what is left, since the halves may be more urgent than the rest.
         left = most - len(state.urgency)
-        count = min(np.count_nonzero(state.urgency), max(left // 3, min(left, most // 50)))
+        count = min(int(np.count_nonzero(state.urgency)), max(left // 3, min(left, most // 50)))
         if count <= 0:
             break
         state = _parted(state, np.argsort(-state.urgency, kind="stable")[:count], player_space)
@@ -102,7 +104,7 @@ def _parted(state: _Covering, chosen: Ints, player_space: Floats) -> _Covering:
 
 
 def _measured(patches: Patches, is_ground: Bools, player_space: Floats) -> _Covering:
-    coverage = Coverage(patches)
+    coverage = PatchCoverage(patches)
     low, high = patches.extents(patches.corners)
     out_of_reach = gaps_to(player_space, low, high) * ~is_ground
     in_reach = out_of_reach <= _ARM
@@ -111,21 +113,24 @@ def _measured(patches: Patches, is_ground: Bools, player_space: Floats) -> _Cove
     # Feet notice a floor's height more than its outline.
     depth = coverage.depth_error * np.where(is_ground, 2, 1)
     holes = coverage.hole_error * np.where(patches.is_level, 0.5, 1)
-    distances = parting(patches, coverage, is_flat=depth <= np.maximum(tolerance, holes / 4))
+    is_flat = depth <= np.maximum(tolerance, holes / 4)
+    distances = parting(patches, coverage, is_flat)
 
     least, greatest = patches.extents(distances)
     is_loose = np.maximum(depth, holes) > tolerance
     is_loose &= size > np.where(in_reach, _SMALLEST, PROP)
     is_loose &= (least < -ON_PLANE) & (greatest > ON_PLANE)
     error = np.maximum(coverage.depth_error, coverage.hole_error)
-    remoteness = np.linalg.norm(np.clip(0, low, high), axis=1) / _HALF_AS_URGENT + out_of_reach
+    remoteness = (np.clip(0, low, high) ** 2).sum(axis=1) / _HALF_AS_URGENT**2 + out_of_reach
+    may_shut_door = is_flat & ~patches.is_level & (holes > _DOOR) & (size > HEIGHT)
+    harm = np.maximum(depth, holes) * np.select([may_shut_door, error > LOOSEST], [8, 3], 1)
     up = patches.total(patches.normals[:, 1].clip(0)) / patches.total(np.ones(len(distances)))
     faces_up = patches.is_level & (up > 0.1)
     boxes = Boxes(patches.axes, patches.low, patches.high, error, faces_up, in_reach, is_ground)
     kept = is_loose[patches.owners]
     return _Covering(
         boxes,
-        is_loose * np.maximum(depth, holes) / (1 + remoteness),
+        is_loose * harm / (1 + remoteness),
         patches.upright[:, 0],
         patches.corners[kept],
         patches.owners[kept],

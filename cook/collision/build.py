@@ -6,7 +6,7 @@ import numpy as np
 
 from hslview.cook.cache import Cache, content_key
 from hslview.cook.collision import thickness
-from hslview.cook.collision.boxes import PROP, Boxes, cover
+from hslview.cook.collision.boxes import LOOSEST, PROP, Boxes, cover
 from hslview.cook.collision.reach import gaps_to, player_space
 from hslview.cook.collision.triangles import welded, within_cube
 from hslview.cook.prepare.floor import Floor, floor_of
@@ -32,7 +32,6 @@ WALLS_INCOMPLETE = Code(
 MOST_BOXES = 2000  # a home with five times as many is known to crash the headset
 _MOST_TRIANGLES = 16_000
 _UNTOUCHABLE = 1.5  # metres from a player; a prop that is farther gets no box
-_LOOSEST = 1.5  # metres; a box that stands farther off its scenery would be an invisible wall
 _LEAST_ROOM = 3.0  # square metres to move about in; less is a trap
 
 
@@ -70,8 +69,8 @@ def build_colliders(
     if len(missing):
         nearest = np.linalg.norm(np.clip(0, missing.min(axis=1), missing.max(axis=1)), axis=1).min()
         message = (
-            f"{MOST_BOXES:,} boxes do not suffice, so some scenery from {nearest:.0f} m away is not "
-            "solid; mark small or distant things --not-solid"
+            f"{MOST_BOXES:,} boxes do not suffice, so some scenery from {nearest:.0f} m away "
+            "is not solid; mark small or distant things --not-solid"
         )
         findings.append(WALLS_INCOMPLETE(message))
     return whole
@@ -100,7 +99,7 @@ def _ground_and_rest(scenery: Scenery, floor: Floor, space: Floats) -> tuple[Flo
 def _fitted(ground: Floats, rest: Floats, space: Floats) -> tuple[Boxes, Floats]:
     """Return the boxes, and the corners of those in reach that fit too badly to be kept."""
     boxes = cover(ground, rest, space, MOST_BOXES)
-    is_too_loose = (boxes.error > _LOOSEST) & ~boxes.is_ground
+    is_too_loose = (boxes.error > LOOSEST) & ~boxes.is_ground
     kept = thickness.padded(thickness.without_enclosed(boxes.only(~is_too_loose)))
     return thickness.deepened(kept, MOST_BOXES), boxes.only(is_too_loose & boxes.in_reach).corners
 

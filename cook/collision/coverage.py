@@ -12,7 +12,7 @@ _SPACING, _FEWEST_RAYS = 0.3, 6  # metres at most between rays; along a side
 _INSET = 0.04  # metres from a box's rim to the outermost rays
 
 
-class Coverage:
+class PatchCoverage:
     """For each patch, in metres: how far its box stands off it, and how large its holes are."""
 
     def __init__(self, patches: Patches) -> None:

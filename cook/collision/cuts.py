@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hslview.cook.collision.coverage import Coverage
+from hslview.cook.collision.coverage import PatchCoverage
 from hslview.cook.collision.patches import Patches, best, lowest
 from hslview.formats.support.arrays import Bools, Floats, Ints
 
@@ -10,7 +10,7 @@ _LEAST_GAP = 0.02  # metres
 _APART = 1000  # metres between patches, when all are laid along one line
 
 
-def parting(patches: Patches, coverage: Coverage, is_flat: Bools) -> Floats:
+def parting(patches: Patches, coverage: PatchCoverage, is_flat: Bools) -> Floats:
     """Return a signed distance for each triangle's corners, which says how to part its patch.
 
     The first of these that applies is taken:

@@ -35,15 +35,11 @@ def without_enclosed(boxes: Boxes) -> Boxes:
 
 def padded(boxes: Boxes) -> Boxes:
     """Thicken thin boxes: a wall on both sides, and a floor downward."""
+    is_level = boxes.axes[:, 2, 1] > LEVEL
     lacking = (_THINNEST - (boxes.high - boxes.low)[:, 2]).clip(0)
-    upward = np.where(boxes.axes[:, 2, 1] > LEVEL, 0, lacking / 2)
-    low, high = boxes.low - (_OVERLAP, _OVERLAP, 0), boxes.high + (_OVERLAP, _OVERLAP, 0)
-    # A riser must not stand above its tread, nor a wall above its roof.
-    low[:, 1] += np.where(boxes.axes[:, 2, 1] > LEVEL, 0, _OVERLAP / 2)
-    high[:, 1] -= np.where(boxes.axes[:, 2, 1] > LEVEL, 0, _OVERLAP / 2)
-    low[:, 2] -= lacking - upward
-    high[:, 2] += upward
-    return boxes._replace(low=low, high=high)
+    behind = np.column_stack([np.full((len(lacking), 2), _OVERLAP), lacking / (2 - is_level)])
+    before = np.column_stack([behind[:, :2], lacking - behind[:, 2]])
+    return boxes._replace(low=boxes.low - behind, high=boxes.high + before)
 
 
 def deepened(boxes: Boxes, most: int) -> Boxes:
@@ -59,7 +55,7 @@ def deepened(boxes: Boxes, most: int) -> Boxes:
     openings = Obstacles(colliders(boxes), radius=0).openings(survey)
     is_room = np.append(is_floor | boxes.faces_up, False)[openings.supports]
     is_room &= openings.ceilings - openings.floors >= _LOWEST_ROOM
-    rooms = openings._make(each[is_room] for each in openings)
+    rooms = openings.only(is_room)
     if not (is_room.any() and is_floor.any()):
         return boxes
 

@@ -29,6 +29,7 @@ def still_scenery(poser: Poser, instances: Iterable[Instance]) -> Scenery:
     """Join the collision meshes and those of `instances` that stand still or are marked solid."""
     scene = poser.scene
     origin = (scene.spawn or Place()).position
+    parts: list[tuple[Floats, Ints, bool, bool]]
     parts = [(np.empty((0, 3)), np.empty((0, 3), np.uint32), False, False)]
     for each in instances:
         if each.solid or (each.solid is None and _is_still_surface(poser, each)):

@@ -6,6 +6,7 @@ import numpy as np
 
 from hslview.cook.rules.home import CheckedHome
 from hslview.cook.rules.rule import Evidence, Rule
+from hslview.cook.rules.solids import has_ground
 from hslview.formats.findings import Finding, Severity
 from hslview.formats.geometry.walking import Obstacles, roam
 
@@ -22,14 +23,16 @@ _NEAR, _FAR = 12, 60  # metres from the spawn; most walks end within the first, 
 
 def check_edges(home: CheckedHome) -> Iterator[Finding]:
     spawn = home.scene.spawn
-    if spawn is None or any(entity.get("ColliderConvexMesh") for entity in home.entities):
+    if spawn is None or not has_ground(home.scene, spawn):  # other rules say so
+        return
+    if any(entity.get("ColliderConvexMesh") for entity in home.entities):  # their shape is unknown
         return
     obstacles = Obstacles(home.scene.colliders)
     walk = roam(obstacles, spawn.position, _NEAR, until_edge=True)
     if walk.edge is None and walk.goes_on:
         widest = np.abs(obstacles.bounds - spawn.position)[..., ::2].max() + 1
         walk = roam(obstacles, spawn.position, min(widest, _FAR), until_edge=True)
-    if walk.edge is not None and walk.area:  # a spawn with no floor has a rule of its own
+    if walk.edge is not None and walk.area:
         where = "({:g}, {:g}, {:g})".format(*np.round(walk.edge, 1) + 0)
         yield EDGE_OF_WORLD(
             f"a player can walk off the edge at {where}, "

@@ -7,14 +7,14 @@ The sizes are a guess at the headset's, which has not been measured.
 
 from collections.abc import Iterable
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from hslview.formats.geometry.grids import nodes_within
 from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.scene import Collider
-from hslview.formats.support.arrays import Floats, Ints
+from hslview.formats.support.arrays import Array, Bools, Floats, Ints
 
 RADIUS, HEIGHT, STEP = 0.2, 1.7, 0.35  # metres; a player steps onto what is no higher than STEP
 DEEPEST_FALL = 50  # metres; ground that lies farther below is as good as none
@@ -33,6 +33,9 @@ class Openings(NamedTuple):
     floors: Floats  # -_TALLEST where there is none
     ceilings: Floats  # +_TALLEST where there is none
     supports: Ints  # the piece whose top is the floor; -1 where there is none
+
+    def only(self, rows: Bools) -> "Openings":
+        return Openings(*(cast(Array, each)[rows] for each in self))
 
     def under(self, columns: Ints, heights: Floats) -> Ints:
         """Find in each column the opening with the highest floor that is not above a height."""
@@ -101,8 +104,8 @@ class Obstacles:
         is_highest = keys >= np.maximum.accumulate(keys)
         highest = np.maximum.accumulate(np.where(is_highest, np.arange(len(keys)), 0))
         ceilings = np.append(np.where(np.diff(columns), _TALLEST, bottoms[1:]), _TALLEST)
-        free = ceilings >= tops[highest]
-        return Openings(columns[free], tops[highest][free], ceilings[free], pieces[highest][free])
+        floors = tops[highest]
+        return Openings(columns, floors, ceilings, pieces[highest]).only(ceilings >= floors)
 
     def floor_at(self, feet: Floats) -> float | None:
         """Return the height that a player there steps or falls to, or None if there is no room.
@@ -129,7 +132,8 @@ def roam(obstacles: Obstacles, feet: Floats, reach: float, *, until_edge: bool =
     frontier = _entered(openings, np.array([side**2 // 2]), np.zeros(1))
     reached = np.zeros(len(openings.floors), bool)
     keys = openings.columns * _COLUMN + openings.floors
-    edge, goes_on, heights = None, False, np.zeros(len(frontier))
+    heights: Floats = np.zeros(len(frontier))  # from which each opening is entered
+    edge, goes_on = None, False
     while len(frontier) and not (until_edge and edge is not None):
         falls = openings.floors[frontier] < heights - DEEPEST_FALL
         if edge is None and falls.any():
@@ -146,7 +150,7 @@ def roam(obstacles: Obstacles, feet: Floats, reach: float, *, until_edge: bool =
         new = _has_headroom(openings, found, heights) & ~reached[found]
         frontier, first = np.unique(found[new], return_index=True)
         heights = heights[new][first]
-    return Roaming(reached.sum() * _CELL**2, edge, goes_on)
+    return Roaming(int(reached.sum()) * _CELL**2, edge, goes_on)
 
 
 def _entered(openings: Openings, columns: Ints, heights: Floats) -> Ints:
@@ -155,7 +159,7 @@ def _entered(openings: Openings, columns: Ints, heights: Floats) -> Ints:
     return found[_has_headroom(openings, found, heights)]
 
 
-def _has_headroom(openings: Openings, found: Ints, heights: Floats) -> Floats:
+def _has_headroom(openings: Openings, found: Ints, heights: Floats) -> Bools:
     return openings.ceilings[found] >= np.maximum(openings.floors[found], heights) + HEIGHT
 
 

@@ -98,9 +98,8 @@ def test_instances_share_a_mesh_and_entities_are_never_mirrored_or_sheared():
 )
 def test_euler_angles_say_the_same_as_the_quaternion(rotation):
     scene = scene_of(thing("t", lump(), Material(), node=0), nodes=[node(rotation=rotation)])
-    (angles,) = (
-        f["localRotation"] for f in components(cooked(scene), "Transform") if "localRotation" in f
-    )
+    transforms = components(cooked(scene, walls=False), "Transform")
+    (angles,) = (each["localRotation"] for each in transforms if "localRotation" in each)
     x, y, z = (
         compose(np.zeros(3), np.array(turn(np.degrees(angles[key]), axis)), np.ones(3))
         for key, axis in zip("xyz", np.eye(3), strict=True)
@@ -138,9 +137,9 @@ def test_uvs_that_no_shift_saves_are_reported():
     assert codes(cooked(tiled(lambda uv: uv * (2000.3, 1) + (0.07, 0)))) == {"uv-rounded"}
 
 
-def test_boxes_cover_the_floor_and_stairs_but_not_a_table():
+def test_without_walls_boxes_cover_the_floor_and_stairs_but_not_a_table():
     stairs = [ground(0.2 * n, (0.3, 1), x=4.7 + 0.6 * n) for n in range(1, 6)]
-    result = cooked(home(ground(0.8, 0.5, x=2), *stairs))
+    result = cooked(home(ground(0.8, 0.5, x=2), *stairs), walls=False)
     back = load(result.apk)
     assert {f.code for f in result.findings} & {"floor-added"} == set()
     assert back.spawn.position.tolist() == [0, 0, 0]
@@ -149,10 +148,10 @@ def test_boxes_cover_the_floor_and_stairs_but_not_a_table():
     assert len(back.colliders) < 15
 
 
-def test_a_slope_is_followed():
+def test_without_walls_a_slope_is_followed():
     ramp = ground(half=8)
     ramp.mesh.positions[:, 1] = 0.3 * ramp.mesh.positions[:, 0]
-    back = load(cooked(scene_of(ramp, spawn=Place())).apk)
+    back = load(cooked(scene_of(ramp, spawn=Place()), walls=False).apk)
     assert [floor_height(back, x, 3) for x in (-6, 5)] == pytest.approx([-1.8, 1.5], abs=0.07)
 
 

@@ -239,6 +239,11 @@ def floor_is_a_trigger(home):
     home.component("ground", "PhysicsBody").fields["type"] = "Trigger"
 
 
+@fault("edge-of-world")
+def fence_with_a_gap(home):
+    move(home, "east", (4.5, 1, 1.3))
+
+
 @fault("spawn-inside-solid")
 def spawn_sunk_in_the_ground(home):
     move(home, "ground", (0, 1, 0))

@@ -152,6 +152,15 @@ def _entities():
         "ChairIcon": [component("Mesh", mesh=ref("rock_mesh"))],
     }
     parents = {"Root": None, "ChairIcon": "seat"}
+    for name, (x, z) in {
+        "east": (1, 0),
+        "west": (-1, 0),
+        "south": (0, 1),
+        "north": (0, -1),
+    }.items():
+        rail = component("ColliderBox", halfExtents=vector((0.1 if x else 5, 1, 0.1 if z else 5)))
+        body = component("PhysicsBody", type="StaticCollision")
+        listed[name], parents[name] = [transform((4.5 * x, 1, 4.5 * z)), rail, body], "ground"
     return {
         name: Entity(id=name, name=name, parent=parents.get(name, "Root"), components=components)
         for name, components in listed.items()
