@@ -12,17 +12,22 @@ from PIL import Image
 
 from hslview.formats import Finding, Severity
 from hslview.formats.support.arrays import Array
+from hslview.formats.support.messages import listing
 from hslview.formats.support.progress import Progress
 from hslview.viewer.command_line import command_line
+from hslview.viewer.comparison import causes
 from hslview.viewer.comparison.moments import Moment, worst_moment
 from hslview.viewer.comparison.result import Comparison, MeshResult
 from hslview.viewer.gl.context import headless_gpu
+from hslview.viewer.grouping import grouped
 from hslview.viewer.project import Project
 from hslview.viewer.renderer.scene import Renderer
 
 _MOST_MOMENTS = 40  # each is about 150 KB of pictures
 _MOMENTS_OF_A_GOOD_COOK = 3
 _MOST_SPARKLINES = 300
+_NOT_PICTURED = {causes.CUT_OFF.name, causes.WRONG_IN_ONE_EYE.name}  # only a headset shows them
+_RINGS = '<span class="good">◯ its place</span> <span class="error">◯ where the cook has it</span>'
 
 
 def report_page(comparison: Comparison, project: Project, progress: Progress) -> str:
@@ -30,7 +35,7 @@ def report_page(comparison: Comparison, project: Project, progress: Progress) ->
     source, cooked, shaders = project.source, project.cooked(), project.shaders
     command = ["hslview", *project.words()]
     ranked = comparison.worst_first()
-    faulty = [mesh for mesh in ranked if mesh.causes]
+    faulty = [mesh for mesh in ranked if set(mesh.causes) - _NOT_PICTURED]
     pictured = faulty[:_MOST_MOMENTS] or ranked[:_MOMENTS_OF_A_GOOD_COOK]
     numbers = {mesh: number for number, mesh in enumerate(comparison.meshes)}
     sections: list[str] = []
@@ -38,11 +43,14 @@ def report_page(comparison: Comparison, project: Project, progress: Progress) ->
     with Renderer(gpu, source, shaders) as of_source, Renderer(gpu, cooked, shaders) as of_cook:
         for mesh in pictured:
             progress("drawing the report", len(sections), len(pictured))
-            moment = worst_moment(of_source, of_cook, numbers[mesh], mesh)
             about = [f for f in comparison.findings if f.instance == mesh.id]
+            time = next((f.time for f in about if f.code in mesh.causes and f.time), None)
+            moment = worst_moment(of_source, of_cook, numbers[mesh], mesh, time)
             sections.append(_section(numbers[mesh], mesh, moment, about, command))
     covered = {mesh.id for mesh in pictured}
     others = [finding for finding in comparison.findings if finding.instance not in covered]
+    errors = [finding for finding in others if finding.severity is Severity.ERROR]
+    others = [finding for finding in others if finding.severity is not Severity.ERROR]
     rows = [
         _row(mesh, numbers[mesh] if mesh in pictured else None, rank < _MOST_SPARKLINES)
         for rank, mesh in enumerate(ranked)
@@ -53,6 +61,7 @@ def report_page(comparison: Comparison, project: Project, progress: Progress) ->
         cooked=escape(cooked.name),
         outcome="pass" if comparison.ok else "fail",
         verdict=escape(comparison.verdict),
+        errors=_findings(errors) if errors else "",
         rows="\n".join(rows),
         moments="\n".join(sections),
         findings=f"<h2>Other findings</h2>{_findings(others)}" if others else "",
@@ -61,6 +70,7 @@ def report_page(comparison: Comparison, project: Project, progress: Progress) ->
 
 def _row(mesh: MeshResult, section: int | None, sparkline: bool) -> str:
     name = escape(mesh.name)
+    codes = " ".join(f'<code class="error">{code}</code>' for code in mesh.causes)
     numbers = (mesh.max_error_mm, mesh.tolerance_mm, mesh.worst_time)
     cells = [
         f"<td>{name}</td>" if section is None else f'<td><a href="#m{section}">{name}</a></td>',
@@ -71,7 +81,7 @@ def _row(mesh: MeshResult, section: int | None, sparkline: bool) -> str:
             for value in numbers
         ),
         f"<td>{_plot(mesh, 140, 22, axes=False) if sparkline else ''}</td>",
-        "<td>" + " ".join(f'<code class="error">{c}</code>' for c in mesh.causes) + "</td>",
+        f"<td>{codes} <small>{mesh.excuse}</small></td>",
     ]
     return f"<tr>{''.join(cells)}</tr>"
 
@@ -85,25 +95,36 @@ def _section(
         "camera_focal_point": camera.focal_point,
         "camera_view_angle": camera.view_angle,
         "animation_time": moment.time,
+        "hide": moment.hidden,
     }
+    hidden = f", without {escape(listing(moment.hidden))}" if moment.hidden else ""
     return f"""<section id="m{number}">
-<h3>{escape(mesh.name)} <small>at {moment.time:.2f} s</small></h3>
+<h3>{escape(mesh.name)} <small>at {moment.time:.2f} s{hidden}</small></h3>
 {_findings(findings)}
+<figure class="wipe"><div>{_image(moment.source, "source")}{_image(moment.cooked, "cook")}</div>
+<figcaption><span>Source</span><span>{_RINGS * moment.ringed}</span><span>Cook</span></figcaption>
+<p><input type="range" min="0" max="100" value="50" aria-label="Wipe between source and cook">
+<label><input type="checkbox"> Wipe</label></p></figure>
 <div class="pictures">
-<figure class="wipe"><div>{_image(moment.source, "source")}{_image(moment.cooked, "cook")}
-<input type="range" min="0" max="100" value="50" aria-label="Wipe between source and cook"></div>
-<figcaption><span>Source</span><span>Cook</span></figcaption></figure>
 <figure>{_image(moment.heat, "heat map")}
 <figcaption><span>FLIP difference</span><span class="scale">0 <i></i> 1</span></figcaption></figure>
+{_plot(mesh, 520, 300, axes=True)}
 </div>
-{_plot(mesh, 1000, 150, axes=True)}
 <pre>{escape(command_line(command, flags))}</pre>
 </section>"""
 
 
 def _findings(findings: list[Finding]) -> str:
-    ordered = sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
-    items = (f'<li><code class="{f.severity}">{f.code}</code> {escape(f.message)}' for f in ordered)
+    items = []
+    for code, severity, text, members in grouped(findings):
+        if len(members) == 1:
+            said = escape(members[0].finding.message)
+        else:
+            lines = "<br>".join(escape(each.line) for each in members)
+            said = (
+                f"{escape(text)}<details><summary>All {len(members):,}</summary>{lines}</details>"
+            )
+        items.append(f'<li><code class="{severity}">{code}</code> {said}')
     return f'<ul class="findings">{"".join(items)}</ul>'
 
 

@@ -27,6 +27,13 @@ class MeshResult:
     excused_time: float | None = None
     causes: list[str] = field(default_factory=list)  # the codes of its errors
 
+    @property
+    def excuse(self) -> str:
+        """Words for the error that a jump excuses, or none."""
+        if self.excused_error_mm is None:
+            return ""
+        return f"{self.excused_error_mm:,.0f} mm excused at a jump, at {self.excused_time:.2f} s"
+
     def to_json(self) -> dict[str, Any]:
         keys = ["name", "id", "max_error_mm", "worst_time", "tolerance_mm", "causes"]
         keys += ["excused_error_mm", "excused_time"]
@@ -58,7 +65,8 @@ class Comparison:
         def badness(mesh: MeshResult) -> tuple[bool, float]:
             if mesh.max_error_mm is None or mesh.tolerance_mm is None:
                 return True, math.inf
-            return bool(mesh.causes), mesh.max_error_mm / mesh.tolerance_mm
+            error = mesh.max_error_mm if mesh.causes else mesh.excused_error_mm or mesh.max_error_mm
+            return bool(mesh.causes), error / mesh.tolerance_mm
 
         return sorted(self.meshes, key=badness, reverse=True)
 

@@ -1,15 +1,17 @@
 """A small home with one mesh of each kind, and ways to spoil or disguise a copy of it."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
+import soundfile
 
 from hslview.formats.animation import Channel, Clip, Interpolation, Track
 from hslview.formats.codecs.images import from_pixels
 from hslview.formats.geometry.meshes import with_triangles, with_vertices
 from hslview.formats.geometry.pose import Poser
 from hslview.formats.material import ALPHA_BLEND, Material, RenderState
-from hslview.formats.scene import Instance, Mesh, Node, Place, Scene, Skin
+from hslview.formats.scene import Instance, Lightmap, Mesh, Node, Place, Scene, Skin, Sound
 
 LOOP = 2.0
 KEYS = np.linspace(0, LOOP, 25)
@@ -99,6 +101,40 @@ def garden():
 
 def named(scene, name):
     return next(each for each in scene.instances if each.name == name)
+
+
+def hum(hertz=220, format="WAV"):
+    file = io.BytesIO()
+    soundfile.write(
+        file, 0.3 * np.sin(np.arange(8000) * hertz / 8000 * 2 * np.pi), 8000, format=format
+    )
+    return Sound(name="hum", data=file.getvalue(), volume=0.5)
+
+
+def decals(scene, gap=0.0):
+    """A red and a blue square of 8 cm that overlap, blended, with the blue one on top."""
+    scene.nodes.append(Node(translation=np.array([0, 1.6, -4.0])))
+    state = RenderState(blend=ALPHA_BLEND, depth_write=False)
+    squares = []
+    for name, colour, side in (("red", [1, 0, 0, 0.8], -1), ("blue", [0, 0, 1, 0.8], 1)):
+        mesh = sheet(size=0.08)
+        mesh.positions += np.float32([0.01 * side, 0, gap * side / 2])
+        paint = Material(colour=np.array(colour), state=state)
+        squares.append(Instance(name=name, mesh=mesh, material=paint, node=len(scene.nodes) - 1))
+    return squares
+
+
+def furnished(subject):
+    """The garden's floor with a seat and a sound, and one of its meshes, "baked" or "decals"."""
+    scene = garden()
+    scene.seats, scene.sounds = [Place(position=np.array([2, 0.45, 1]), yaw=1)], [hum()]
+    if subject == "baked":
+        sign = named(scene, "sign")
+        sign.name, sign.mesh.uv2 = subject, sign.mesh.uv[:, ::-1].copy()
+        sign.lightmap = Lightmap(texture=pattern("light", 20), gain=np.full(3, 2.0))
+    floor = replace(named(scene, "floor"), material=Material(colour=np.array([0.1, 0.2, 0.1, 1])))
+    scene.instances = [floor, *(decals(scene) if subject == "decals" else [named(scene, subject)])]
+    return scene
 
 
 def retime(scene, name, change):

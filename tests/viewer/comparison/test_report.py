@@ -11,7 +11,10 @@ import pytest
 
 from hslview.formats.export import to_glb
 from hslview.viewer.cli import main
-from tests.viewer.comparison.garden import garden, named, retime, still
+from hslview.viewer.comparison import MeshResult
+from hslview.viewer.comparison.moments import SIZE, worst_moment
+from hslview.viewer.renderer.scene import Renderer
+from tests.viewer.comparison.garden import furnished, garden, named, retime, still
 
 MARKUP = '<img src=x onerror="document.title=1"></td><script>document.title=2</script>$rows &amp;'
 
@@ -22,6 +25,9 @@ const [byName, byError] = document.querySelectorAll("th button");
 const seen = {title: document.title, first: names()};
 byName.click(); seen.byName = names();
 byError.click(); byError.click(); seen.byError = names();
+const [left, right] = [...document.images].map(image => image.getBoundingClientRect());
+seen.sideBySide = right.left > left.left + 100;
+seen.wraps = getComputedStyle(document.querySelector("section pre")).whiteSpace;
 const slider = document.querySelector(".wipe input");
 slider.value = 20; slider.dispatchEvent(new Event("input"));
 seen.clip = getComputedStyle(document.querySelector(".wipe img + img")).clipPath;
@@ -76,6 +82,23 @@ def test_table_sorts_and_slider_wipes(seen):
     assert seen["byName"][1:] == sorted(seen["first"][1:])
     assert seen["byError"][0] == MARKUP
     assert "20%" in seen["clip"]
+
+
+def test_neither_the_pictures_nor_the_command_start_out_cut(seen):
+    assert seen["sideBySide"]
+    assert seen["wraps"] == "pre"
+
+
+@pytest.mark.parametrize(("shift", "hidden"), [((30, 0, 9), ()), ((0, -4, 2), ("floor",))])
+def test_a_misplaced_mesh_is_pictured_in_both_places(gpu, shift, hidden):
+    source, spoiled = furnished("sign"), furnished("sign")
+    spoiled.nodes[named(spoiled, "sign").node].translation += shift
+    with Renderer(gpu, source) as of_source, Renderer(gpu, spoiled) as of_cook:
+        moment = worst_moment(of_source, of_cook, 1, MeshResult(name="sign", cooked=[1]))
+        assert moment.hidden == hidden
+        for renderer in (of_source, of_cook):
+            renderer.hidden[0] = bool(hidden)
+            assert (renderer.ids(moment.camera, 0, SIZE) == 1).sum() > 30
 
 
 def test_the_command_draws_that_moment(seen, tmp_path):

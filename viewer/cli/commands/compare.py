@@ -106,7 +106,7 @@ def _print(comparison: Comparison) -> None:
     show_table(
         ["mesh", "error mm", "allowed mm", "at s", "causes"],
         [
-            (m.name, m.max_error_mm, m.tolerance_mm, m.worst_time, ", ".join(m.causes))
+            (m.name, m.max_error_mm, m.tolerance_mm, m.worst_time, ", ".join(m.causes) or m.excuse)
             for m in listed
         ],
     )

@@ -86,7 +86,8 @@ def _verdict(opened: Opened, pair: Pair, visited: Finding | None) -> None:
     result = pair.result
     if result and result.max_error_mm is not None and not pair.is_wrong:
         error = widgets.millimetres(result.max_error_mm)
-        widgets.marked(Icon.GOOD, theme.GOOD, f"At most {error} from its source")
+        excuse = f"; {result.excuse}" if result.excuse else ""
+        widgets.marked(Icon.GOOD, theme.GOOD, f"At most {error} from its source{excuse}")
     for finding in own[:_MOST_FINDINGS]:
         widgets.marked(*theme.SEVERITIES[finding.severity], finding.message)
 
