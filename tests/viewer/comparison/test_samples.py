@@ -6,19 +6,29 @@ from hslview.formats import Severity
 from hslview.viewer import compare
 
 STILL_VAT = {"vat-track-out-of-range", "wrong-speed"}
+NO_FLOOR = {None: {"lost-floor"}}
 PEER_DEFECTS = {
     "fox_skinned": {},
     "big_mesh": {None: {"wrong-spawn"}},
     "sky_audio": {None: {"wrong-spawn"}},
-    "room_materials": {"vertex_colours": {"lost-vertex-colours"}, "clamped": {"wrong-uv"}},
+    "room_materials": {
+        "vertex_colours": {"lost-vertex-colours"},
+        "clamped": {"wrong-uv"},
+        **NO_FLOOR,
+    },
     "node_trs": {"cubic": {"offset", "wrong-motion"}},
-    "morph": {"AnimatedMorphCube": {"wrong-motion"}, "flag": {"offset", "wrong-motion"}},
-    "node_vat": {"bob": STILL_VAT, "wheel": STILL_VAT, "wisp": STILL_VAT},
+    "morph": {
+        "AnimatedMorphCube": {"wrong-motion"},
+        "flag": {"offset", "wrong-motion"},
+        **NO_FLOOR,
+    },
+    "node_vat": {"bob": STILL_VAT, "wheel": STILL_VAT, "wisp": STILL_VAT, **NO_FLOOR},
     "opa_scroll_vat": {
         "flag": STILL_VAT,
         "water": {"wrong-uv"},
         "cards": {"wrong-uv"},
         "lamp": {"wrong-tint"},
+        **NO_FLOOR,
     },
 }
 
@@ -53,8 +63,14 @@ def test_own_cooks_pass_unless_the_cook_said_why_not(samples, pattern):
     assert paths
     for path in paths:
         comparison = compare(path)
-        excused = {f.mesh for f in comparison.findings if f.severity is Severity.WARNING and f.mesh}
+        warnings = (f for f in comparison.findings if f.severity is Severity.WARNING)
+        excused = {f.mesh for f in warnings if f.mesh and f.code != "jump-blended"}
         unexplained = {
             mesh: codes for mesh, codes in blame(comparison).items() if mesh not in excused
         }
         assert unexplained == {}, path.name
+
+
+@pytest.mark.parametrize("room", ["hall_empty.glb", "cave/cave.gltf", "cube-room/cube-room.gltf"])
+def test_a_real_room_passes_against_its_own_cook(samples, room):
+    assert blame(compare(samples / "rooms" / room)) == {}

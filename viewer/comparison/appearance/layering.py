@@ -25,7 +25,7 @@ from hslview.viewer.gl.target import Target
 _SIZE = (96, 96)
 _BACKDROP = (0.4, 0.4, 0.4)
 # Meshes at much the same distance trade places as the head moves, in the source too. So the order
-# is taken all round the spawn, and must differ from most places.
+# is taken from several places, and must differ from most.
 _SWAY = 0.25 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
 _FEWEST_PIXELS, _LEAST_SHARE = 6, 0.3
 _MOST_RIVALS = 4  # that are drawn with each mesh, nearest first
@@ -96,7 +96,7 @@ def _suspects(
 
     for one in np.flatnonzero(restated | _out_of_order(wanted, actual)).tolist():
         swapped = (wanted < wanted[:, [one]]) != (actual < actual[:, [one]])
-        swapped = swapped & (swapped.mean(axis=0) > 0.5) | restated[one]
+        swapped = swapped & _mostly(swapped) | restated[one]
         angles = np.arccos(np.einsum("eni,ei->en", rays, rays[:, one]).clip(-1, 1))
         seen = swapped & (angles < spreads + spreads[:, [one]]) & (originals != originals[one])
         rivals = np.flatnonzero(seen.any(axis=0) & ~(adds & adds[one]))
@@ -117,7 +117,12 @@ def _out_of_order(wanted: Ints, actual: Floats) -> Bools:
     ranks = np.take_along_axis(actual, order, 1)
     after = np.minimum.accumulate(ranks[:, ::-1], axis=1)[:, ::-1]
     traded = (np.maximum.accumulate(ranks, axis=1) > ranks) | (after < ranks)
-    return np.take_along_axis(traded, np.argsort(order, axis=1), 1).mean(axis=0) > 0.5
+    return _mostly(np.take_along_axis(traded, np.argsort(order, axis=1), 1))
+
+
+def _mostly(from_each_eye: Bools) -> Bools:
+    """Mask what holds from most places round the spawn, or from most of the outposts."""
+    return np.any([each.mean(axis=0) > 0.5 for each in np.split(from_each_eye, [len(_SWAY)])], 0)
 
 
 def _depth_differs(source: Side, cooked: Side, layer: _BlendedPart) -> bool:

@@ -7,13 +7,15 @@ import numpy as np
 
 from hslview.cook.rules.solids import crossing_heights, has_ground
 from hslview.formats.findings import Finding
-from hslview.formats.scene import Place, Scene
+from hslview.formats.scene import EYE_HEIGHT, Place, Scene
+from hslview.formats.v205.reader.world import NOT_DECODED
 from hslview.viewer.comparison import causes
 from hslview.viewer.comparison.side import Side
 
 _SAME_PLACE = 0.05  # metres
 _SAME_YAW = 2  # degrees
 _HIGHEST_LIFT = 0.5  # metres that a spawn may be raised, onto a floor
+_HIGHEST_FALL = EYE_HEIGHT  # a collider may lie anywhere from the eyes to as far below the feet
 
 
 def spawn_faults(source: Side, cooked: Scene) -> Iterator[Finding]:
@@ -30,8 +32,9 @@ def spawn_faults(source: Side, cooked: Scene) -> Iterator[Finding]:
     if difference := _difference(wanted, actual):
         yield causes.WRONG_SPAWN(f"The player starts {difference}: move the cook's spawn point.")
     # A V79 home needs no colliders. In a V205 one, nothing else holds the player up.
-    unsupported = _is_v205(cooked) and not _is_v205(scene) and not cooked.colliders
-    if unsupported or (has_ground(scene, wanted) and not has_ground(cooked, wanted)):
+    needs_ground = has_ground(scene, wanted) or (_is_v205(cooked) and not _is_v205(scene))
+    unknown = any(each.code == NOT_DECODED.name for each in cooked.findings)
+    if needs_ground and not (difference or unknown or has_ground(cooked, actual, _HIGHEST_FALL)):
         yield causes.LOST_FLOOR("The player falls: add a collider under the spawn.")
 
 

@@ -17,6 +17,7 @@ _LOOPS = 2.5
 _UNKNOWN_LOOP = 4.0  # seconds, where only a shader knows
 _LONGEST_FRAME = 0.1
 _SAMPLES_A_SECOND = 30
+_SAMPLES_BESIDE_KEYS = 8  # a second, where every key is scanned as well
 _FEWEST_SAMPLES = 80
 _VERTEX_BUDGET = 8_000_000  # vertices times samples; a heavy scene is sampled more thinly
 _MOST_EDGES = 60  # seams and jumps of one group that get samples of their own
@@ -131,7 +132,8 @@ def schedules(
     vertices = sum(len(timing.match.source_vertices) for timing in timings)
     for group in groups.values():
         span = _LOOPS * max(0.25, *(timing.loop for timing in group))
-        wanted = min(span * _SAMPLES_A_SECOND, _VERTEX_BUDGET / vertices, most)
+        rate = _SAMPLES_A_SECOND if any(t.in_shader for t in group) else _SAMPLES_BESIDE_KEYS
+        wanted = min(span * rate, _VERTEX_BUDGET / vertices, most)
         count = math.ceil(max(wanted, _FEWEST_SAMPLES))
         # Each sample strays within its slot, so that none keeps step with a frame rate.
         slots = np.arange(count)
