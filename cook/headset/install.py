@@ -120,6 +120,7 @@ def install(headset: Headset, plan: InstallPlan, progress: Progress = unwatched)
                     cause = "the system has put its own files back; install again"
                     load = Load(Outcome.UNKNOWN, cause, package=package)
     report = load_report(load, plan.data)
+    report.summary = f"{load.outcome}: {plan.name}"
     backup = headset.store.original()
     report.facts["backup"] = str(backup.folder) if backup else None
     report.facts["log"] = str(headset.store.write_note(LAST_LOG, log))

@@ -96,6 +96,7 @@ def explain(log: str, package: str | None = None, *, restarted: bool = False) ->
 
 def _telling_lines(log: str) -> list[str]:
     """Keep the lines that say something about a home, less the crashes of other programs."""
+    log = "\n".join(line[:_LONGEST_LINE] for line in log.splitlines())
     starts = {log.rfind("\n", 0, hit.start()) + 1 for p in _TELLING for hit in p.finditer(log)}
     lines = [log[at : at + _LONGEST_LINE].partition("\n")[0].strip() for at in sorted(starts)]
     others = {

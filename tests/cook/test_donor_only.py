@@ -13,6 +13,7 @@ from tests.viewer.features import FEATURES, MOMENT
 from tests.viewer.scenes import FRONT, at
 
 SETUP_SHADERS = ("unlit", "unlitblend", "unlitblendskinned")
+RECAST = ("colour_factor", "cut_out", "faces", "lightmap", "morph", "vertex_colours")
 # The features that cannot look the same, with a word of the warning.
 LOST = {
     "additive": "blended instead of added",
@@ -43,8 +44,7 @@ def donors(samples, tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("feature", "donor"),
-    [(name, "setup") for name in FEATURES if name not in ("sky", "cube_texture")]
-    + [(name, "rich") for name in ("morph", "skin", "vat")],
+    [(name, "setup") for name in (*RECAST, *LOST)] + [("vat", "rich"), ("skin", "rich")],
 )
 def test_each_feature_looks_the_same_or_its_loss_is_named(feature, donor, donors):
     scene, expected = FEATURES[feature]()

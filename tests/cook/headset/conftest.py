@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import zipfile
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -35,11 +36,16 @@ def stock_apk(key, package=HAVEN, kind="footprint", version=1, asset="meta/home_
     return sections.joined(signature.signing_block(sections, key))
 
 
+@cache
+def key_of(owner):
+    return keys._parse(keys._new_pem())
+
+
 @pytest.fixture(scope="session")
 def made(tmp_path_factory):
     """The files that the tests install, and keys that stand for Meta's and a stranger's."""
     folder = tmp_path_factory.mktemp("made")
-    meta, stranger = (keys._parse(keys._new_pem()) for _ in range(2))
+    meta, stranger = key_of("Meta"), key_of("a stranger")
     (folder / "loft.glb").write_bytes(to_glb(home())[0])
     cook(folder / "loft.glb", folder / "own.apk")
     cook(folder / "loft.glb", folder / "replace.apk", options=CookOptions(replace=True))

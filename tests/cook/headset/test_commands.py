@@ -15,8 +15,9 @@ from hslview.cook.headset import adb
 from hslview.cook.headset.identity import identify
 from hslview.viewer.cli import main
 from tests.cook.headset import fake_adb
-from tests.cook.headset.conftest import VISTA, stock_apk
+from tests.cook.headset.conftest import VISTA, stock_apk, zipped
 from tests.cook.headset.fake_adb import DEFAULTS, HAVEN, SETUP_HOME
+from tests.cook.test_donor_only import setup_home, shaders_in
 
 REJECTION = [
     "MeshDefinition::fix verification failed",
@@ -164,8 +165,6 @@ def test_a_cook_never_passes_for_the_original(bench, made, mark):
 
 
 def test_real_files_are_told_apart(samples):
-    from tests.cook.headset.conftest import zipped
-
     manifest = (samples / "stock-v205/haven_AndroidManifest.axml").read_bytes()
     haven = identify(zipped({apk.MANIFEST_ENTRY: manifest}))
     assert (haven.package, haven.kind, haven.cook_mark) == (HAVEN, "footprint", None)
@@ -261,3 +260,15 @@ def test_pull_copies_every_home_and_replaces_no_file(bench, made, tmp_path):
     bench.hslview("install", made.replace, "--yes")
     assert bench.hslview("pull", "-o", homes).status == 1
     assert {each.name: each.read_bytes() for each in (homes / HAVEN).iterdir()} == made.haven
+
+
+def test_a_rejected_home_is_cooked_again_with_the_setup_homes_shaders(bench, made, samples):
+    donor = apk.package(setup_home(samples), package=SETUP_HOME, label="Setup", key=made.meta)
+    bench.put(SETUP_HOME, {"EnvironmentNuxD.apk": donor})
+    bench.state["reactions"] = [REJECTION]
+    result = bench.hslview("install", made.loft, "--json", typed="y\ny\ny\n")
+    assert (result.status, result.json["outcome"]) == (0, "loaded")
+    assert "headset-rejected" not in codes(result)
+    assert [*shaders_in(bench.files(HAVEN)["base.apk"]).values()] == [
+        shaders_in(donor)["unlit.surface"]
+    ]

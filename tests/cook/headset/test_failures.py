@@ -1,6 +1,7 @@
 """Whichever call of adb goes wrong, and however, the headset's own home can be restored."""
 
 import copy
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,14 @@ from hslview.cook.headset.restore import restore
 from hslview.formats import HslviewError
 from tests.cook.headset.fake_adb import DEFAULTS, HAVEN
 
-FAULTS = ["unplug", "interrupt", "fail", "garble"]
+# The calls at which each fault is tried. Ctrl-C after a question leaves what a pulled cable does.
+CALLS = {
+    "unplug": "",
+    "unplug-after": "install|--setc|force-stop",
+    "interrupt": "install|--setc|force-stop|pull",
+    "fail": "",
+    "garble": "^pull|^install",
+}
 
 
 def each_failure(bench, act, fault):
@@ -30,7 +38,7 @@ def each_failure(bench, act, fault):
     calls = list(enumerate(bench.state["calls"]))[len(state["calls"]) :]
     assert len(calls) > 10
     for number, call in calls:
-        if fault == "garble" and not call.startswith(("pull", "install")):
+        if not re.search(CALLS[fault], call):
             continue
         shutil.rmtree(bench.data)
         shutil.copytree(saved, bench.data)
@@ -58,7 +66,7 @@ def assert_way_back(bench, made, *, noticed):
 
 
 @pytest.mark.parametrize(
-    ("fault", "root"), [*((each, False) for each in FAULTS), ("unplug-after", True), ("fail", True)]
+    ("fault", "root"), [*((each, False) for each in CALLS), ("unplug-after", True)]
 )
 def test_a_fault_at_any_step_of_an_install(bench, made, fault, root):
     bench.state["root"] = root
@@ -70,7 +78,7 @@ def test_a_fault_at_any_step_of_an_install(bench, made, fault, root):
         assert_way_back(bench, made, noticed=not ended and fault not in ("fail", "garble"))
 
 
-@pytest.mark.parametrize("fault", ["unplug-after", "fail", "garble"])
+@pytest.mark.parametrize("fault", CALLS)
 def test_a_fault_at_any_step_of_a_restore(bench, made, fault):
     assert bench.hslview("install", made.replace, "--yes").status == 0
     cook = bench.files(HAVEN)

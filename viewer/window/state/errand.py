@@ -34,8 +34,8 @@ class Errand:
 
     def agree(self) -> None:
         assert isinstance(self.stage, Proposal)
-        self._start(self.stage.carry_out)
         self.is_changing = True
+        self._start(self.stage.carry_out)
 
     def dismiss(self) -> None:
         if not self.is_changing:
