@@ -11,6 +11,8 @@ from hslview.cook.cache import Cache
 from hslview.cook.collision.build import build_colliders
 from hslview.cook.donor import Borrowed, Stock, read_donor
 from hslview.cook.donor_only import by_animation, for_donor
+from hslview.cook.mend.assets import apk_assets
+from hslview.cook.mend.build import Mender, mendable
 from hslview.cook.motion.planner import fit_motion
 from hslview.cook.motion.shape import Shape
 from hslview.cook.options import Cooked, CookedMesh, CookOptions
@@ -51,21 +53,27 @@ def run(
     own_package = "com.environment." + (name if name[0].isalpha() else f"home_{name}")
     package = haven.PACKAGE if options.takes_haven else options.package or own_package
     apk.check_package_name(package)
-    donor = read_donor(options.donor) if options.donor else {}
+    stored = mendable(scene)
+    donor = read_donor(options.donor) if options.donor and not stored else {}
     key = apk.load_key(Path(options.key) if options.key else None) if options.sign else None
 
-    findings = [*scene.findings, *losses.scene_losses(scene)]
-    scene = without_odd_loops(scene, findings)
-    if options.wants_donor:
-        scene = for_donor(scene, donor, options, findings)
-    scene = with_meshes(scene, cut_tiled(scene.instances))
+    findings = list(scene.findings)
     store = Store(name, as_footprint=options.as_footprint)
     with Cache() as cache:
-        scene_zip, meshes = _cook_scene(scene, store, options, donor, cache, findings, progress)
+        if stored:
+            progress("mending", 0, 1)
+            mender = Mender(scene, stored, store, options, findings)
+            scene_zip, meshes = mender.scene_zip(), mender.reports()
+        else:
+            scene = _prepared(scene, options, donor, findings)
+            scene_zip, meshes = _cook_scene(scene, store, options, donor, cache, findings, progress)
 
     progress("package", 0, 1)
     version = haven.VERSION_CODE if options.takes_haven else 1
-    data = apk.package(scene_zip, package=package, label=title, key=key, version_code=version)
+    assets = apk_assets(stored and stored.apk, findings)
+    data = apk.package(
+        scene_zip, package=package, label=title, key=key, version_code=version, assets=assets
+    )
     if options.check:
         progress("check", 0, 1)
         checked = check_v205(open_source(data, name=scene.name))
@@ -74,6 +82,16 @@ def run(
     if output is not None:
         write_atomically(Path(output), data)
     return Cooked(apk=data, package=package, meshes=meshes, findings=list(dict.fromkeys(findings)))
+
+
+def _prepared(
+    scene: Scene, options: CookOptions, donor: dict[Stock, Borrowed], findings: list[Finding]
+) -> Scene:
+    findings += losses.scene_losses(scene)
+    scene = without_odd_loops(scene, findings)
+    if options.wants_donor:
+        scene = for_donor(scene, donor, options, findings)
+    return with_meshes(scene, cut_tiled(scene.instances))
 
 
 def _cook_scene(

@@ -37,6 +37,7 @@ ROOMS = {
         "motion": "prepare write",
         "write": "prepare motion shaders",
         "rules": "apk",
+        "mend": "apk prepare collision write rules",
         "headset": "apk rules",
     },
     "viewer": {
