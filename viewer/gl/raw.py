@@ -30,8 +30,6 @@ if sys.platform == "win32":
 else:
     _function_type = ctypes.CFUNCTYPE
 
-_EVERY_LEVEL = 1000  # GL's default for the last level
-
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "glBindRenderbuffer": (c_uint, c_uint),
     "glBindVertexArray": (c_uint,),
@@ -39,6 +37,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "glCompressedTexImage2D": (c_uint, c_int, c_uint, c_int, c_int, c_int, c_int, c_void_p),
     "glDepthMask": (ctypes.c_ubyte,),
     "glGenerateMipmap": (c_uint,),
+    "glGetIntegerv": (c_uint, c_void_p),
     "glMultiDrawElements": (c_uint, c_void_p, c_uint, c_void_p, c_int),
     "glRenderbufferStorageMultisample": (c_uint, c_int, c_uint, c_int, c_int),
     "glSamplerParameteri": (c_uint, c_uint, c_int),
@@ -80,35 +79,42 @@ class RawCalls:
         self._call("glSamplerParameteri", name, _TEXTURE_WRAP_S, across)
         self._call("glSamplerParameteri", name, _TEXTURE_WRAP_T, down)
 
+    def get_integer(self, name: int) -> int:
+        values = (c_int * 4)()  # some names have several, of which the first is wanted
+        self._call("glGetIntegerv", name, ctypes.addressof(values))
+        return int(values[0])
+
+    def set_level_count(self, texture: AnyTexture, count: int) -> None:
+        """End the mip chain. Said before the first level, it lets a driver allocate only once."""
+        self._call("glTexParameteri", self._bind(texture), _TEXTURE_MAX_LEVEL, count - 1)
+
     def set_level(
         self, texture: AnyTexture, level: int, face: int, internal_format: int, texels: Array
     ) -> None:
-        """Upload (h, w, 4) bytes or half floats as a mip level, and end the chain there."""
+        """Upload (h, w, 4) bytes or half floats as a mip level."""
         texels = np.ascontiguousarray(texels)
         kind = _UNSIGNED_BYTE if texels.dtype == np.uint8 else _HALF_FLOAT
         height, width = texels.shape[:2]
         image = (level, internal_format, width, height, 0, _RGBA, kind, texels.ctypes.data)
-        self._call("glTexImage2D", self._bind_level(texture, level, face), *image)
+        self._call("glTexImage2D", self._bind_face(texture, face), *image)
 
     def set_compressed_level(
         self, texture: AnyTexture, level: int, size: tuple[int, int], gl_format: int, blocks: Array
     ) -> None:
         image = (level, gl_format, *size, 0, blocks.nbytes, blocks.ctypes.data)
-        self._call("glCompressedTexImage2D", self._bind_level(texture, level, 0), *image)
+        self._call("glCompressedTexImage2D", self._bind(texture), *image)
 
     def build_mips(self, texture: AnyTexture) -> None:
         """Generate mips. moderngl's call holds the GIL, and so stalls the threads that decode."""
-        self._call("glGenerateMipmap", self._bind(texture, _EVERY_LEVEL))
+        self._call("glGenerateMipmap", self._bind(texture))
 
-    def _bind_level(self, texture: AnyTexture, level: int, face: int) -> int:
-        target = self._bind(texture, level)
+    def _bind_face(self, texture: AnyTexture, face: int) -> int:
+        target = self._bind(texture)
         return _FIRST_CUBE_FACE + face if target == _TEXTURE_CUBE_MAP else target
 
-    def _bind(self, texture: AnyTexture, last_level: int) -> int:
+    def _bind(self, texture: AnyTexture) -> int:
         texture.use(0)
-        target = _TEXTURE_CUBE_MAP if isinstance(texture, moderngl.TextureCube) else _TEXTURE_2D
-        self._call("glTexParameteri", target, _TEXTURE_MAX_LEVEL, last_level)
-        return target
+        return _TEXTURE_CUBE_MAP if isinstance(texture, moderngl.TextureCube) else _TEXTURE_2D
 
     def draw_ranges(self, array: moderngl.VertexArray, firsts: Ints, counts: Ints) -> None:
         """Draw several ranges of 32-bit indices, in the order given, with one call."""

@@ -54,10 +54,10 @@ class DrawOrder:
     def draws(self, shown: Ints, eye: Floats, time: float) -> Iterator[tuple[Batch, Ints | None]]:
         """Yield batches and the ranks to draw (None for all): opaque, then blended far to near."""
         is_blended = self._is_blended[shown]
-        for batch, ranks in self._runs(shown[~is_blended]):
+        for batch, ranks in self.runs(shown[~is_blended]):
             yield batch, None if len(ranks) == len(batch.members) else ranks
         if is_blended.any():
-            yield from self._runs(self._far_to_near(np.sort(shown[is_blended]), eye, time))
+            yield from self.runs(self._far_to_near(np.sort(shown[is_blended]), eye, time))
 
     def of_all(self, eye: Floats, time: float) -> Ints:
         """Return every instance, in the order in which `draws` would draw them."""
@@ -71,7 +71,8 @@ class DrawOrder:
         distances = np.linalg.norm(self._centres[blended] - eye, axis=1).round(3)
         return blended[np.argsort(-distances, kind="stable")]
 
-    def _runs(self, indices: Ints) -> Iterator[tuple[Batch, Ints]]:
+    def runs(self, indices: Ints) -> Iterator[tuple[Batch, Ints]]:
+        """Cut a list of instances wherever the batch changes. Yield each batch, and their ranks."""
         numbers, ranks = self._batch_of[indices], self._rank_of[indices]
         changes = (numbers[1:] != numbers[:-1]).nonzero()[0] + 1
         for first, end in pairwise([0, *changes.tolist(), len(indices)]):

@@ -98,17 +98,14 @@ def _begin(
 
 
 def _runs(renderer: Renderer, indices: list[int], purpose: Purpose) -> Iterator[_Run]:
-    wanted = np.zeros(len(renderer.scene.instances), bool)
-    wanted[indices] = True
-    for batch in renderer.batches:
-        if len(ranks := np.flatnonzero(wanted[batch.members])):
-            renderer.bind(batch, purpose)
-            if batch.key.instanced or len(ranks) in (1, len(batch.members)):
-                yield _run(batch, ranks)
-                continue
-            gaps = batch.vertex_starts[ranks[1:]] - batch.vertex_starts[ranks[:-1] + 1]
-            for near in np.split(ranks, np.flatnonzero(gaps > _WIDEST_GAP) + 1):
-                yield _run(batch, near)
+    for batch, ranks in renderer.runs(indices):
+        renderer.bind(batch, purpose)
+        if batch.key.instanced or len(ranks) in (1, len(batch.members)):
+            yield _run(batch, ranks)
+            continue
+        gaps = batch.vertex_starts[ranks[1:]] - batch.vertex_starts[ranks[:-1] + 1]
+        for near in np.split(ranks, np.flatnonzero(gaps > _WIDEST_GAP) + 1):
+            yield _run(batch, near)
 
 
 def _run(batch: Batch, ranks: Ints) -> _Run:

@@ -1,6 +1,6 @@
 """A scene on the GPU."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import moderngl
@@ -28,7 +28,7 @@ from hslview.viewer.renderer.overlays import LINE_VIEWS, Overlays
 from hslview.viewer.renderer.programs import Purpose, build_program, shading_of
 from hslview.viewer.renderer.state import apply_state
 from hslview.viewer.renderer.table import ObjectTable
-from hslview.viewer.renderer.textures import BLANK, Bindable, GpuTextures
+from hslview.viewer.renderer.textures import BLANK, FULL_SIZE, Bindable, GpuTextures
 from hslview.viewer.settings import PLAIN, Depth, DrawOptions, Shaders, View
 
 SHADER_REJECTED = Code(
@@ -50,9 +50,18 @@ class Renderer(Owner):
     """
 
     def __init__(
-        self, gpu: Gpu, scene: Scene, shaders: Shaders = Shaders.OWN, progress: Progress = unwatched
+        self,
+        gpu: Gpu,
+        scene: Scene,
+        shaders: Shaders = Shaders.OWN,
+        progress: Progress = unwatched,
+        *,
+        texture_side: int = FULL_SIZE,
     ) -> None:
-        """Upload the scene, calling `progress` between steps so that a window stays responsive."""
+        """Upload the scene, calling `progress` between steps so that a window stays responsive.
+
+        Textures are shrunk to `texture_side`, but for those in `focus`.
+        """
         super().__init__()
         self.gpu = gpu
         self.scene = scene
@@ -61,6 +70,7 @@ class Renderer(Owner):
         self.hidden = np.zeros(len(scene.instances), bool)
         self.draw_calls = 0  # of the last frame
         self.shaders = shaders
+        self.texture_side = texture_side
         # 0 or 1 draws and probes that eye alone. With None, both eyes are the camera.
         self.view_index: int | None = None
         self._complaints: dict[Program, str] = {}  # the driver's; empty if it compiled
@@ -83,7 +93,9 @@ class Renderer(Owner):
         if self._rejected:
             self.findings.append(self._rejection())
         used = dict.fromkeys(t for key in groups for t in key.textures if t and t is not BLANK)
-        self._textures = self.own(GpuTextures(gpu, used, self.findings, progress))
+        self._textures = self.own(
+            GpuTextures(gpu, used, self.findings, progress, self.texture_side)
+        )
         for key, indices in groups.items():
             progress("uploading meshes", len(self.batches), len(groups))
             members, meshes = np.array(indices), [instances[index].mesh for index in indices]
@@ -122,6 +134,16 @@ class Renderer(Owner):
         meshes = f" on {len(self._rejected):,} meshes" if self._rejected[1:] else ""
         message = f"the built-in shader replaces {listing(list(names))}{meshes}: {complaint}"
         return SHADER_REJECTED(message, self._rejected[0])
+
+    def runs(self, indices: Sequence[int]) -> Iterator[tuple[Batch, Ints]]:
+        """Yield each batch that holds some of these instances, with their ranks in it, rising."""
+        return self._order.runs(self._order.by_batch(sorted(set(indices))))
+
+    def focus(self, indices: Sequence[int]) -> None:
+        """Draw these instances with their textures at full size, until the next call."""
+        textures = (texture for batch, _ in self.runs(indices) for texture in batch.key.textures)
+        if self._textures.focus(textures):
+            self._bindings.clear()
 
     def paint(self, colours: Floats | None) -> None:
         """Blend each instance towards a linear RGBA colour by its alpha. None turns this off."""
@@ -174,7 +196,7 @@ class Renderer(Owner):
         """Return the (h, w) instance index at each pixel, or −1. Fainter blending is skipped."""
         with Target(self.gpu, size, data=1) as target:
             target.clear()
-            for batch in self.batches:
+            for batch in self.batches if only is None else (b for b, _ in self.runs(only)):
                 set_uniforms(batch.array(Purpose.IDS).program, leastAlpha=least_alpha)
             _, draw_pass = self._begin(camera, time, size, options, only)
             draw_pass(Purpose.IDS)
@@ -200,11 +222,12 @@ class Renderer(Owner):
         """Bind a batch's textures."""
         if purpose is Purpose.VAT or batch.reads_offsets:
             self._table.offsets().use(programs.OFFSETS_UNIT)
-        filtering = batch, options.anisotropy, options.mips
+        probing = purpose is Purpose.ATTRIBUTES
+        filtering = batch, options.anisotropy, options.mips, probing
         if filtering not in self._bindings:
             key = batch.key
             self._bindings[filtering] = [
-                self._textures.binding(texture, kind, key.sampler, options)
+                self._textures.binding(texture, kind, key.sampler, options, size_only=probing)
                 for texture, (_, kind) in zip(key.textures, key.shading.samplers, strict=True)
             ]
         bindings = self._bindings[filtering]

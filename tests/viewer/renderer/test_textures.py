@@ -3,20 +3,26 @@ import pytest
 from pytest import approx
 
 from hslview.formats.codecs import astc
-from hslview.formats.material import Material, Sampler
+from hslview.formats.material import Material, Sampler, Wrap
 from hslview.formats.texture import Encoding, Texture
 from hslview.viewer import render
-from hslview.viewer.renderer import textures
+from hslview.viewer.gl import memory
+from hslview.viewer.gl.target import Target
+from hslview.viewer.renderer import probe, textures, uploads
+from hslview.viewer.renderer.scene import Renderer
 from tests.viewer.scenes import (
     AMBER,
     BLUE,
+    CAMERA,
     FRONT,
     GREEN,
     RED,
+    SIZE,
     at,
     encoded,
     largest_difference,
     png,
+    preview_cook,
     scene_of,
     sheet,
     thing,
@@ -73,6 +79,88 @@ def test_the_drivers_astc_decoding_agrees_with_ours(gpu, monkeypatch, block, srg
     monkeypatch.setattr(gpu, "has_astc", False)
     ours = [picture_of(texture, half) for half in (1, 0.5)]
     monkeypatch.setattr(gpu, "has_astc", True)
-    monkeypatch.delattr(textures, "decode")
+    monkeypatch.delattr(uploads, "decode")
     assert largest_difference(ours, [picture_of(texture, half) for half in (1, 0.5)]) <= 1
     assert ours[0].std() > 5
+
+
+def rainbow():
+    return chain([flat(RED, 96), flat(GREEN, 48), flat(BLUE, 24)])
+
+
+def showing(texture, **fields):
+    return scene_of(thing("sheet", sheet(half=1), Material(texture=texture, **fields)))
+
+
+def centre(renderer):
+    with Target(renderer.gpu, SIZE) as target:
+        target.clear()
+        renderer.draw(CAMERA, 0, SIZE)
+        return at(target.read(), 0, 0)[:3]
+
+
+def test_equal_textures_are_decoded_once_and_outlive_their_first_scene(gpu, monkeypatch):
+    first, other = (
+        Renderer(gpu, showing(rainbow())),
+        chain([flat(AMBER, 96), *rainbow().levels[1:]]),
+    )
+    with Renderer(gpu, showing(other)) as unequal:
+        assert centre(unequal) == approx(AMBER, abs=1)
+    monkeypatch.delattr(uploads, "decode")
+    with Renderer(gpu, showing(rainbow())) as second:
+        first.release()
+        assert centre(second) == approx(RED, abs=1)
+    assert uploads.pool_of(gpu).lacking([uploads.Upload(rainbow(), 0)])
+
+
+@pytest.mark.parametrize(("free", "colour", "side"), [(30_000, GREEN, 48), (8000, BLUE, 24)])
+def test_top_mips_are_dropped_where_memory_is_short(gpu, monkeypatch, free, colour, side):
+    monkeypatch.setattr(textures, "_SURE_TO_FIT", 0)
+    monkeypatch.setattr(memory, "free_bytes", lambda _: free)
+    with Renderer(gpu, showing(rainbow())) as renderer:
+        assert centre(renderer) == approx(colour, abs=1)
+        (finding,) = renderer.findings
+    assert finding.code == "texture-too-large-to-show"
+    assert f"chain at full size, so the viewer shows at most {side} texels" in finding.message
+
+
+def test_a_driver_that_runs_out_of_memory_is_given_less(gpu, monkeypatch):
+    upload = gpu.raw.set_level
+
+    def short_of_memory(texture, level, face, internal, texels):
+        if len(texels) > 48:
+            raise MemoryError
+        upload(texture, level, face, internal, texels)
+
+    monkeypatch.setattr(gpu.raw, "set_level", short_of_memory)
+    with Renderer(gpu, showing(rainbow())) as renderer:
+        assert centre(renderer) == approx(GREEN, abs=1)
+        assert [each.code for each in renderer.findings] == ["texture-too-large-to-show"]
+
+
+def test_an_image_past_the_drivers_limit_is_averaged_in_linear_light(gpu, monkeypatch):
+    monkeypatch.setitem(gpu.ctx.info, "GL_MAX_TEXTURE_SIZE", 100)
+    checks = np.indices((192, 192, 3))[:2].sum(axis=0) % 2 * 255
+    with Renderer(gpu, showing(png(checks))) as renderer:
+        assert centre(renderer) == approx([encoded(0.5)] * 3, abs=1)
+        assert "at most 96 texels" in renderer.findings[0].message
+
+
+def test_only_what_is_in_focus_is_held_at_full_size(gpu):
+    with Renderer(gpu, showing(rainbow()), texture_side=32) as renderer:
+        seen = [centre(renderer)]
+        for indices in ([0], []):
+            renderer.focus(indices)
+            seen.append(centre(renderer))
+        assert np.array(seen) == approx(np.array([BLUE, RED, BLUE]), abs=1)
+        assert not renderer.findings
+
+
+def test_a_probed_shader_finds_the_true_size_of_a_shrunk_texture(gpu):
+    cook = preview_cook(showing(png(np.zeros((96, 96, 3))), sampler=Sampler(wrap_u=Wrap.CLAMP)))
+    with Renderer(gpu, cook, texture_side=16) as renderer:
+        assert probe.attributes(renderer, 0)[0].uv[:, 0].min() == approx(0.5 / 96)
+
+
+def test_free_memory_is_known(gpu):
+    assert 1e7 < memory.free_bytes(gpu) < 1e13
