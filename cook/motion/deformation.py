@@ -158,23 +158,26 @@ class SharedDeformation:
         """Try each copy on the earlier cycle that is most like its own, at the best offset."""
         keys = sum(len(cycle.loops[0].keys) for cycle in self._periods.values())
         cheap = keys * len(self._anchors) <= FREE_TEXELS
-        matcher, playing = self._matcher, {}
+        matcher = self._matcher
+        playing: dict[SourceMotion, Playing] = {}
+        placed: dict[Hashable, SourceMotion] = {}
         leaders: dict[np.float32, tuple[list[Cycle], list[Floats]]] = {}
         for motion, own in self._periods.items():
-            track, once, copy = (
-                _weights(motion.instance),
-                _weights(own.instance),
-                self._copies[motion],
-            )
+            track, once = _weights(motion.instance), _weights(own.instance)
+            copy = self._copies[motion]
+            # A surface and its glow must not differ even by rounding.
+            if (twin := placed.setdefault((track, copy.world.tobytes()), motion)) is not motion:
+                playing[motion] = playing[twin]
+                continue
             cycles, signatures = leaders.setdefault(np.float32(once.loop), ([], []))
             signature = matcher.signature(once)
             if cycles:
                 cycle = cycles[np.abs(np.array(signatures) - signature).sum(axis=1).argmin()]
                 offset = matcher.offset(once, _weights(cycle.instance))
                 gap = matcher.gap(track, _weights(cycle.instance), offset)
-                aim = (
-                    _CHEAP_PHASE_SHARE * AIM if cheap else _PHASE_SHARE * self._half_tolerance(copy)
-                )
+                aim = _CHEAP_PHASE_SHARE * AIM
+                if not cheap:
+                    aim = _PHASE_SHARE * self._half_tolerance(copy)
                 if gap.metres * _size(copy) <= aim:
                     playing[motion] = Playing(cycle, offset, gap.worst_times)
                     continue

@@ -1,6 +1,6 @@
 """Choosing how each mesh moves in V205: each fitting method is tried and measured."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -22,6 +22,7 @@ from hslview.cook.write.attributes import split_colours
 from hslview.formats.geometry.pose import deformed
 from hslview.formats.geometry.transforms import transform_points
 from hslview.formats.headset import MOST_BONES
+from hslview.formats.scene import Instance
 from hslview.formats.support.arrays import Floats
 from hslview.formats.tolerance import FRAME
 
@@ -39,7 +40,10 @@ class MethodChooser:
         animation: str,
         placements: Sequence[Placement],
         eye: Floats,
+        twins: Mapping[SourceMotion, SourceMotion],
     ) -> None:
+        """`twins` pairs each surface with its glow, both ways. The two must move exactly alike."""
+        self._twins = twins
         self._animation, self._placements, self._eye = animation, placements, eye
         self._rigs = shared_rigs([each for each in motions if each.bone_loops], self._eye)
         copies = [self._copy(each) for each in motions if each.deformation_loops]
@@ -73,7 +77,7 @@ class MethodChooser:
         instance, animation = motion.instance, self._animation
         rigged = bool(motion.bone_loops or instance.skin)
         # UV1 is either a lightmap's or a VAT's, and a skinned layout has room for one more thing.
-        if animation == "skin" or instance.lightmap:
+        if animation == "skin" or any(each.lightmap for each in self._layers(motion)):
             if animation != "skin" and not rigged and only_morphs(instance):
                 yield self._morph
             yield self._joint_per_vertex if motion.deformation_loops else self._skinned
@@ -84,12 +88,18 @@ class MethodChooser:
         else:
             yield from self._for_bones(motion)
 
+    def _layers(self, motion: SourceMotion) -> list[Instance]:
+        return [motion.instance, self._twins.get(motion, motion).instance]
+
+    def _has_vertex_colours(self, motion: SourceMotion) -> bool:
+        return any(split_colours(each.mesh)[1] is not None for each in self._layers(motion))
+
     def _for_bones(self, motion: SourceMotion) -> Iterator[Method]:
         whole: list[Method] = [self._skinned, self._whole_vat]
         if len(self._rigs[motion].members) > 1:
             whole.insert(1, self._skinned_alone)
         layered = self._under_a_carrier(motion)
-        prefers_whole = _has_vertex_colours(motion) or _repeats_soon(motion)
+        prefers_whole = self._has_vertex_colours(motion) or _repeats_soon(motion)
         yield from whole + layered if prefers_whole else layered + whole
         if motion.weights[:, 1:].any() and len(motion.blends[0]) <= MOST_BONES:
             yield self._joint_per_blend
@@ -103,7 +113,7 @@ class MethodChooser:
             yield from [self._whole_vat] if motion.instance.skin else layered
         else:
             # Under a skin, a VAT's second UV set takes the place of vertex colours.
-            coloured = _has_vertex_colours(motion)
+            coloured = self._has_vertex_colours(motion)
             frames = max(each.length for each in motion.loops) / FRAME
             costly = small and frames * self._deformations[motion].vertex_count > MODEST_TEXELS
             if coloured and costly:
@@ -207,10 +217,6 @@ def _is_near_enough(shape: Shape, vertices: int) -> bool:
     closes = all(timing.closes for timing in shape.timings)
     costly = not shape.vat and shape.frames * vertices > MODEST_TEXELS
     return closes and costly and shape.error.share <= _NEAR_ENOUGH
-
-
-def _has_vertex_colours(motion: SourceMotion) -> bool:
-    return split_colours(motion.instance.mesh)[1] is not None
 
 
 def _repeats_soon(motion: SourceMotion) -> bool:

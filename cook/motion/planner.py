@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -99,7 +100,11 @@ class Planner:
             for parts in (split_by_loops(poser, self._compacted(each)) for each in group)
         ]
         every = [motion for parts in motions for motion in parts]
-        chooser = MethodChooser(every, self._animation, self._placements, self.eye)
+        twins = {}
+        for surface, glow in pairwise(motions):
+            for a, b in zip(surface, glow, strict=False) if glow[0].instance.glow else ():
+                twins[a], twins[b] = b, a
+        chooser = MethodChooser(every, self._animation, self._placements, self.eye, twins)
         for parts in motions:
             shapes.append([chooser.best(m) if m.loops else self.static(m.instance) for m in parts])
             report(len(shapes))
@@ -149,15 +154,6 @@ def _motion_of(poser: Poser, group: Sequence[Instance]) -> object:
     rigs = {each: replace(each, joints=order.searchsorted(each.joints)) for each in skins}
     return (
         [(replace(node, name="", parent=number[node.parent]), tracks) for node, tracks in nodes],
-        [
-            (
-                e.mesh,
-                number[e.node],
-                e.skin and rigs[e.skin],
-                e.morph_weights,
-                e.vat,
-                not e.lightmap,
-            )
-            for e in group
-        ],
+        [(each.mesh, number[each.node], each.skin and rigs[each.skin]) for each in group],
+        [(each.morph_weights, each.vat, not each.lightmap, each.glow) for each in group],
     )
