@@ -1,15 +1,19 @@
 """The source or the cook in a comparison, with all its vertices and triangles in flat arrays."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
 from hslview.formats.geometry.meshes import with_vertices
-from hslview.formats.scene import Instance
+from hslview.formats.scene import Instance, Scene
 from hslview.formats.support.arrays import Floats, Ints
+from hslview.viewer.gl.context import headless_gpu
 from hslview.viewer.renderer import probe
 from hslview.viewer.renderer.scene import Renderer
+from hslview.viewer.renderer.textures import FULL_SIZE, side_that_fits
+from hslview.viewer.settings import Shaders
 
 # Times at which meshes are matched. The later two are unlikely to fall on a key or a seam.
 KEY_TIMES = (0.0, 0.413, 1.871)
@@ -18,10 +22,25 @@ KEY_TIMES = (0.0, 0.413, 1.871)
 # within the headset's range, and two eyes cannot tell.
 SKY_DISTANCE = 500.0
 
+_TEXTURE_BYTES = 400_000_000  # on the GPU, for both sides
 _FOLDED = 0.001  # metres across, at most, for a mesh that is hidden by scaling it to nothing
 _UNFOLDING_SAMPLES = 1024
 _FARTHEST = 1e12  # stands in for what a broken shader makes infinite
 _ROUNDING = 1e-5  # corners this share of a triangle apart are one point, as at a sphere's pole
+
+
+@contextmanager
+def both_renderers(
+    source: Scene, cooked: Scene, shaders: Shaders
+) -> Iterator[tuple[Renderer, Renderer]]:
+    """Upload both scenes. Large homes get small textures, and `focus` brings in the whole ones."""
+    gpu = headless_gpu()
+    side = side_that_fits(gpu, [*source.textures, *cooked.textures], _TEXTURE_BYTES, FULL_SIZE)
+    with (
+        Renderer(gpu, source, shaders, texture_side=side) as of_source,
+        Renderer(gpu, cooked, shaders, texture_side=side) as of_cook,
+    ):
+        yield of_source, of_cook
 
 
 class Side:

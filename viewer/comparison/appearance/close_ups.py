@@ -1,6 +1,6 @@
 """Drawing each mesh alone in close-up, on both sides, to be judged by its pixels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from hslview.formats.findings import Finding
 from hslview.formats.geometry.meshes import with_triangles
-from hslview.formats.scene import Instance
+from hslview.formats.scene import Instance, Scene
 from hslview.formats.support.arrays import Array, Floats
 from hslview.formats.support.progress import Progress
 from hslview.formats.texture import Texture
@@ -34,7 +34,7 @@ def close_up_faults(
     source: Side, cooked: Side, textures: Mapping[Match, TextureReport], progress: Progress
 ) -> Iterator[tuple[Match, Finding]]:
     """Compare each mesh drawn alone, so that no other can hide it or get it blamed."""
-    renderer, matches = source.renderer, list(textures)
+    renderer, matches = source.renderer, _by_texture(source, textures)
     originals = [match.source for match in matches]
     faults = dict(_close_ups(source, cooked, matches, (originals, renderer), progress))
     # What looks right once it is given the cook's textures is compressed or shrunk, and no more.
@@ -45,7 +45,7 @@ def close_up_faults(
     }
     if retextured:
         scene = replace(renderer.scene, instances=list(retextured.values()))
-        with Renderer(renderer.gpu, scene, renderer.shaders) as again:
+        with _drawn_like(renderer, scene) as again:
             redrawn = range(len(retextured)), again
             left = dict(_close_ups(source, cooked, list(retextured), redrawn, progress))
         for match, instance in retextured.items():
@@ -58,6 +58,20 @@ def close_up_faults(
                 )
                 faults[match] = causes.COMPRESSION_SHOWS(message, instance)
     yield from faults.items()
+
+
+def _by_texture(source: Side, matches: Iterable[Match]) -> list[Match]:
+    """Put matches that share textures together, so that each is brought in at full size once."""
+    groups: dict[Hashable, dict[Hashable, list[Match]]] = {}
+    for match in matches:
+        instance = source.instances[match.source]
+        alike = groups.setdefault(instance.lightmap and instance.lightmap.texture, {})
+        alike.setdefault(instance.material.texture, []).append(match)
+    return [match for alike in groups.values() for group in alike.values() for match in group]
+
+
+def _drawn_like(other: Renderer, scene: Scene) -> Renderer:
+    return Renderer(other.gpu, scene, other.shaders, texture_side=other.texture_side)
 
 
 def _with_textures(instance: Instance, others: Mapping[Texture, Texture]) -> Instance:
@@ -118,7 +132,7 @@ def _partners(
             mesh = with_triangles(whole.mesh, whole.mesh.used[corners])
             pieces.append(replace(whole, mesh=mesh, mirrored=False))
     scene = replace(cooked.renderer.scene, instances=pieces)
-    return partners, scratch.own(Renderer(cooked.renderer.gpu, scene, cooked.renderer.shaders))
+    return partners, scratch.own(_drawn_like(cooked.renderer, scene))
 
 
 def _shots(source: Side, cooked: Side, match: Match, size: int) -> tuple[list[_Shot], list[_Shot]]:
@@ -162,6 +176,7 @@ def _tiles(
     across = _SHEET // size
     sheet.clear()
     for number, (own_shots, only) in enumerate(zip(shots, meshes, strict=True)):
+        renderer.focus(only)
         for view, (camera, time) in enumerate(own_shots):
             row, column = divmod(2 * number + view, across)
             sheet.clear((column * size, _SHEET - (row + 1) * size, size, size), BACKDROPS[view])
