@@ -22,7 +22,7 @@ FOOTPRINTS = (
     *((4, 4), (5, 4), (5, 5), (6, 5), (6, 6), (8, 5), (8, 6)),
     *((8, 8), (10, 5), (10, 6), (10, 8), (10, 10), (12, 10), (12, 12)),
 )
-_HDR_ENDPOINT_MODES = (2, 3, 7, 11, 14, 15)
+_HDR_ENDPOINT_MODES = np.uint32(sum(1 << mode for mode in (2, 3, 7, 11, 14, 15)))  # a bit each
 
 _idle_contexts: defaultdict[object, list[Any]] = defaultdict(list)
 
@@ -78,12 +78,12 @@ def has_hdr_blocks(texture: Texture) -> bool:
     """Whether the largest level needs the HDR profile. No container says so reliably."""
     level = texture.levels[0]
     blocks = np.frombuffer(level, "<u4", len(level) // 16 * 4).reshape(-1, 4)
-    head = blocks[:, 0]
+    head = blocks[:, 0].copy()
     constant = head & 0x1FF == 0x1FC
     partitioned = ~constant & (head >> 11 & 3 != 0)
     mixed = partitioned & (head >> 23 & 3 != 0)  # each partition has its own endpoint mode
-    mode = np.where(partitioned, head >> 25, head >> 13) & 15
-    hdr = np.where(constant, head >> 9 & 1, np.isin(mode, _HDR_ENDPOINT_MODES) & ~mixed)
+    mode = head >> (13 + partitioned * np.uint32(12)) & 15
+    hdr = _HDR_ENDPOINT_MODES >> mode & ~(mixed | constant) | head >> 9 & constant
     if hdr.any():
         return True
     # Mixed modes spill into bits whose place depends on the weight grid. An encoder that writes

@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from ctypes import c_int, c_uint, c_void_p
 from typing import Any
 
@@ -43,6 +43,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "glSamplerParameteri": (c_uint, c_uint, c_int),
     "glTexImage2D": (c_uint, c_int, c_int, c_int, c_int, c_int, c_uint, c_uint, c_void_p),
     "glTexParameteri": (c_uint, c_uint, c_int),
+    "glTexSubImage2D": (c_uint, c_int, c_int, c_int, c_int, c_int, c_uint, c_uint, c_void_p),
     "glUseProgram": (c_uint,),
 }
 
@@ -88,15 +89,23 @@ class RawCalls:
         """End the mip chain. Said before the first level, it lets a driver allocate only once."""
         self._call("glTexParameteri", self._bind(texture), _TEXTURE_MAX_LEVEL, count - 1)
 
-    def set_level(
-        self, texture: AnyTexture, level: int, face: int, internal_format: int, texels: Array
+    def allocate(
+        self, texture: AnyTexture, internal_format: int, sizes: Sequence[tuple[int, int]]
     ) -> None:
-        """Upload (h, w, 4) bytes or half floats as a mip level."""
+        """Make room for a mip chain, with a level of each size."""
+        self.set_level_count(texture, len(sizes))
+        for level, size in enumerate(sizes):
+            for face in range(6 if isinstance(texture, moderngl.TextureCube) else 1):
+                image = (level, internal_format, *size, 0, _RGBA, _UNSIGNED_BYTE, 0)
+                self._call("glTexImage2D", self._bind_face(texture, face), *image)
+
+    def set_rows(self, texture: AnyTexture, level: int, face: int, row: int, texels: Array) -> None:
+        """Upload (h, w, 4) bytes or half floats into a level, from this row on."""
         texels = np.ascontiguousarray(texels)
         kind = _UNSIGNED_BYTE if texels.dtype == np.uint8 else _HALF_FLOAT
         height, width = texels.shape[:2]
-        image = (level, internal_format, width, height, 0, _RGBA, kind, texels.ctypes.data)
-        self._call("glTexImage2D", self._bind_face(texture, face), *image)
+        image = (level, 0, row, width, height, _RGBA, kind, texels.ctypes.data)
+        self._call("glTexSubImage2D", self._bind_face(texture, face), *image)
 
     def set_compressed_level(
         self, texture: AnyTexture, level: int, size: tuple[int, int], gl_format: int, blocks: Array

@@ -104,10 +104,10 @@ class GpuTextures(Owner):
 
     def _upload(self, uploads: list[Upload], progress: Progress) -> list[Finding]:
         findings: list[Finding] = []
-        for done, (upload, decoded) in enumerate(self._pool.decoding(self._gpu, uploads)):
+        for done, (upload, strips) in enumerate(self._pool.decoding(self._gpu, uploads)):
             progress("uploading textures", done, len(uploads))
             with skipping_damage(findings, upload.texture.name):
-                self._uploaded[upload.texture] = upload, self._pool.take(self._gpu, upload, decoded)
+                self._uploaded[upload.texture] = upload, self._pool.take(self._gpu, upload, strips)
         return findings
 
     def _give_back(
@@ -133,7 +133,7 @@ class GpuTextures(Owner):
             upload = _within(self._gpu, texture, FULL_SIZE)
             if upload.size(self._gpu) <= _SHARE_OF_MEMORY * memory.free_bytes(self._gpu) / 2:
                 with suppress(FormatError, MemoryError):  # the small one serves
-                    self._focused[texture] = upload, self._pool.take(self._gpu, upload, None)
+                    self._focused[texture] = upload, self._pool.take(self._gpu, upload)
         return wanted != before
 
     def binding(

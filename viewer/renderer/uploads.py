@@ -1,9 +1,12 @@
 """Getting textures onto the GPU: decoded on all cores, and once for all scenes that hold them."""
 
+import math
 import os
 from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from itertools import groupby, product
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from hslview.formats.codecs.astc import FOOTPRINTS
-from hslview.formats.codecs.images import decode
+from hslview.formats.codecs.images import decode, level_bytes
 from hslview.formats.support.arrays import Array, halves
 from hslview.formats.support.colour import LINEAR_OF_BYTE, to_srgb
 from hslview.formats.texture import Encoding, Texture
@@ -20,9 +23,7 @@ from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu
 
 _FIRST_ASTC, _FIRST_SRGB_ASTC = 0x93B0, 0x93D0
-_DECODED_AHEAD = 128 << 20  # bytes
-
-Levels = list[list[Array]]  # by level, then by face
+_STRIP_TEXELS = 1 << 20
 
 
 class Upload(NamedTuple):
@@ -30,6 +31,11 @@ class Upload(NamedTuple):
 
     texture: Texture
     top: int
+
+    @property
+    def levels(self) -> range:
+        """The levels that are decoded. A lone one gets mips from the driver."""
+        return range(self.top, max(self.top + 1, len(self.texture.levels)))
 
     @property
     def key(self) -> Hashable:
@@ -57,6 +63,16 @@ class Upload(NamedTuple):
         return width * height * texture.faces * (8 if texture.is_float else 4) * 4 // 3
 
 
+class Strip(NamedTuple):
+    """Rows of one face of one level, which are decoded and uploaded in one piece."""
+
+    upload: Upload
+    level: int
+    face: int
+    rows: range
+
+
+Decoding = tuple[Strip, Future[Array]]
 _digests: WeakKeyDictionary[Texture, Hashable] = WeakKeyDictionary()
 
 
@@ -69,21 +85,30 @@ class UploadPool:
 
     def lacking(self, uploads: Iterable[Upload]) -> list[Upload]:
         """Return one of each distinct upload that is not on the GPU yet."""
-        distinct = {each.key: each for each in uploads}
+        distinct: dict[Hashable, Upload] = {}
+        for each in uploads:
+            distinct.setdefault(each.key, each)
         return [each for key, each in distinct.items() if key not in self._held]
 
-    def take(self, gpu: Gpu, upload: Upload, decoded: Future[Levels] | None) -> raw.AnyTexture:
+    def take(
+        self, gpu: Gpu, upload: Upload, strips: Iterable[Decoding] | None = None
+    ) -> raw.AnyTexture:
         """Become a user of an upload. Raise MemoryError if the driver has no room for it."""
         key = upload.key
         if key not in self._held:
-            if upload.keeps_blocks(gpu):
-                made = _from_blocks(gpu, upload.texture.from_level(upload.top))
-            else:
-                levels = decoded.result() if decoded else _decoded(upload)
-                made = _from_texels(gpu, upload.texture, levels)
-            if gpu.ctx.error == "GL_OUT_OF_MEMORY":
+            made: raw.AnyTexture
+            made = (gpu.ctx.texture_cube if upload.texture.faces == 6 else gpu.ctx.texture)(
+                (1, 1), 4
+            )
+            try:
+                if upload.keeps_blocks(gpu):
+                    _fill_with_blocks(gpu, made, upload.texture.from_level(upload.top))
+                else:
+                    _fill_with_texels(gpu, made, upload, strips or _decode_ahead([upload]))
+                _require_room(gpu)
+            except BaseException:
                 made.release()
-                raise MemoryError
+                raise
             self._held[key] = made
         self._users[key] += 1
         return self._held[key]
@@ -97,24 +122,11 @@ class UploadPool:
 
     def decoding(
         self, gpu: Gpu, uploads: list[Upload]
-    ) -> Iterator[tuple[Upload, Future[Levels] | None]]:
-        """Yield each upload with its texels, if they are needed. Few are decoded ahead."""
-        needed = {each for each in self.lacking(uploads[::-1]) if not each.keeps_blocks(gpu)}
-        workers = min(os.cpu_count() or 1, 8)
-        with ThreadPoolExecutor(workers) as threads:
-            pending: deque[tuple[Upload, Future[Levels] | None]] = deque()
-            for upload in uploads:
-                job = threads.submit(_decoded, upload) if upload in needed else None
-                pending.append((upload, job))
-                while len(pending) > 1 and (
-                    len(pending) > workers + 1
-                    or sum(Upload(each.texture, 0).size(gpu) for each, _ in pending)
-                    > _DECODED_AHEAD
-                ):
-                    yield pending.popleft()
-                del job
-            while pending:
-                yield pending.popleft()
+    ) -> Iterator[tuple[Upload, Iterable[Decoding] | None]]:
+        """Yield each upload for `take`, with its strips if it needs decoding."""
+        needed = dict.fromkeys(each for each in self.lacking(uploads) if not each.keeps_blocks(gpu))
+        yield from groupby(_decode_ahead(needed), lambda decoding: decoding[0].upload)
+        yield from ((each, None) for each in uploads if each not in needed)
 
 
 _pools: WeakKeyDictionary[Gpu, UploadPool] = WeakKeyDictionary()
@@ -124,48 +136,72 @@ def pool_of(gpu: Gpu) -> UploadPool:
     return _pools.setdefault(gpu, UploadPool())
 
 
-def _from_texels(gpu: Gpu, texture: Texture, levels: Levels) -> raw.AnyTexture:
-    made: raw.AnyTexture = (gpu.ctx.texture_cube if texture.faces == 6 else gpu.ctx.texture)(
-        (1, 1), 4
-    )
+def _require_room(gpu: Gpu) -> None:
+    if gpu.ctx.error == "GL_OUT_OF_MEMORY":
+        raise MemoryError
+
+
+def _fill_with_texels(
+    gpu: Gpu, made: raw.AnyTexture, upload: Upload, strips: Iterable[Decoding]
+) -> None:
+    texture, levels = upload.texture, upload.levels
+    if len(levels) == 1:
+        levels = range(upload.top, max(texture.width, texture.height).bit_length())
     internal = raw.RGBA16F if texture.is_float else raw.SRGB8_ALPHA8 if texture.srgb else raw.RGBA8
-    has_mips = len(levels) > 1
-    gpu.raw.set_level_count(
-        made, len(levels) if has_mips else max(levels[0][0].shape[:2]).bit_length()
-    )
-    for level, faces in enumerate(levels):
-        for face, texels in enumerate(faces):
-            gpu.raw.set_level(made, level, face, internal, texels)
-    if not has_mips:
+    gpu.raw.allocate(made, internal, [texture.level_size(level) for level in levels])
+    _require_room(gpu)
+    for strip, texels in strips:
+        level = strip.level - upload.top
+        gpu.raw.set_rows(made, level, strip.face, strip.rows.start, texels.result())
+    if levels != upload.levels:
         gpu.raw.build_mips(made)
-    return made
 
 
-def _from_blocks(gpu: Gpu, texture: Texture) -> raw.AnyTexture:
-    made = gpu.ctx.texture((1, 1), 4)
-    gl_format = (_FIRST_SRGB_ASTC if texture.srgb else _FIRST_ASTC) + FOOTPRINTS.index(
-        texture.block
-    )
+def _fill_with_blocks(gpu: Gpu, made: raw.AnyTexture, texture: Texture) -> None:
+    first = _FIRST_SRGB_ASTC if texture.srgb else _FIRST_ASTC
+    gl_format = first + FOOTPRINTS.index(texture.block)
     gpu.raw.set_level_count(made, len(texture.levels))
     for level, data in enumerate(texture.levels):
         size, blocks = texture.level_size(level), np.frombuffer(data, np.uint8)
         gpu.raw.set_compressed_level(made, level, size, gl_format, blocks)
-    return made
 
 
-def _decoded(upload: Upload) -> Levels:
-    """Decode the stored levels from the top one down, or else average that from the last."""
-    texture, top = upload
-    last = len(texture.levels) - 1
+def _decode_ahead(uploads: Iterable[Upload]) -> Iterator[Decoding]:
+    """Decode strips on every core, only so far ahead that little is in memory at once."""
+    workers = min(os.cpu_count() or 1, 8)
+    with ThreadPoolExecutor(workers) as threads:
+        pending: deque[Decoding] = deque()
+        for strip in (strip for upload in uploads for strip in _strips(upload)):
+            pending.append((strip, threads.submit(_decoded, strip)))
+            if len(pending) > workers:
+                yield pending.popleft()
+        while pending:
+            yield pending.popleft()
 
-    def texels(level: int, face: int) -> Array:
-        decoded = decode(texture, min(level, last), face)
-        if level > last:
-            decoded = _averaged(decoded, texture.level_size(level), srgb=texture.srgb)
-        return halves(decoded) if texture.is_float else decoded
 
-    levels = range(top, max(top, last) + 1)
-    return [[texels(level, face) for face in range(texture.faces)] for level in levels]
+def _strips(upload: Upload) -> Iterator[Strip]:
+    texture = upload.texture
+    for level, face in product(upload.levels, range(texture.faces)):
+        width, height = texture.level_size(level)
+        step = height
+        if texture.encoding is Encoding.ASTC and texture.faces == 1 and level < len(texture.levels):
+            step = texture.block[1] * math.ceil(_STRIP_TEXELS / (texture.block[1] * width))
+        for row in range(0, height, step):
+            yield Strip(upload, level, face, range(row, min(row + step, height)))
+
+
+def _decoded(strip: Strip) -> Array:
+    """Decode a strip. A level that is not stored is averaged from the last one that is."""
+    (texture, _), level, face, rows = strip
+    width, height = texture.level_size(level)
+    if len(rows) < height:
+        start = level_bytes(texture.encoding, texture.block, width, rows.start)
+        blocks = memoryview(texture.levels[level]).cast("B")[start:]
+        return decode(replace(texture, width=width, height=len(rows), levels=[blocks]))
+    texels = decode(texture, min(level, len(texture.levels) - 1), face)
+    if level >= len(texture.levels):
+        texels = _averaged(texels, (width, height), srgb=texture.srgb)
+    return halves(texels) if texture.is_float else texels
 
 
 def _averaged(texels: Array, size: tuple[int, int], *, srgb: bool) -> Array:

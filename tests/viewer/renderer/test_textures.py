@@ -77,6 +77,7 @@ def test_the_drivers_astc_decoding_agrees_with_ours(gpu, monkeypatch, block, srg
     levels = [astc.encode(image, block, quality=0, srgb=srgb) for image in images]
     texture = chain(levels, Encoding.ASTC, block=block, srgb=srgb)
     monkeypatch.setattr(gpu, "has_astc", False)
+    monkeypatch.setattr(uploads, "_STRIP_TEXELS", 2000)
     ours = [picture_of(texture, half) for half in (1, 0.5)]
     monkeypatch.setattr(gpu, "has_astc", True)
     monkeypatch.delattr(uploads, "decode")
@@ -125,14 +126,14 @@ def test_top_mips_are_dropped_where_memory_is_short(gpu, monkeypatch, free, colo
 
 
 def test_a_driver_that_runs_out_of_memory_is_given_less(gpu, monkeypatch):
-    upload = gpu.raw.set_level
+    allocate = gpu.raw.allocate
 
-    def short_of_memory(texture, level, face, internal, texels):
-        if len(texels) > 48:
+    def short_of_memory(texture, internal_format, sizes):
+        if sizes[0][0] > 48:
             raise MemoryError
-        upload(texture, level, face, internal, texels)
+        allocate(texture, internal_format, sizes)
 
-    monkeypatch.setattr(gpu.raw, "set_level", short_of_memory)
+    monkeypatch.setattr(gpu.raw, "allocate", short_of_memory)
     with Renderer(gpu, showing(rainbow())) as renderer:
         assert centre(renderer) == approx(GREEN, abs=1)
         assert [each.code for each in renderer.findings] == ["texture-too-large-to-show"]
