@@ -24,9 +24,8 @@ from hslview.viewer.comparison.matching.meshes import Match, Matching, match_mes
 from hslview.viewer.comparison.motion.diagnosis import diagnose, excused_jumps
 from hslview.viewer.comparison.motion.errors import MotionErrors, measure
 from hslview.viewer.comparison.result import Comparison, MeshResult
-from hslview.viewer.comparison.side import Side
+from hslview.viewer.comparison.side import Side, both_renderers
 from hslview.viewer.comparison.standing import StandingRoom
-from hslview.viewer.gl.context import headless_gpu
 from hslview.viewer.renderer.scene import Renderer
 from hslview.viewer.settings import Shaders
 
@@ -37,8 +36,8 @@ def compare_scenes(
     source = cut_like(source, cooked)
     # The fog is compared by its numbers. A wrong one must not get every mesh blamed as well.
     cooked, cooked_fog = replace(cooked, fog=source.fog), cooked.fog
-    gpu, eye = headless_gpu(), spawn_eye(source)
-    with Renderer(gpu, source, shaders) as of_source, Renderer(gpu, cooked, shaders) as of_cook:
+    eye = spawn_eye(source)
+    with both_renderers(source, cooked, shaders) as (of_source, of_cook):
         return _compare(Side(of_source, eye), Side(of_cook, eye), cooked_fog, progress)
 
 

@@ -18,10 +18,9 @@ from hslview.viewer.command_line import command_line
 from hslview.viewer.comparison import causes
 from hslview.viewer.comparison.moments import Moment, worst_moment
 from hslview.viewer.comparison.result import Comparison, MeshResult
-from hslview.viewer.gl.context import headless_gpu
+from hslview.viewer.comparison.side import both_renderers
 from hslview.viewer.grouping import grouped
 from hslview.viewer.project import Project
-from hslview.viewer.renderer.scene import Renderer
 
 _MOST_MOMENTS = 40  # each is about 150 KB of pictures
 _MOMENTS_OF_A_GOOD_COOK = 3
@@ -39,12 +38,13 @@ def report_page(comparison: Comparison, project: Project, progress: Progress) ->
     pictured = faulty[:_MOST_MOMENTS] or ranked[:_MOMENTS_OF_A_GOOD_COOK]
     numbers = {mesh: number for number, mesh in enumerate(comparison.meshes)}
     sections: list[str] = []
-    gpu = headless_gpu()
-    with Renderer(gpu, source, shaders) as of_source, Renderer(gpu, cooked, shaders) as of_cook:
+    with both_renderers(source, cooked, shaders) as (of_source, of_cook):
         for mesh in pictured:
             progress("drawing the report", len(sections), len(pictured))
             about = [f for f in comparison.findings if f.instance == mesh.id]
             time = next((f.time for f in about if f.code in mesh.causes and f.time), None)
+            of_source.focus([numbers[mesh]])
+            of_cook.focus(mesh.cooked)
             moment = worst_moment(of_source, of_cook, numbers[mesh], mesh, time)
             sections.append(_section(numbers[mesh], mesh, moment, about, command))
     covered = {mesh.id for mesh in pictured}
