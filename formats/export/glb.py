@@ -1,9 +1,10 @@
 """Any scene as one binary glTF file."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from hslview.formats.tolerance import position_tolerance, spawn_eye
 from hslview.formats.v79.gltf.writer import write_glb
 
 _VAT_SHARE = 0.25  # of the tolerance; a cook may already have used half
+_SOME_TIMES = np.array([0, 0.37])
 _REFLECTION = np.array([-1, 1, 1], np.float32)
 
 
@@ -39,7 +41,7 @@ def to_glb(scene: Scene) -> tuple[bytes, list[Finding]]:
 class _Export:
     def __init__(self, source: Scene) -> None:
         instances = [part for each in source.instances for part in _without_cube_sky(each)]
-        source = replace(source, instances=instances)
+        source = replace(source, instances=list(_with_glows_marked(instances, Poser(source))))
         self.findings = losses(source)
         self._source = source
         self._poser = Poser(source)
@@ -78,6 +80,7 @@ class _Export:
         mesh = self._primitives.mesh(source)
         material = self._primitives.material(source)
         instance = Instance(name=source.name, mesh=mesh, material=material, node=node, skin=skin)
+        instance.lightmap, instance.glow = self._primitives.lightmap(source), source.glow
         if source.vat and source.mesh.uv2 is not None:
             instance.mesh, morphs = self._fit(source, source.vat, mesh)
             instance.morph_weights = tracks.portable(weight_track(source.vat, morphs.weights))
@@ -117,6 +120,24 @@ def _without_cube_sky(instance: Instance) -> list[Instance]:
     if not (instance.sky and texture and texture.faces > 1):
         return [instance]
     return [replace(face, node=instance.node) for face in sky_faces(texture)]
+
+
+def _with_glows_marked(instances: list[Instance], poser: Poser) -> Iterator[Instance]:
+    """Mark as glows just those meshes that are added over the one before, as a cook's are too."""
+    for surface, each in pairwise([None, *instances]):
+        glow = bool(surface and not surface.glow and _adds_to(surface, each, poser))
+        yield each if glow == each.glow else replace(each, glow=glow)
+
+
+def _adds_to(surface: Instance, glow: Instance, poser: Poser) -> bool:
+    modes = (surface.material.alpha_mode, glow.material.alpha_mode)
+    if modes[0] == "additive" or modes[1] != "additive" or surface.name != glow.name:
+        return False
+    if not (glow.glow or glow.mesh.colours is None or glow.mesh.colours[:, :3].min() > 0.995):
+        return False
+    if not np.array_equal(surface.mesh.triangles, glow.mesh.triangles):
+        return False
+    return np.array_equal(*(poser.vertices(each, _SOME_TIMES) for each in (surface, glow)))
 
 
 def _reflected_mesh(mesh: Mesh) -> Mesh:

@@ -10,7 +10,7 @@ compared by the cut that this module makes today, so a change to it must keep th
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -105,7 +105,7 @@ def _may_need_cutting(instance: Instance) -> bool:
 def _cut(group: list[Instance]) -> list[Mesh]:
     """Cut instances that share their triangles. Return no mesh if none is needed or would help."""
     meshes = whole = [each.mesh for each in group]
-    places = None  # a number for each vertex, the same where they coincide
+    places: Ints | None = None  # a number for each vertex, the same where they coincide
     for _ in range(_MOST_ROUNDS):
         axes = UvAxes(*map(np.hstack, zip(*map(uv_axes, meshes, group), strict=True)))
         edges, axis = _edges_to_cut(meshes[0].triangles, axes)
@@ -171,7 +171,7 @@ def _split_edges(
     cut = np.isin(found, keys)
     ends, first, new = np.unique(edges[cut], axis=0, return_index=True, return_inverse=True)
     which = np.searchsorted(keys, found[cut][first])
-    middles = np.full(len(edges), -1)
+    middles: Ints = np.full(len(edges), -1)
     middles[cut] = count + new.ravel()
     middles = middles.reshape(-1, 3)
     for side in range(3):
@@ -182,14 +182,15 @@ def _split_edges(
         triangles[second - 1, (side + 1) % 3] = triangles[second, side] = middles[second, side]
         middles[second - 1, (side + 1) % 3] = middles[second, (side + 2) % 3] = -1
     grown = [_with_points_between(mesh, ends, shares[which]) for mesh in meshes]
-    shared = {"positions": grown[0].positions, "triangles": triangles.astype(np.uint32)}
-    return [replace(mesh, **shared) for mesh in grown], np.append(places, count + which)
+    positions, triangles = grown[0].positions, triangles.astype(np.uint32)
+    split = [replace(mesh, positions=positions, triangles=triangles) for mesh in grown]
+    return split, np.append(places, count + which)
 
 
 def _with_points_between(mesh: Mesh, ends: Ints, shares: Floats) -> Mesh:
     """Append a vertex at a share of the way along each edge."""
 
-    def grown(values: Array) -> Array:
+    def grown(values: Array) -> Any:
         start, end = (values.take(rows, axis=-2).astype(np.float64) for rows in ends.T)
         between = start + (end - start) * shares[:, None]
         return np.concatenate([values, between.astype(values.dtype)], axis=-2)

@@ -1,15 +1,11 @@
 """A glTF home or model as a Scene."""
 
-import numpy as np
-
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Severity
 from hslview.formats.geometry.hierarchy import finish_hierarchy
-from hslview.formats.geometry.pose import Poser
 from hslview.formats.reading.archive import Source, naming
 from hslview.formats.reading.zip_archive import ZipArchive
 from hslview.formats.scene import Place, Scene
-from hslview.formats.support.arrays import Floats
 from hslview.formats.support.messages import printable
 from hslview.formats.v79.gltf.accessors import Accessors
 from hslview.formats.v79.gltf.clips import ClipReader
@@ -18,6 +14,7 @@ from hslview.formats.v79.gltf.document import GltfDocument
 from hslview.formats.v79.gltf.instances import NodeInstancer
 from hslview.formats.v79.gltf.names import apply_names
 from hslview.formats.v79.gltf.nodes import apply_visibility, read_nodes, read_viewpoints
+from hslview.formats.v79.gltf.rooms import can_be_entered
 from hslview.formats.v79.gltf.shading.materials import MaterialReader
 from hslview.formats.v79.package import nothing_to_draw, read_markup, read_sounds
 
@@ -28,8 +25,6 @@ DONOR_MARKUP = Code(
 )
 
 _LISTS = ("nodes", "meshes", "materials", "images", "skins", "animations", "accessors", "buffers")
-_ROOM_MARGIN = 1.5  # metres from the origin to the nearest side of something that can be entered
-_STEP = 0.5  # metres
 
 
 def read(source: Source) -> Scene:
@@ -77,7 +72,7 @@ def _read_places(source: Source, scene: Scene) -> None:
             "markup.json may be another home's: its seats are kept, and the spawn is the origin"
         )
         scene.findings.append(DONOR_MARKUP(message))
-    if _is_home(source) or _can_be_entered(scene):
+    if _is_home(source) or can_be_entered(scene):
         scene.spawn = Place()
 
 
@@ -99,28 +94,6 @@ def _is_loose(source: Source) -> bool:
     names = _layer_names(source)
     plain = names[0].endswith(".zip") and not any(".ovrscene" in name for name in names)
     return not _is_home(source) and (plain or not isinstance(source.files, ZipArchive))
-
-
-def _can_be_entered(scene: Scene) -> bool:
-    """Tell whether the scene is as wide as a room around the origin, and has a floor there."""
-    poser = Poser(scene)
-    bounds = poser.bounds(scene.instances)
-    reach = np.minimum(-bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0))
-    if reach[[0, 2]].min() < _ROOM_MARGIN:
-        return False
-    near = ((bounds[:, 0] <= _STEP) & (bounds[:, 1] >= -_STEP)).all(axis=1)
-    floors = (scene.instances[index] for index in np.flatnonzero(near))
-    return any(_has_floor(poser.vertices(each, 0)[each.mesh.triangles]) for each in floors)
-
-
-def _has_floor(corners: Floats) -> bool:
-    """Whether one of these triangles, (n, 3, 3), crosses the Y axis within a step of the origin."""
-    x, y, z = corners.transpose(2, 0, 1)
-    # Seen from above: the area between the origin and the edge opposite each corner.
-    areas = np.roll(x, 1, 1) * np.roll(z, 2, 1) - np.roll(x, 2, 1) * np.roll(z, 1, 1)
-    covers = (areas >= 0).all(axis=1) | (areas <= 0).all(axis=1)
-    level = np.abs((areas * y).sum(axis=1)) < _STEP * np.abs(areas.sum(axis=1))
-    return bool((covers & level).any())
 
 
 def _structure(source: Source, document: GltfDocument) -> list[str]:

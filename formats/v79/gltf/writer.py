@@ -1,8 +1,10 @@
-"""Writes a Scene as glTF 2.0, every material unlit.
+"""Writes a Scene as glTF 2.0, every material unlit unless it has emission.
 
 It takes only what glTF can say; `formats.export` brings any scene into that form:
 
-- textures are PNG or JPEG files, colours lie within 0 to 1, and there is no UV transform;
+- textures are PNG or JPEG files, and there is no UV transform;
+- a colour exceeds 1 only where emission can stand in: without a lightmap or vertex colours;
+- a lightmap has one gain for all three colours, and a glow follows its surface;
 - node matrices have no shear, and no channel drives a node that has one;
 - a clip's tracks end by its loop, on rising times, and blend rotations by SLERP, STEP or CUBIC;
 - a skinned instance has no node, and its joints are distinct nodes of one tree;
@@ -13,20 +15,21 @@ import json
 import struct
 from collections.abc import Callable, Hashable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from hslview.formats.animation import Interpolation, Track
 from hslview.formats.codecs import raster
-from hslview.formats.material import Material, Sampler, Wrap
+from hslview.formats.material import Sampler, Wrap
 from hslview.formats.scene import ROOT, Instance, Mesh, Node, Scene, Skin
 from hslview.formats.support.arrays import Array, Buffer
 from hslview.formats.texture import Texture
 
 Json = dict[str, Any]
 
-_UNLIT = "KHR_materials_unlit"
+_UNLIT, _STRENGTH = "KHR_materials_unlit", "KHR_materials_emissive_strength"
 _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
 _COMPONENT_TYPES = {"<u2": 5123, "<u4": 5125, "<f4": 5126}
 _ELEMENT_TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
@@ -91,9 +94,11 @@ class _GltfBuilder:
                 if clip.playing:
                     self._playing.setdefault(channel.track.loop, animation)
         together: dict[Hashable, list[Instance]] = {}
+        self._glows = {a: b for a, b in pairwise(scene.instances) if b.glow}  # by surface
         for each in scene.instances:
             key = (each.node, each.name, each.skin, each.morph_weights)
-            together.setdefault(key, []).append(each)
+            if not each.glow:
+                together.setdefault(key, []).append(each)
         for instances in together.values():
             self._place(instances)
 
@@ -101,8 +106,9 @@ class _GltfBuilder:
         root: Json = {"asset": {"version": "2.0", "generator": "hslview"}}
         if self._roots:
             root |= {"scene": 0, "scenes": [{"name": self._name, "nodes": self._roots}]}
-        if "materials" in self._lists:
-            root["extensionsUsed"] = [_UNLIT]
+        materials = self._lists.get("materials", [])
+        if used := {name for each in materials for name in each.get("extensions", ())}:
+            root["extensionsUsed"] = sorted(used)
         root |= {name: items for name, items in self._lists.items() if items}
         if self.size:
             root["buffers"] = [{"byteLength": self.size, **buffer}]
@@ -155,7 +161,7 @@ class _GltfBuilder:
         index = first.node
         if index == ROOT or "mesh" in nodes[index] or nodes[index]["name"] not in ("", first.name):
             index = self._add_node({}, index)
-        parts = tuple((each.mesh, each.material) for each in instances)
+        parts = tuple((each.mesh, self._look(each)) for each in instances)
         nodes[index]["name"] = first.name
         nodes[index]["mesh"] = self._once("meshes", parts, lambda: self._mesh(instances))
         if skin := first.skin:
@@ -167,14 +173,27 @@ class _GltfBuilder:
                 self._add_channel(animation, index, "weights", track)
 
     def _mesh(self, instances: list[Instance]) -> Json:
-        primitives = [self._primitive(each.mesh, each.material) for each in instances]
+        primitives = [self._primitive(each) for each in instances]
         return {"name": instances[0].mesh.name or instances[0].name, "primitives": primitives}
 
-    def _primitive(self, mesh: Mesh, material: Material) -> Json:
+    def _look(self, instance: Instance) -> Hashable:
+        """Make a key of all that goes into an instance's material."""
+        light, glow = instance.lightmap, self._glows.get(instance)
+        emission = glow and (glow.mesh, self._look(glow), _uv_sets(instance.mesh))
+        return instance.material, light and (light.texture, light.gain[0]), emission
+
+    def _primitive(self, instance: Instance) -> Json:
+        mesh, glow = instance.mesh, self._glows.get(instance)
         if mesh not in self._geometry:
             self._geometry[mesh] = self._new_geometry(mesh)
-        index = self._once("materials", material, lambda: self._material(material))
-        return self._geometry[mesh] | {"material": index}
+        index = self._once("materials", self._look(instance), lambda: self._material(instance))
+        primitive = self._geometry[mesh] | {"material": index}
+        uv = glow and (glow.mesh.uv2 if glow.lightmap else glow.mesh.uv)
+        if uv is not None:
+            make = partial(self._accessor, uv, target=_VERTEX_BUFFER)
+            own = {f"TEXCOORD_{_uv_sets(mesh)}": self._once("accessors", (id(uv), "uv"), make)}
+            primitive["attributes"] = primitive["attributes"] | own
+        return primitive
 
     def _new_geometry(self, mesh: Mesh) -> Json:
         def vertices(values: Array, name: str) -> Json:
@@ -196,20 +215,43 @@ class _GltfBuilder:
             ]
         return geometry
 
-    def _material(self, material: Material) -> Json:
-        pbr: Json = {"baseColorFactor": material.colour.tolist(), "metallicFactor": 0}
+    def _material(self, instance: Instance) -> Json:
+        material, light, glow = instance.material, instance.lightmap, self._glows.get(instance)
+        too_bright = material.colour[:3].max() > 1.001 and not glow
+        colour = material.colour.clip(0, 1) * ((0, 0, 0, 1) if too_bright else 1)
+        pbr: Json = {"baseColorFactor": colour.tolist(), "metallicFactor": 0}
         if material.texture:
             pbr["baseColorTexture"] = {"index": self._texture(material.texture, material.sampler)}
         written: Json = {
             "name": material.name,
             "pbrMetallicRoughness": pbr,
             "doubleSided": not material.state.cull,
-            "extensions": {_UNLIT: {}},
         }
+        if glow:
+            written |= self._emission(glow, _uv_sets(instance.mesh))
+        else:
+            written |= self._emission(instance, 0) if too_bright else {"extensions": {_UNLIT: {}}}
+        if light:
+            slot = {"index": self._texture(light.texture, Sampler()), "texCoord": 1}
+            baked = slot | {"intensity": float(light.gain[0])}
+            written.setdefault("extensions", {})["MOZ_lightmap"] = baked
         if material.state.blend:
             return written | {"alphaMode": "BLEND"}
         if material.alpha_cutoff is not None:
             return written | {"alphaMode": "MASK", "alphaCutoff": float(material.alpha_cutoff)}
+        return written
+
+    def _emission(self, instance: Instance, uv_set: int) -> Json:
+        """Write an instance's colour as emission. A lightmap on a glow holds its picture."""
+        material, light = instance.material, instance.lightmap
+        colour = material.colour[:3] * (light.gain if light else 1)
+        strength = max(float(colour.max()), 1)
+        written: Json = {"emissiveFactor": (colour / strength).tolist()}
+        if texture := light.texture if light else material.texture:
+            index = self._texture(texture, Sampler() if light else material.sampler)
+            written["emissiveTexture"] = {"index": index, "texCoord": uv_set}
+        if strength > 1:
+            written["extensions"] = {_STRENGTH: {"emissiveStrength": strength}}
         return written
 
     def _texture(self, texture: Texture, sampler: Sampler) -> int:
@@ -257,6 +299,10 @@ class _GltfBuilder:
         target = {"node": node, "path": path}
         animation["channels"].append({"sampler": len(animation["samplers"]), "target": target})
         animation["samplers"].append(sampler)
+
+
+def _uv_sets(mesh: Mesh) -> int:
+    return (mesh.uv is not None) + (mesh.uv2 is not None)
 
 
 def _transform(node: Node) -> Json:
