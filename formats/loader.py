@@ -19,6 +19,10 @@ CLIPS_STILLED = Code(
     "clips-stilled", Severity.WARNING, "`--clip` names some clips, so the others do not play."
 )
 
+COMPANION_UNUSED = Code(
+    "with-unused", Severity.WARNING, "The home uses nothing from a file that `--with` names."
+)
+
 # The readers, each with `recognise(source)` and `read(source)`. They are tried in this order, and
 # imported only when tried.
 FAMILIES = (
@@ -83,6 +87,10 @@ def _read(
         _check_size(scene)
         if source.clips:
             _play_only(scene, source.clips)
+    for unused in (each for each in source.companions if not each.used):
+        message = f"{source.name} uses nothing from {unused.name}, so it is not shown or cooked"
+        advice = "--with supplies what a home refers to; to add a model, join the two in Blender"
+        scene.findings.append(COMPANION_UNUSED(f"{message}: {advice}"))
     scene.name = scene.name or source.name
     archives = (*source.outer, source.files)
     scene.side_files = [path for files in archives for path in files.paths_read]

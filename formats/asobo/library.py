@@ -87,6 +87,10 @@ class Library:
         """Each object that `build` was given so far, with its result."""
         return [(key[1], result) for key, result in self._made.items() if key[0] == build]
 
+    def has_used(self, file: BigFile) -> bool:
+        """Whether anything was made from one of the file's objects."""
+        return not {key[1] for key in self._made}.isdisjoint(file.objects.values())
+
     def fields(self, stored: StoredObject | None) -> Fields | None:
         """Decode an object's link header and body, cached. Meant for small objects."""
         return self.make(_fields, stored)

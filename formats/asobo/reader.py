@@ -28,8 +28,8 @@ _KNOWN_NAMES = ("LOCAL_LINK", "LOCAL_LOOKAT")
 def read(source: Source) -> Scene:
     scene, names = Scene(format="asobo"), Names()
     files = _open(source, names, scene.findings)
-    for companion in source.companions:
-        files += _open_companion(companion, names, scene.findings)
+    added = {each: _open_companion(each, names, scene.findings) for each in source.companions}
+    files += (file for each in added.values() for file in each)
     file, named = files[0], list(files)
     library = Library(files, _neighbours(source, files, names, scene.findings), names)
     game = game_of(file.version)
@@ -42,6 +42,8 @@ def read(source: Source) -> Scene:
         what = f"the classes of {game} ({file.version}) are not decoded"
         library.note(NOT_SHOWN, f"{what}, so objects are only listed and extracted", file.name)
 
+    for companion, held in added.items():  # a name file holds none
+        companion.used = not held or any(map(library.has_used, held))
     textures = set(scene.textures)
     drawn = {bitmap for bitmap, texture in library.made(texture_of) if texture in textures}
     listed = inventory.unique_names(file, names)

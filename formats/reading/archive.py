@@ -42,6 +42,7 @@ class Source:
     skipped_clips: tuple[str, ...] = ()  # patterns
     terrain_focus: tuple[float, float] | None = None  # the x and z where a terrain is finest
     companions: list["Source"] = field(default_factory=list)
+    used: bool = False  # of a companion: whether the reader took anything from it
     vista: "Source | None" = None  # the landscape that lay beside a footprint
     findings: list[Finding] = field(default_factory=list)
 

@@ -10,7 +10,7 @@ from hslview.formats.errors import FormatError
 from hslview.formats.findings import Severity
 from hslview.formats.reading.archive import Source
 from hslview.formats.scene import Scene
-from hslview.formats.v205.package import find_manifest, open_package
+from hslview.formats.v205.package import Package, find_manifest, open_package
 from hslview.formats.v205.reader.home import read_home
 from hslview.formats.v205.reader.lone import reader_for
 from hslview.formats.v205.stored import stored_home
@@ -24,6 +24,16 @@ def recognise(source: Source) -> bool:
 
 def read(source: Source) -> Scene:
     package = open_package(source)
+    scene = _read(source, package)
+    used = {content.files for content in package.contents if content.used}
+    if stored := stored_home(scene):
+        used |= {stored.vista.files} if stored.vista else set()
+    for companion in source.companions:
+        companion.used = companion.files in used
+    return scene
+
+
+def _read(source: Source, package: Package) -> Scene:
     if source.data is not None and (read_lone := reader_for(source.data)):
         return read_lone(source.data, source.name, package)
     scene = read_home(package)

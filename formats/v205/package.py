@@ -36,6 +36,7 @@ class Content:
         if manifest_name is None:
             raise FormatError(f"it is not a V205 home, as it has no {MANIFEST}")
         self.files = files
+        self.used = False  # whether anything but a template was loaded from it
         self._folder = manifest_name[: -len(_MANIFEST_NAME)]
         self._by_folded_name: dict[str, str] = {}
         try:
@@ -142,6 +143,7 @@ class Package:
         if ref and (ref, build) not in self._loaded:
             self._loaded[ref, build] = None
             if asset := self.find(ref):
+                asset.content.used |= asset.entry.type != AssetType.TEMPLATE
                 with skipping_damage(self.findings, asset.path, user):
                     self._loaded[ref, build] = build(asset)
             else:

@@ -40,6 +40,7 @@ class Entries:
 
     def __init__(self, archives: Sequence[Archive], findings: list[Finding]) -> None:
         self.findings = findings
+        self.viewed: set[Archive] = set()
         self._archive_of: dict[str, Archive] = {}
         self._of_kind: dict[str, list[str]] = {}
         self._by_key: dict[tuple[str, str], list[str]] = {}
@@ -55,6 +56,7 @@ class Entries:
         return self._of_kind.get(kind, [])
 
     def view(self, name: str) -> Buffer:
+        self.viewed.add(self._archive_of[name])
         return self._archive_of[name].view(name)
 
     def resolve(self, reference: Reference, kind: str, beside: str) -> str | None:

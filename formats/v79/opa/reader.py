@@ -48,6 +48,8 @@ def read(source: Source) -> Scene:
         scene.spawn = portal or Place()
         scene.sounds = read_sounds(source, scene.findings)
         scene.attachments = [_cubemap(entries, name) for name in entries.of_kind(CUBEMAP)]
+    for each in source.companions:
+        each.used = each.files in entries.viewed
     scene.structure = _structure(source, entries)
     return scene
 
