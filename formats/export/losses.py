@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hslview.formats.export.primitives import can_exceed_one, is_lit, merged_weights
+from hslview.formats.export.primitives import can_exceed_one, merged_weights
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.geometry import pose
 from hslview.formats.material import ALPHA_BLEND, Material
@@ -50,7 +50,7 @@ def _losses_of(instance: Instance) -> Iterator[str]:
     material, mesh = instance.material, instance.mesh
     if material.shader:
         yield "a home's own shader is exported as its colour and texture; extract writes the GLSL"
-    if is_lit(instance) and not instance.glow:
+    if instance.lightmap and not instance.glow:
         yield "a lightmap is written as MOZ_lightmap, which Blender and many viewers do not show"
     if instance.uv_track and instance.uv_track.moves:
         yield "a UV scroll or flipbook is exported as its first frame"

@@ -201,7 +201,18 @@ def test_a_material_keeps_its_look():
         (scene([drawn(uv_track=track([0, 1], np.arange(12), 1))]), "scroll"),
         (scene([drawn(tint_track=track([0, 1], np.arange(8) / 8, 1))]), "tint"),
         (scene([drawn(material=Material(state=RenderState(blend=ADDITIVE_BLEND)))]), "additive"),
-        (scene([drawn(material=Material(colour=np.full(4, 3.0)))]), "above 1"),
+        (
+            scene(
+                [
+                    drawn(
+                        material=Material(
+                            texture=images.from_pixels("sun", np.full((2, 2, 3), 3.0))
+                        )
+                    )
+                ]
+            ),
+            "above 1",
+        ),
         (scene([drawn(sky=True)]), "sky"),
         (moved("matrix", track([0, 1], [np.eye(4), np.abs(SHEAR)], 1)), "shear"),
         (replace(scene([drawn()]), sounds=[Sound(name="s", data=b"OggS")]), "sounds"),

@@ -14,6 +14,8 @@ from hslview.formats.v79.gltf.writer import write_separate
 
 PATTERNS = [
     "gltf/*/*/*.gl*",
+    "makers/*.glb",
+    "rooms/**/*.gl*",
     "community/*.gltf.ovrscene",
     "peer-cooked/*.apk",
     "v79-opa/*.apk",
