@@ -25,7 +25,8 @@ def mountains(side: int, rng: np.random.Generator) -> Ints:
             total -= np.abs(noise.resize((side, side), Image.Resampling.BICUBIC)) * 0.5**octave
     # Plains, too: the format has room for a tile in only three cells of four.
     total = np.maximum(total - np.percentile(total[::8, ::8], 30), 0)
-    return (100 + 1750 * (total / max(total.max(), 1)) ** 2).astype(np.uint16)
+    rise = 1750 * side / _SIDE  # a tile's samples may differ by only 255
+    return (100 + rise * (total / max(total.max(), 1)) ** 2).astype(np.uint16)
 
 
 def winding_roads(count: int, rng: np.random.Generator) -> Floats:
@@ -37,9 +38,9 @@ def winding_roads(count: int, rng: np.random.Generator) -> Floats:
 
 
 def write(path: Path, scale: float = 1) -> Path:
-    """`scale` multiplies the number of samples and of roads."""
+    """`scale` multiplies the number of samples and of roads. The format holds no larger map."""
     rng, file = np.random.default_rng(1), Builder()
-    samples = mountains(max(round(_SIDE * scale**0.5), 4), rng)
+    samples = mountains(max(round(_SIDE * min(scale, 1) ** 0.5), 4), rng)
     roads = winding_roads(max(round(_ROADS * scale), 1), rng)
     file.world(file.land(samples, zip(rng.choice(_TYPES, len(roads)).tolist(), roads, strict=True)))
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,11 @@
 """Pictures, measurements, the window and the command line."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # importing `typing` would delay the command's handler for Ctrl+C
 if TYPE_CHECKING:
+    from typing import Any
+
     from hslview.viewer.comparison import compare
     from hslview.viewer.images.offscreen import render
     from hslview.viewer.poses import pose
@@ -13,7 +15,7 @@ __all__ = ["compare", "pose", "render"]
 _MODULES = {"compare": "comparison", "pose": "poses", "render": "images.offscreen"}
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     """Import on first use, so that commands which draw nothing never load OpenGL."""
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

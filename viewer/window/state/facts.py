@@ -1,5 +1,6 @@
 """What the inspector says about a mesh on one side."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -80,7 +81,8 @@ def textures(instance: Instance) -> list[Texture]:
 
 
 def last_part(name: str) -> str:
-    return PurePosixPath(name).name or name
+    """Return an asset's file name, without a cook's hash, which would crowd the name out."""
+    return re.sub(r"_[0-9a-f]{10}(?=\.)", "", PurePosixPath(name).name or name)
 
 
 def _numbers(values: Sequence[float]) -> str:
