@@ -74,7 +74,11 @@ def _room() -> list[Instance]:
         uv=corners / 2,
     )
     tiles = picture("tiles", [["8a8578", "77736a"], ["77736a", "8a8578"]])
-    return [_thing("sky", sky, blue), _thing("floor", floor, Material(texture=tiles), solid=True)]
+    room = [_thing("sky", sky, blue), _thing("floor", floor, Material(texture=tiles), solid=True)]
+    for ends in np.stack([floor.positions, np.roll(floor.positions, 1, axis=0)], axis=1):
+        low, high = ends.min(axis=0) - (0.2, 0, 0.2), ends.max(axis=0) + np.array([0.2, 3, 0.2])
+        room.append(_thing("fence", *_box(low, high, "6b7a8f"), solid=True))
+    return room
 
 
 def _sign(stand: Stand, title: str, caption: str, *, pair: bool = False) -> Instance:

@@ -37,8 +37,8 @@ class InstallPlan:
     def refuse_if_faulty(self) -> None:
         if errors := [each for each in self.findings if each.severity is Severity.ERROR]:
             raise StepFailed(
-                f"{self.name} fails its check ({errors[0].message}), so the headset was not "
-                "changed; mend that, or cook it again from its source"
+                f"{self.name} fails its check, so the headset was not changed; mend it, or install "
+                f"from its source. The first error: {errors[0].message}"
             )
 
 

@@ -12,6 +12,7 @@ import pytest
 from hslview.cook import apk
 from hslview.cook.check import check
 from hslview.cook.headset import adb
+from hslview.cook.headset.device import connect
 from hslview.cook.headset.identity import identify
 from hslview.viewer.cli import main
 from tests.cook.headset import fake_adb
@@ -38,15 +39,18 @@ def test_no_test_can_reach_a_real_adb(no_real_adb, monkeypatch):
 
 def test_adb_is_a_program_whose_path_may_hold_spaces(made, tmp_path, monkeypatch, capsys):
     device = fake_adb.FakeHeadset(tmp_path)
-    device.state["log"] = [fake_adb.line(1, text) for text in REJECTION]
+    device.put(HAVEN, made.haven)
+    device.state |= {"root": True, "selected": "apk://com.environment.a/assets/scene.zip"}
     device.save()
     program = tmp_path / ("my adb.bat" if os.name == "nt" else "my adb")
     command = f'"{sys.executable}" -SI "{fake_adb.__file__}" "{tmp_path}"'
     program.write_text(f"@{command} %*" if os.name == "nt" else f'#!/bin/sh\nexec {command} "$@"')
     program.chmod(0o755)
     monkeypatch.setenv("ADB", str(program))
-    assert main(["headset", "log", "--json"]) == 1
-    assert json.loads(capsys.readouterr().out)["cause"] == "a mesh file is malformed"
+    assert main(["headset", "status", "--json"]) == 0
+    status = json.loads(capsys.readouterr().out)
+    assert (status["haven"], status["root"]) == ("original", True)
+    assert connect().shell.selection() == device.state["selected"]  # quotes must get through
 
 
 @pytest.mark.parametrize("home", ["loft", "own", "replace"])
