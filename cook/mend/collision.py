@@ -15,7 +15,7 @@ from hslview.cook.prepare.screening import cookable
 from hslview.cook.rules.solids import has_ground
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.geometry.pose import Poser
-from hslview.formats.scene import Collider, Instance, Place, Scene
+from hslview.formats.scene import EYE_HEIGHT, Collider, Instance, Place, Scene
 from hslview.formats.support.messages import listing
 
 COLLIDERS_ADDED = Code(
@@ -37,7 +37,8 @@ def added_colliders(
     with np.errstate(all="ignore"):  # what overflows is left out next
         poser = Poser(replace(scene, colliders=[]))
     boxes: list[Collider] = []
-    if not has_ground(scene, spawn, within=_UNDERFOOT):
+    halfway = Place(position=spawn.position + np.array([0, (EYE_HEIGHT - _UNDERFOOT) / 2, 0]))
+    if not has_ground(scene, halfway, within=(EYE_HEIGHT + _UNDERFOOT) / 2):
         boxes, spawn = _floor(scene, poser, findings, walls=walls)
     # These boxes take their mesh's name, so that a later cook knows them and can drop them.
     named = {each.name for each in scene.colliders if each.solid}

@@ -74,7 +74,7 @@ class SceneZip:
     def stored(self, ref: AssetRef) -> tuple[int, Buffer] | None:
         """Return the type and the bytes of an asset that has been added."""
         entry = self.entries.get(ref)
-        return entry and (entry.type, self._files[entry.path])
+        return (entry.type, self._files[entry.path]) if entry else None
 
     def write(self, first_world: AssetRef, settings: Mapping[str, object] | None = None) -> bytes:
         """Write the archive. `settings` are those of another home's configuration."""

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from hslview.formats.reading.archive_files import Archive
-from hslview.formats.scene import Collider, Fog, Instance, Place, Scene, Sound
+from hslview.formats.scene import Collider, Instance, Place, Scene, Sound
 from hslview.formats.support.arrays import Floats
 from hslview.formats.v205.expansion import Expanded
 from hslview.formats.v205.package import Content
@@ -15,8 +15,8 @@ from hslview.formats.v205.package import Content
 Role: TypeAlias = Literal["mesh", "sky", "collider", "seat", "sound"]
 
 
-def state_of(thing: Instance | Collider | Place | Sound | Fog | None) -> Hashable:
-    """Return a value that is equal for as long as a thing is the same, be it marked solid."""
+def state_of(thing: object) -> Hashable:
+    """Return a value that is equal for as long as a part of a scene is, marked solid or not."""
     values = (value for key, value in vars(thing).items() if key != "solid") if thing else ()
     return tuple(each.tobytes() if isinstance(each, np.ndarray) else each for each in values)
 
