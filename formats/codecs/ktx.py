@@ -104,10 +104,11 @@ def _transcoded(data: Buffer, texture: Texture) -> Texture:
     """Fill a texture from Basis Universal. ASTC 4×4 holds UASTC exactly, and ETC1S nearly."""
     import opengl_basisu
 
+    target = opengl_basisu.Target.ASTC_4x4
     try:
         stored = opengl_basisu.open(bytes(data))
         for level in range(_level_count(texture, stored.levels)):
-            faces = (stored.transcode("ASTC_4x4", level, face) for face in range(texture.faces))
+            faces = (stored.transcode(target, level, face) for face in range(texture.faces))
             texture.levels.append(b"".join(each.data.tobytes() for each in faces))
     except (ValueError, IndexError) as error:
         cause = f"its Basis Universal data is damaged or of an unknown kind ({error})"

@@ -7,7 +7,7 @@ import texture2ddecoder
 
 from hslview.formats import load
 from hslview.formats.codecs import astc, images, ktx
-from hslview.formats.errors import FormatError, HslviewError
+from hslview.formats.errors import FormatError
 from hslview.formats.texture import Encoding, Texture
 
 RAMP = np.add.outer(np.arange(48) * 2, np.arange(29) * 5)
@@ -91,14 +91,10 @@ def test_a_footprint_that_does_not_fit_the_data_is_refused():
         images.open_texture(bytes(data), "x")
 
 
-def test_every_sample_opens_and_decodes_but_basis_which_is_named(samples):
+def test_every_sample_opens_and_decodes(samples):
     paths = sorted((samples / "textures").glob("*/*"))
     assert len(paths) >= 21
     for path in paths:
-        if "basis" in path.name:
-            with pytest.raises(HslviewError, match=rf"{path.name}.*Basis Universal"):
-                load(path)
-            continue
         scene = load(path)
         (texture,) = scene.textures
         assert scene.format == "texture"
@@ -116,6 +112,7 @@ def test_every_sample_opens_and_decodes_but_basis_which_is_named(samples):
         ("texturearray_astc_8x8_unorm.ktx", "texturearray_astc_8x8_unorm.ktx2", 0),
         ("rgba-reference.ktx", "rgba-reference-u.ktx2", 0),
         ("rgb-mipmap-reference.ktx", "rgba_mipmap_astc.ktx2", 0),
+        ("rgb-mipmap-reference.ktx", "rgba-mipmap-reference-basis.ktx2", 3),
         ("etc1.ktx", "etc2-rgb.ktx", 3),
     ],
 )
@@ -125,6 +122,20 @@ def test_one_picture_in_two_formats_agrees(samples, first, second, mean_error):
     for level in range(len(first.levels)):
         difference = images.decode(first, level).astype(int) - images.decode(second, level)
         assert np.abs(difference).mean() <= mean_error
+
+
+def test_damaged_basis_data_is_named_or_still_decodes(samples):
+    data = np.fromfile(samples / "textures/khronos/rgba-mipmap-reference-basis.ktx2", np.uint8)
+    random, messages = np.random.default_rng(0), []
+    for _ in range(40):
+        damaged = data.copy()
+        damaged[random.integers(48, len(data), 2)] = random.integers(0, 256, 2)
+        try:
+            assert images.decode(images.open_texture(damaged.tobytes(), "x")).shape == (64, 64, 4)
+        except FormatError as error:
+            messages.append(str(error))
+    assert 0 < len(messages) < 40
+    assert all("Basis Universal data is damaged" in each for each in messages)
 
 
 def test_padded_rows_stay_aligned_down_the_mips(samples):

@@ -165,7 +165,7 @@ def test_a_with_file_that_nothing_uses_is_reported(tmp_path):
     [
         ("peer-cooked/morph.v205.apk", "peer-cooked/node_trs.v205.apk"),
         ("v79-opa/cabin.apk", "makers/neon_ring.glb"),
-        ("asobo/garage.DPC", "asobo/garage.DPC"),
+        ("asobo/hills.DPC", "asobo/hills.DPC"),
     ],
 )
 def test_so_it_is_beside_every_other_format(samples, home, other):
