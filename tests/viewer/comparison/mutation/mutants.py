@@ -1,6 +1,7 @@
 """Cooks with one thing changed in their bytes. A seed decides the home and the change."""
 
 import json
+import re
 import struct
 from enum import StrEnum
 from functools import cache
@@ -188,7 +189,7 @@ def mutant(seed, homes=STILL + MOVING):
         home: [
             name
             for name, data in _cooked(home).items()
-            if fits(name, data) and "/floor" not in name and "/ChairIcon" not in name
+            if fits(name, data) and not re.search("/(floor|chair)", name, re.IGNORECASE)
         ]
         for home in homes
     }
