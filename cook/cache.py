@@ -14,6 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
+import mmh3
+
 from hslview.formats.errors import HslviewError
 from hslview.formats.support.arrays import Buffer
 from hslview.formats.support.output import atomic_output
@@ -23,7 +25,7 @@ _SUFFIX = ".entry"
 _SUFFIXES = (_SUFFIX, ".texture")  # of all that is trimmed; version 0.1 wrote the second
 _OUR_PACKAGES = ("hslview.cook", "hslview.formats")
 _LIBRARIES = ("numpy", "PIL", "astc_encoder", "texture2ddecoder", "flatbuffers")
-_DIGEST_SIZE = 32
+_DIGEST_SIZE = 16
 
 
 def content_key(*pieces: Buffer) -> str:
@@ -111,4 +113,4 @@ class Cache:
 
 
 def _checksum(path: Path, data: bytes) -> bytes:
-    return bytes.fromhex(content_key(path.name.encode(), data))
+    return mmh3.mmh3_x64_128_digest(data, mmh3.mmh3_32_uintdigest(path.name.encode()))

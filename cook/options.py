@@ -1,10 +1,11 @@
 """A cook's options and its results."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, cast
 
+from hslview.cook.budget import HomeBudget
 from hslview.formats.errors import HslviewError
 from hslview.formats.findings import Finding, has_errors
 from hslview.formats.port import Port
@@ -102,7 +103,7 @@ class CookedMesh:
     """What became of one instance of the source."""
 
     name: str
-    method: str  # static, skin, vat or vat+skin
+    method: str  # static, skin, vat, morph, vat+skin or morph+skin
     error_mm: float  # the farthest that the cook found a vertex from its source
     size: int  # bytes of the mesh, material and motion, less what an earlier mesh shares
     entities: int
@@ -117,6 +118,7 @@ class Cooked:
     package: str
     meshes: list[CookedMesh]
     findings: list[Finding]  # of the load, the cook and the check
+    budget: HomeBudget = field(default_factory=HomeBudget)
 
     @property
     def ok(self) -> bool:
@@ -127,6 +129,7 @@ class Cooked:
             "ok": self.ok,
             "package": self.package,
             "size": len(self.apk),
+            "budget": self.budget.to_json(),
             "meshes": [asdict(mesh) for mesh in self.meshes],
             "findings": [finding.to_json() for finding in self.findings],
         }

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hslview.cook import apk, haven, losses
+from hslview.cook.budget import HomeBudget
 from hslview.cook.cache import Cache
 from hslview.cook.collision.build import build_colliders
 from hslview.cook.donor import Borrowed, Stock, read_donor
@@ -16,6 +17,7 @@ from hslview.cook.mend.build import Mender, mendable
 from hslview.cook.motion.planner import fit_motion
 from hslview.cook.motion.shape import Shape
 from hslview.cook.options import Cooked, CookedMesh, CookOptions
+from hslview.cook.prepare.capacity import refuse_oversized
 from hslview.cook.prepare.distance import zooms
 from hslview.cook.prepare.floor import Floor
 from hslview.cook.prepare.screening import cookable, without_odd_loops
@@ -24,7 +26,7 @@ from hslview.cook.write.materials import MaterialWriter
 from hslview.cook.write.meshes import MeshWriter, WrittenShape, zoomed
 from hslview.cook.write.sound import playable
 from hslview.cook.write.store import Store, home_name
-from hslview.cook.write.textures import TextureCook
+from hslview.cook.write.textures import TextureCook, least_sizes
 from hslview.cook.write.world import WorldWriter
 from hslview.formats import load
 from hslview.formats.errors import HslviewError
@@ -74,6 +76,8 @@ def run(
     data = apk.package(
         scene_zip, package=package, label=title, key=key, version_code=version, assets=assets
     )
+    budget = HomeBudget.of(store.items(), len(data))
+    findings += budget.findings()
     if options.check:
         progress("check", 0, 1)
         checked = check_v205(open_source(data, name=scene.name))
@@ -81,12 +85,19 @@ def run(
         findings += checked[1]
     if output is not None:
         write_atomically(Path(output), data)
-    return Cooked(apk=data, package=package, meshes=meshes, findings=list(dict.fromkeys(findings)))
+    return Cooked(
+        apk=data,
+        package=package,
+        meshes=meshes,
+        findings=list(dict.fromkeys(findings)),
+        budget=budget,
+    )
 
 
 def _prepared(
     scene: Scene, options: CookOptions, donor: dict[Stock, Borrowed], findings: list[Finding]
 ) -> Scene:
+    refuse_oversized(scene, least_sizes(scene.instances, options.quality, options.max_texture_size))
     findings += losses.scene_losses(scene)
     scene = without_odd_loops(scene, findings)
     if options.wants_donor:

@@ -3,10 +3,12 @@
 import hashlib
 import re
 import unicodedata
+from collections import Counter
 
 from anyascii import anyascii
 
 from hslview.cook import haven
+from hslview.cook.budget import StoredItem
 from hslview.cook.cache import content_key
 from hslview.formats.v205.refs import AssetRef, AssetType
 from hslview.formats.v205.scene_zip import SceneZip
@@ -20,6 +22,13 @@ _PATHS = {
     AssetType.SKELETON: "skeletons/{}.skel",
     AssetType.CLIP: "clips/{}.anim",
     AssetType.SOUND: "sounds/{}.snd",
+}
+_KINDS = {
+    AssetType.TEXTURE: "textures",
+    AssetType.SKELETON: "motion",
+    AssetType.CLIP: "motion",
+    AssetType.MESH: "meshes",
+    AssetType.SOUND: "sound",
 }
 _FILE_NAME = re.compile(
     r"(?:^|[/\\])([^/\\]*)\.(?:png|jpe?g|webp|bmp|ktx2?|astc|opa|ogg|wav|mp3|flac)$", re.IGNORECASE
@@ -58,6 +67,7 @@ class Store:
         parent, package = (haven.PACKAGE_DIR, haven.PACKAGE_ID) if as_footprint else ("meta", None)
         self.scene_zip = SceneZip(f"{parent}/hslview_{home}", package)
         self._known: dict[tuple[AssetType, bytes], AssetRef] = {}
+        self._names: dict[AssetRef, str] = {}
 
     def add(
         self, kind: AssetType, data: bytes, label: str = "", suffix: str = "", *, name: str = ""
@@ -71,7 +81,21 @@ class Store:
             words = filter(None, (slug(label), _path_words(name), content_key(data)[:10]))
             path = _PATHS[kind].format("_".join(words) + suffix)
             self._known[kind, data] = self.scene_zip.add(kind, path, data)
+            self._names[self._known[kind, data]] = name
         return self._known[kind, data]
 
     def size(self, ref: AssetRef) -> int:
         return self.scene_zip.entries[ref].stored_size
+
+    def items(self) -> list[StoredItem]:
+        """List what is stored. The pieces of one mesh, or of its motion, count as one item."""
+        textures, sizes = [], Counter[tuple[str, str]]()
+        for ref, entry in self.scene_zip.entries.items():
+            folder = entry.path.rpartition("/")[0].rpartition("/")[2]
+            kind = "motion" if "vatdata" in folder else _KINDS.get(entry.type, "other")
+            name = self._names.get(ref) or folder
+            if kind == "textures":
+                textures.append(StoredItem(kind, name, entry.stored_size))
+            else:
+                sizes[kind, name] += entry.stored_size
+        return textures + [StoredItem(*key, size) for key, size in sizes.items()]

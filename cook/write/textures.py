@@ -31,11 +31,12 @@ SHRUNK = Code("texture-shrunk", Severity.INFO, "A texture is made smaller, as wa
 class Quality(NamedTuple):
     block: tuple[int, int]
     effort: float  # astcenc's, from 0 to 100
+    lean: bool = False  # see `astc.encode`
 
 
 QUALITIES = {
     "fast": Quality((8, 8), 0),
-    "medium": Quality((6, 6), 10),
+    "medium": Quality((6, 6), 10, lean=True),
     "high": Quality((6, 6), 60),
     "best": Quality((6, 6), 98),
 }
@@ -85,7 +86,7 @@ def _usages(instances: Iterable[Instance]) -> dict[Texture, TextureUsage]:
 
 def _recipe(texture: Texture, usage: TextureUsage, quality: Quality, top: int) -> Recipe:
     if math.prod(texture.level_size(top)) <= _CHEAP:
-        quality = quality._replace(effort=max(quality.effort, QUALITIES["high"].effort))
+        quality = Quality(quality.block, max(quality.effort, QUALITIES["high"].effort))
     only_cut = usage.cutoffs and usage.modes <= {"cutout", "opaque"}
     return Recipe(
         keeps_alpha=usage.modes != {"opaque"},
@@ -95,6 +96,22 @@ def _recipe(texture: Texture, usage: TextureUsage, quality: Quality, top: int) -
         quality=quality,
         top=top,
     )
+
+
+def least_sizes(
+    instances: Iterable[Instance], quality: str, size_limit: int | None
+) -> dict[Texture, int]:
+    """Return the bytes that each texture will at least cook to, mips included."""
+    sizes = {}
+    for texture in _usages(instances):
+        texels = math.prod(texture.level_size(_top(texture, size_limit)))
+        block = texture.block if passes_through(texture) else QUALITIES[quality].block
+        sizes[texture] = int(texels * (8 if texture.is_float else 16 / math.prod(block)) * 4 / 3)
+    return sizes
+
+
+def _top(texture: Texture, size_limit: int | None) -> int:
+    return texture.level_within(size_limit) if size_limit else 0
 
 
 def passes_through(texture: Texture) -> bool:
@@ -149,7 +166,9 @@ class TextureCook:
         self._encoders = ThreadPoolExecutor(cores)
         self._jobs = {
             texture: self._openers.submit(
-                self._cook, texture, _recipe(texture, usage, QUALITIES[quality], self._top(texture))
+                self._cook,
+                texture,
+                _recipe(texture, usage, QUALITIES[quality], _top(texture, size_limit)),
             )
             for texture, usage in _usages(instances).items()
         }
@@ -170,7 +189,7 @@ class TextureCook:
         for done, (texture, job) in enumerate(self._jobs.items()):
             progress(done, len(self._jobs))
             with skipping_damage(findings, texture.name):
-                top = self._top(texture)
+                top = _top(texture, self._size_limit)
                 cooked[texture] = CookedTexture(job.result(), self._size_limit if top else None)
                 if top:
                     sizes = "{}×{} to {}×{}".format(
@@ -182,9 +201,6 @@ class TextureCook:
                 findings.append(REENCODED(message))
         progress(len(self._jobs), len(self._jobs))
         return cooked
-
-    def _top(self, texture: Texture) -> int:
-        return texture.level_within(self._size_limit) if self._size_limit else 0
 
     def _cook(self, texture: Texture, recipe: Recipe) -> bytes:
         full = max(texture.width, texture.height).bit_length()
@@ -209,7 +225,10 @@ class TextureCook:
 
         kept = texture.levels if passes_through(texture) else []
         block = texture.block if passes_through(texture) else recipe.quality.block
-        jobs = [self._strips(level, block, recipe.quality.effort) for level in levels[len(kept) :]]
+        jobs = [
+            self._strips(level, recipe.quality._replace(block=block))
+            for level in levels[len(kept) :]
+        ]
         blocks = [b"".join(strip.result() for strip in strips) for strips in jobs]
         cooked = replace(
             texture, encoding=Encoding.ASTC, block=block, levels=[*kept, *blocks], srgb=True
@@ -220,9 +239,12 @@ class TextureCook:
             return float_texture(linear)
         return write_texture(build_texture(cooked))
 
-    def _strips(self, pixels: Array, block: tuple[int, int], effort: float) -> list[Future[bytes]]:
+    def _strips(self, pixels: Array, quality: Quality) -> list[Future[bytes]]:
+        block, effort, lean = quality
         rows = block[1] * max(1, _STRIP_TEXELS // (block[1] * pixels.shape[1]))
         return [
-            self._encoders.submit(astc.encode, pixels[top : top + rows], block, quality=effort)
+            self._encoders.submit(
+                astc.encode, pixels[top : top + rows], block, quality=effort, lean=lean
+            )
             for top in range(0, len(pixels), rows)
         ]

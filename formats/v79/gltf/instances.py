@@ -1,7 +1,7 @@
 """What each node draws: its primitives, with their skin and morph weights."""
 
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
@@ -19,7 +19,7 @@ from hslview.formats.scene import ROOT, Instance, Mesh, Node, Skin
 from hslview.formats.support.arrays import Floats
 from hslview.formats.v79.gltf.accessors import Accessors
 from hslview.formats.v79.gltf.document import MissingFileError
-from hslview.formats.v79.gltf.meshes import TRIANGLES, Primitive
+from hslview.formats.v79.gltf.meshes import Primitive
 from hslview.formats.v79.gltf.nodes import SceneNodes
 from hslview.formats.v79.gltf.shading.layers import LayerMaker, MeshTraits, UnlitLayer
 from hslview.formats.v79.gltf.shading.materials import GltfMaterial, MaterialReader
@@ -57,7 +57,6 @@ class NodeInstancer:
         self._skins: dict[int, tuple[Skin, Skin]] = {}
 
     def read(self, morph_weights: dict[int, Track]) -> list[Instance]:
-        self._check_declared_size()
         instances = []
         for index, node in self._hierarchy.shown:
             if "mesh" in node:
@@ -67,33 +66,6 @@ class NodeInstancer:
                     instances += self._of_node(index, node, morph_weights.get(index))
         self._layers.report_glass()
         return instances
-
-    def _check_declared_size(self) -> None:
-        """Refuse a scene by what it says that it draws, before any of it is read."""
-        sizes: dict[int, tuple[int, int]] = {}
-        instances = triangles = 0
-        for _, node in self._hierarchy.shown:
-            with suppress(FormatError):  # reported when the node is read
-                if "mesh" in node:
-                    number = node.whole("mesh")
-                    if number not in sizes:
-                        primitives = self._root.item("meshes", number).array("primitives")
-                        sizes[number] = len(primitives), sum(map(self._triangle_count, primitives))
-                    copies = self._copy_count(node) or 1
-                    instances += sizes[number][0] * copies
-                    triangles += sizes[number][1] * copies
-        limits.INSTANCES.check(instances)
-        limits.SCENE_TRIANGLES.check(triangles)
-
-    def _triangle_count(self, primitive: object) -> int:
-        """Count a primitive's triangles; 0 if it is damaged, which is reported when it is read."""
-        try:
-            fields = Fields(primitive, "")
-            positions = fields.child("attributes").whole("POSITION")
-            count = self._accessors.count(fields.whole("indices", positions))
-            return count // 3 if fields.whole("mode", TRIANGLES) == TRIANGLES else count
-        except FormatError:
-            return 0
 
     def _of_node(self, index: int, node: Fields, weights: Track | None) -> list[Instance]:
         number = node.whole("mesh")
@@ -228,17 +200,9 @@ class NodeInstancer:
                 )
         return Track(times=np.zeros(1), values=weights[None], loop=0)
 
-    def _copy_count(self, node: Fields) -> int:
-        if "extensions" not in node:
-            return 0
-        attributes = _instancing(node)
-        return max(
-            (self._accessors.count(attributes.whole(key)) for key in attributes.raw), default=0
-        )
-
     def _copies(self, index: int, node: Fields) -> range:
         """The nodes to draw on: this one, or a new child for each EXT_mesh_gpu_instancing row."""
-        count = self._copy_count(node)
+        count = copy_count(self._accessors, node)
         if not count:
             return range(index, index + 1)
         limits.NODES.check(len(self._hierarchy.nodes) + count)
@@ -262,6 +226,14 @@ def _depends_on_mesh(material: GltfMaterial) -> bool:
 
 def _culling(material: Material) -> Material:
     return replace(material, state=replace(material.state, cull=True))
+
+
+def copy_count(accessors: Accessors, node: Fields) -> int:
+    """Count a node's EXT_mesh_gpu_instancing rows."""
+    if "extensions" not in node:
+        return 0
+    attributes = _instancing(node)
+    return max((accessors.count(attributes.whole(key)) for key in attributes.raw), default=0)
 
 
 def _instancing(node: Fields) -> Fields:

@@ -104,5 +104,9 @@ def _print(cooked: Cooked, output: Path) -> None:
     show_table(["mesh", "became", "frames", "error mm", "KB", "shader"], map(_row, listed))
     if len(listed) < len(cooked.meshes):
         show(f"and {len(cooked.meshes) - len(listed):,} more, with less error; --json lists all")
+    kinds, largest = cooked.budget.kinds, cooked.budget.largest
+    show("")
+    show(", ".join(f"{kind} {size / 1e6:,.2f} MB" for kind, size in kinds.items()))
+    show_table(["largest", "kind", "KB"], [(e.name, e.kind, e.size / 1000) for e in largest])
     list_findings(cooked.findings)
     show(f"wrote {output}: {cooked.package}, {len(cooked.apk) / 1e6:,.1f} MB")
