@@ -33,7 +33,7 @@ ROOMS = {
         "apk": "",
         "shaders": "",
         "prepare": "",
-        "collision": "prepare",
+        "collision": "prepare rules",
         "motion": "prepare write",
         "write": "prepare motion shaders",
         "rules": "apk",

@@ -10,7 +10,7 @@ import numpy as np
 
 from hslview.cook.collision.coverage import PatchCoverage
 from hslview.cook.collision.cuts import parting
-from hslview.cook.collision.patches import Patches
+from hslview.cook.collision.patches import LEVEL, Patches
 from hslview.cook.collision.reach import gaps_to
 from hslview.cook.collision.triangles import ON_PLANE, cut
 from hslview.formats.geometry.walking import BOX_CORNERS, HEIGHT
@@ -22,7 +22,7 @@ PROP = 1.0  # metres; what is smaller is a prop, and needs only one box if it is
 # Metres that a box may stand off its triangles: where a player walks, and at props or out of reach.
 _TIGHT, _LOOSE = 0.06, 0.15
 _SMALLEST = 0.4  # metres; no smaller box is parted
-_DOOR = 0.2  # metres from the middle of a hole to its rim; a larger one may be a doorway
+_DOOR = 0.2  # metres; a tall box that stands farther off a building may shut a doorway
 _ARM = 0.5  # metres from where a player can be, within which things are in reach
 _HALF_AS_URGENT = 12  # metres from the spawn
 _MOST_ROUNDS = 60
@@ -36,9 +36,17 @@ class Boxes(NamedTuple):
     low: Floats
     high: Floats
     error: Floats  # metres by which it stands off its triangles, about
-    faces_up: Bools  # it is level, and not only the underside of something
+    facing: Floats  # 1 if all its triangles face along the last axis, −1 if all face against it
     in_reach: Bools
     is_ground: Bools  # it holds ground that can be walked to
+
+    @property
+    def is_level(self) -> Bools:
+        return self.axes[:, 2, 1] > LEVEL
+
+    @property
+    def is_ceiling(self) -> Bools:
+        return self.is_level & (self.facing < -0.8) & ~self.is_ground
 
     @property
     def corners(self) -> Floats:
@@ -49,7 +57,12 @@ class Boxes(NamedTuple):
         return Boxes(*(cast(Array, each)[rows] for each in self))
 
     def plus(self, other: "Boxes") -> "Boxes":
-        return Boxes(*(cast(Array, np.concatenate(pair)) for pair in zip(self, other, strict=True)))
+        return Boxes(
+            *(
+                np.concatenate(cast(tuple[Array, ...], pair))
+                for pair in zip(self, other, strict=True)
+            )
+        )
 
 
 class _Covering(NamedTuple):
@@ -122,11 +135,11 @@ def _measured(patches: Patches, is_ground: Bools, player_space: Floats) -> _Cove
     is_loose &= (least < -ON_PLANE) & (greatest > ON_PLANE)
     error = np.maximum(coverage.depth_error, coverage.hole_error)
     remoteness = (np.clip(0, low, high) ** 2).sum(axis=1) / _HALF_AS_URGENT**2 + out_of_reach
-    may_shut_door = is_flat & ~patches.is_level & (holes > _DOOR) & (size > HEIGHT)
-    harm = np.maximum(depth, holes) * np.select([may_shut_door, error > LOOSEST], [8, 3], 1)
-    up = patches.total(patches.normals[:, 1].clip(0)) / patches.total(np.ones(len(distances)))
-    faces_up = patches.is_level & (up > 0.1)
-    boxes = Boxes(patches.axes, patches.low, patches.high, error, faces_up, in_reach, is_ground)
+    may_shut_door = patches.is_faceted & (error > _DOOR) & ((high - low)[:, 1] > HEIGHT)
+    harm = np.maximum(depth, holes) * np.select([error > LOOSEST, may_shut_door], [3, 8], 1)
+    through = np.einsum("ni,ni->n", patches.normals, patches.axes[patches.owners, 2])
+    facing = patches.total(through) / patches.total(np.abs(through))
+    boxes = Boxes(patches.axes, patches.low, patches.high, error, facing, in_reach, is_ground)
     kept = is_loose[patches.owners]
     return _Covering(
         boxes,

@@ -12,9 +12,10 @@ from hslview.cook.collision.triangles import welded, within_cube
 from hslview.cook.prepare.floor import Floor, floor_of
 from hslview.cook.prepare.scenery import REACH, Scenery, still_scenery
 from hslview.cook.records import from_record, to_record
+from hslview.cook.rules.solids import encloses
 from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.geometry.pose import Poser
-from hslview.formats.geometry.walking import Obstacles, roam
+from hslview.formats.geometry.walking import HEIGHT, Obstacles, roam
 from hslview.formats.scene import Instance, Place
 from hslview.formats.support.arrays import Floats
 
@@ -57,7 +58,8 @@ def build_colliders(
     boxes = Boxes(*fitted)
     whole = floor._replace(colliders=thickness.colliders(boxes, spawn.position))
 
-    if (room := _room(whole)) < min(_LEAST_ROOM, _room(floor) / 2):
+    room = 0 if _is_buried(scenery) else _room(whole)
+    if room < min(_LEAST_ROOM, _room(floor) / 2):
         fault = (
             f"leave the player {room:.1f} m² to move in" if room else "stand where the player does"
         )
@@ -79,7 +81,7 @@ def build_colliders(
 def _ground_and_rest(scenery: Scenery, floor: Floor, space: Floats) -> tuple[Floats, Floats]:
     """Return the triangles that are walked on, be they glass, and the others that block."""
     points, triangles = scenery.points, scenery.triangles
-    low, high = (each.reduceat(points, scenery.starts) for each in (np.minimum, np.maximum))
+    low, high = scenery.bounds
     is_far_prop = ((high - low).max(axis=1) < PROP) & (gaps_to(space, low, high) > _UNTOUCHABLE)
     # A bit for each reason that a point is of no use. A triangle goes if its corners share one.
     reasons = is_far_prop.astype(np.uint8).repeat(np.diff(scenery.starts, append=len(points)))
@@ -104,7 +106,20 @@ def _fitted(ground: Floats, rest: Floats, space: Floats) -> tuple[Boxes, Floats]
     return thickness.deepened(kept, MOST_BOXES), boxes.only(is_too_loose & boxes.in_reach).corners
 
 
+def _is_buried(scenery: Scenery) -> bool:
+    """Tell whether the spawn is inside a closed mesh, which boxes would leave hollow."""
+    body = np.array([[0, HEIGHT / 2, 0]])
+    low, high = scenery.bounds
+    ends, firsts = np.append(scenery.starts[1:], len(scenery.points)), scenery.triangles[:, 0]
+    for mesh in np.flatnonzero(((low < body) & (body < high)).all(axis=1)):
+        own = (firsts >= scenery.starts[mesh]) & (firsts < ends[mesh]) & scenery.blocks
+        corners = scenery.points[scenery.triangles[own]]
+        if own.any() and encloses(corners, body, two_sided=bool(scenery.two_sided[own][0])):
+            return True
+    return False
+
+
 def _room(floor: Floor) -> float:
     """Measure the ground that can be walked to near the spawn."""
     walk = roam(Obstacles(floor.colliders), floor.spawn.position, _LEAST_ROOM)
-    return _LEAST_ROOM if walk.goes_on else walk.area
+    return np.inf if walk.goes_on else walk.area

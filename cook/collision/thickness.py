@@ -3,7 +3,6 @@
 import numpy as np
 
 from hslview.cook.collision.boxes import Boxes
-from hslview.cook.collision.patches import LEVEL
 from hslview.formats.geometry.walking import Obstacles, Survey
 from hslview.formats.scene import Collider
 from hslview.formats.support.arrays import Floats
@@ -34,11 +33,14 @@ def without_enclosed(boxes: Boxes) -> Boxes:
 
 
 def padded(boxes: Boxes) -> Boxes:
-    """Thicken thin boxes: a wall on both sides, and a floor downward."""
-    is_level = boxes.axes[:, 2, 1] > LEVEL
-    lacking = (_THINNEST - (boxes.high - boxes.low)[:, 2]).clip(0)
-    behind = np.column_stack([np.full((len(lacking), 2), _OVERLAP), lacking / (2 - is_level)])
-    before = np.column_stack([behind[:, :2], lacking - behind[:, 2]])
+    """Thicken thin boxes behind their faces, so that what a player meets stays where it is."""
+    thinnest = np.where(boxes.is_ceiling, _OVERLAP, _THINNEST)  # a floor may lie just above
+    lacking = (thinnest - (boxes.high - boxes.low)[:, 2]).clip(0)
+    share_behind = np.where(boxes.is_level, 1, (1 + boxes.facing) / 2)
+    rims = np.full((len(lacking), 2), _OVERLAP)
+    behind, before = (
+        np.column_stack([rims, lacking * s]) for s in (share_behind, 1 - share_behind)
+    )
     return boxes._replace(low=boxes.low - behind, high=boxes.high + before)
 
 
@@ -47,13 +49,14 @@ def deepened(boxes: Boxes, most: int) -> Boxes:
 
     A floor that is only partly over rooms gets deep boxes beside them, up to `most` boxes in all.
     """
+    faces_up = boxes.is_level & ~boxes.is_ceiling
     is_large = (boxes.high - boxes.low)[:, :2].prod(axis=1) >= _SMALLEST_FLOOR
-    is_floor = (boxes.axes[:, 2, 1] > LEVEL) & (boxes.is_ground | (boxes.faces_up & is_large))
+    is_floor = faces_up & (boxes.is_ground | is_large)
     reach = np.abs(boxes.corners[..., ::2]).max() + FLOOR_DEPTH
     cell = float(np.clip(reach / 100, _FINEST_CELL, _COARSEST_CELL))
     survey = Survey(np.array([0.013, 0, 0.007]), int(reach / cell), cell)  # off round numbers
     openings = Obstacles(colliders(boxes), radius=0).openings(survey)
-    is_room = np.append(is_floor | boxes.faces_up, False)[openings.supports]
+    is_room = np.append(faces_up, False)[openings.supports]
     is_room &= openings.ceilings - openings.floors >= _LOWEST_ROOM
     rooms = openings.only(is_room)
     if not (is_room.any() and is_floor.any()):
@@ -92,7 +95,7 @@ def _beside(boxes: Boxes, first: Floats, last: Floats) -> Boxes:
 
 def colliders(boxes: Boxes, origin: Floats | float = 0) -> list[Collider]:
     """Make colliders whose Y is their axis that points most nearly up."""
-    is_level = boxes.axes[:, 2, 1] > LEVEL
+    is_level = boxes.is_level
     order = np.where(is_level[:, None], (0, 2, 1), (0, 1, 2))
     axes = np.take_along_axis(boxes.axes, order[..., None], axis=1)
     axes[is_level, 2] *= -1  # or the swap would mirror it

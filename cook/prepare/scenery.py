@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,12 +18,20 @@ _SKY = re.compile(r"(?<![a-z])sky(?:[ _-]?(?:box|dome|sphere))?[\W\d_]*$", re.IG
 _SMALLEST_DOME = 10  # metres of radius
 
 
-class Scenery(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Scenery:
     points: Floats  # (n, 3) f32, counted from the spawn
     triangles: Ints  # (m, 3); fronts are counter-clockwise
     two_sided: Bools  # (m,)
     blocks: Bools  # (m,); false for glass and leaves, which can only be stood on
     starts: Ints  # the first point of each mesh
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest corner round each mesh."""
+        axes = self.points.T.copy()
+        low, high = (each.reduceat(axes, self.starts, axis=1) for each in (np.minimum, np.maximum))
+        return low.T, high.T
 
 
 def still_scenery(poser: Poser, instances: Iterable[Instance]) -> Scenery:

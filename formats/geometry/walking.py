@@ -116,6 +116,14 @@ class Obstacles:
         entered = _entered(openings, np.zeros(1, int), np.zeros(1))
         return feet[1] + float(openings.floors[entered[0]]) if len(entered) else None
 
+    def is_steep(self, feet: Floats) -> bool:
+        """Tell whether the ground there slopes too much to climb. The edge of a step does not."""
+        survey = Survey(feet, 1, cell=0.005)
+        openings = self.openings(survey)
+        heights = openings.floors[openings.under(np.arange(9), np.full(9, STEP))].reshape(3, 3)
+        rises = (np.abs(np.diff(line)).min() for line in (heights[1], heights[:, 1]))
+        return bool(np.hypot(*rises) / survey.cell > STEP / _CELL)
+
 
 class Roaming(NamedTuple):
     """What comes of walking everywhere from a place."""
