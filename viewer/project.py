@@ -3,15 +3,23 @@
 The command line, the window and the Python functions all go through `Project`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 from hslview.cook import Cooked, CookOptions, cook, preview
-from hslview.formats import Finding, Scene, load
-from hslview.formats.port import NO_CHOICES, Port, apply_port, is_port_file, read_port
+from hslview.formats import Finding, HslviewError, Scene, load
+from hslview.formats.port import (
+    NO_CHOICES,
+    Port,
+    PortEdit,
+    apply_port,
+    is_port_file,
+    read_port,
+    save_port,
+)
 from hslview.formats.support.output import refuse_overwriting, require_writable
 from hslview.formats.support.progress import Progress, unwatched
 from hslview.viewer.settings import Shaders
@@ -55,13 +63,18 @@ class Project:
     shaders: Shaders = Shaders.OWN
     terrain_focus: tuple[float, float] | None = field(default=None, kw_only=True)
     port_flags: Port = field(default=NO_CHOICES, kw_only=True)  # they outrank a port file
-    unsaved: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # fields of `port`
+    unsaved: tuple[PortEdit, ...] = field(default=(), kw_only=True)  # the window's choices
     _scenes: list[Scene] = field(default_factory=list, init=False)
     _preview: Preview | None = field(default=None, init=False)
 
     @property
     def port_file(self) -> Path | None:
         return Path(first) if self.homes and is_port_file(first := self.homes[0]) else None
+
+    @property
+    def stem(self) -> str:
+        """The first home's name, to name outputs by."""
+        return Path(str(self.homes[0])).absolute().name.partition(".")[0]
 
     @cached_property
     def port(self) -> Port:
@@ -72,7 +85,7 @@ class Project:
         stored = read_port(self.port_file) if self.port_file else NO_CHOICES
         if _PROBE in (*self.homes[:1], _demo_of(stored)):
             stored = stored.over(Port(cook={"own-shaders": "ours *"}))
-        return replace(self.port_flags.over(opening).over(stored), **self.unsaved)
+        return self._with_unsaved(self.port_flags.over(opening).over(stored))
 
     @property
     def is_ported(self) -> bool:
@@ -165,6 +178,18 @@ class Project:
         self.vet_output(output)
         return cook(self.source, output, options=self.cook_options, progress=progress)
 
+    def save_port(self, path: Path) -> None:
+        """Write every choice, the flags' too, to a port file, which becomes the first home."""
+        if not is_port_file(path):
+            raise HslviewError(f"{path}: a port file's name ends in .toml; give it such a name")
+        port = replace(self).port  # with what the file has gained since it was read
+        home = str(self.homes[0])
+        source = port.source or (path.parent / home if home in DEMOS else Path(home))
+        save_port(path, replace(port, source=source, cook={**port.cook, **self.options.choices}))
+        self.homes, self.port_flags, self.unsaved = [str(path), *self.homes[1:]], NO_CHOICES, ()
+        self.companions, self.choose, self.clip, self.options = (), None, (), CookOptions()
+        vars(self).pop("port", None)
+
     def words(self, *, absolute: bool = False) -> list[str]:
         """Return the homes and the opening flags, as they would be typed again."""
 
@@ -174,10 +199,13 @@ class Project:
         flags = [("with", typed(each)) for each in self.companions]
         flags += [("choose", self.choose)] if self.choose else []
         flags += [("clip", name) for name in self.clip]
-        flags += _as_flags(replace(self.port_flags, **self.unsaved), typed)
+        flags += _as_flags(self._with_unsaved(self.port_flags), typed)
         if self._scenes and (terrain := self.source.details.get("terrain")):
             flags.append(("terrain-focus", "{:.2f},{:.2f}".format(*terrain["focus"])))
         return [*map(typed, self.homes), *(f"--{flag}={value}" for flag, value in flags)]
+
+    def _with_unsaved(self, port: Port) -> Port:
+        return reduce(lambda edited, edit: edit(edited), self.unsaved, port)
 
     def _open(self, number: int) -> Scene:
         home = self.homes[number]

@@ -1,9 +1,9 @@
 """What a porter can choose, and how flags outrank a file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from hslview.formats.support.names import matches
 
@@ -57,6 +57,10 @@ class Port:
                 merged[name] = other if own is None else own
         return Port(**merged)
 
+    def plays(self, clip: str) -> bool:
+        chosen = clip in self.clips or not self.clips
+        return chosen and not any(matches(each, clip) for each in self.skip_clips)
+
     @property
     def files(self) -> list[Path]:
         """The files that it has read, which no output may replace."""
@@ -66,6 +70,7 @@ class Port:
 
 
 NO_CHOICES = Port()
+PortEdit: TypeAlias = Callable[[Port], Port]
 
 
 def _unmatched(names: tuple[str, ...], patterns: tuple[str, ...]) -> tuple[str, ...]:

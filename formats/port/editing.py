@@ -65,7 +65,9 @@ class Selector:
             thing = thing.instance
         if not isinstance(thing, Instance):
             return [thing.name]
-        names, node = [thing.name, thing.id], thing.node
+        # The id of the first of several namesakes is their name, so `#1` singles it out.
+        names = [thing.name, thing.id if thing.id != thing.name else f"{thing.id}#1"]
+        node = thing.node
         while node != ROOT:
             if node not in self._with_mesh:
                 names.append(self._nodes[node].name)

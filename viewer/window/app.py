@@ -41,7 +41,7 @@ class App(Owner):
         self.controls = Controls(window, self.session, self._viewport, self.default_options)
         self._interface = PanelArrangement(self.controls, self._gui)
         self._ambience = self.own(Ambience())
-        window.on_drop = self.session.open
+        window.on_drop, window.on_close_request = self.controls.open, self.controls.quit
         self._scale = 0.0
         self._last_frame = self._awake_until = time.monotonic()
         self._frames_due = _SETTLING_FRAMES
@@ -150,8 +150,9 @@ class App(Owner):
 
     def _retitle(self) -> None:
         homes = self.session.opened.project.homes if self.session.opened else ()
+        mark = "*" * self.controls.chooser.has_unsaved
         names = " and ".join(Path(str(home)).absolute().name for home in homes)
-        title = widgets.plain(f"{names} - hslview" if names else "hslview")
+        title = widgets.plain(f"{mark}{names} - hslview" if names else "hslview")
         if title != self.window.title:
             self.window.title = title
 

@@ -1,7 +1,7 @@
 """What each action of the key table does, whether a key, a button or a menu asks for it."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -19,6 +19,8 @@ from hslview.viewer.settings import DrawOptions, View
 from hslview.viewer.terminal import show
 from hslview.viewer.window.drawing.viewport import Area, Viewport
 from hslview.viewer.window.keys import FLY, Action
+from hslview.viewer.window.porting.chooser import Chooser
+from hslview.viewer.window.porting.dialogs import PortDialogs
 from hslview.viewer.window.state.pairing import Pair
 from hslview.viewer.window.state.reproduction import command_for
 from hslview.viewer.window.state.session import Session
@@ -67,12 +69,15 @@ class Controls:
         self.viewport = viewport
         self.showing = VisibleParts()
         self.dialogs = Dialogs()
+        self.chooser = Chooser(session)
+        self.port_dialogs = PortDialogs(session, self.chooser, self.dialogs)
         self.errand: Errand | None = None  # the latest to the headset
         self.area: Area | None = None  # of the picture, as last laid out
         self.listed_meshes: list[Pair] = []  # as their list has them: searched and sorted
         self._window = window
         self._default_options = default_options
         self.commands = self._view_commands() | self._mesh_commands() | self._window_commands()
+        self.commands |= self._port_commands()
         self._chords = [(*_chord(name), each) for each in self.commands for name in each.value.keys]
 
     def run(self, action: Action) -> None:
@@ -88,12 +93,11 @@ class Controls:
     def new_errand(self) -> "Errand":
         from hslview.viewer.window.state.errand import Errand
 
-        opened = self.session.opened
-        self.errand = Errand(self.session.background, opened.project if opened else None)
+        self.errand = Errand(self.session.background, self.session.project)
         return self.errand
 
     def read_keys(self, seconds: float) -> bool:
-        """Act on this frame's keys. Return True while a flying key is held."""
+        """Act on this frame's keys. Return True while the camera goes on moving."""
         io = imgui.get_io()
         typing = io.want_text_input or self.showing.search
         in_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
@@ -107,27 +111,34 @@ class Controls:
                 imgui.internal.close_popups_except_modals()
                 if not (in_popup and action is Action.BACK):
                     self.run(action)
-        if typing or in_popup:
-            return False
-        held = [way for name, way in FLY.items() if imgui.is_key_down(_chord(name)[0])]
-        if not held or io.key_ctrl:
-            return False
-        x, y, z = np.sum(held, axis=0)
-        self.session.view.navigator.fly((x, y, z), seconds * (_SHIFT_SPEED if io.key_shift else 1))
-        return True
+        listens = not (typing or in_popup or io.key_ctrl)
+        held = [way for name, way in FLY.items() if listens and imgui.is_key_down(_chord(name)[0])]
+        x, y, z = np.sum([(0, 0, 0), *held], axis=0)
+        return self.session.move((x, y, z), seconds, _SHIFT_SPEED if io.key_shift else 1)
+
+    def open(self, homes: Sequence[str]) -> None:
+        self.port_dialogs.leave(partial(self.session.open, homes))
+
+    def quit(self) -> None:
+        self.port_dialogs.leave(partial(setattr, self._window, "is_closing", True))
 
     def _view_commands(self) -> dict[Action, Command]:
         session = self.session
         view, clock = session.view, session.view.clock
 
         def toggle_flying() -> None:
-            view.navigator.flying ^= True
+            view.navigator.flying, view.navigator.walk = not view.navigator.flying, None
 
         def debug_view(kind: View) -> Command:
             return Command(partial(view.toggle_view, kind), is_on=lambda: view.options.view is kind)
 
         return {
             Action.ORBIT: Command(toggle_flying, is_on=lambda: not view.navigator.flying),
+            Action.WALK: Command(
+                session.toggle_walking,
+                lambda: view.navigator.walk or (session.opened and session.opened.cook),
+                lambda: view.navigator.walk is not None,
+            ),
             Action.RESET_VIEW: Command(session.reset_view),
             Action.FRONT: Command(lambda: view.navigator.look_from((0, 0, 1))),
             Action.RIGHT: Command(lambda: view.navigator.look_from((1, 0, 0))),
@@ -187,11 +198,21 @@ class Controls:
             Action.SEARCH: Command(search, lambda: session.opened),
         }
 
+    def _port_commands(self) -> dict[Action, Command]:
+        chooser = self.chooser
+        return {
+            Action.START_HERE: Command(chooser.start_here, lambda: chooser.can_choose),
+            Action.SEAT_HERE: Command(chooser.seat_here, lambda: chooser.can_choose),
+            Action.REMOVE: Command(chooser.remove_selected, lambda: chooser.selected),
+            Action.UNDO: Command(chooser.undo, lambda: chooser.has_unsaved),
+            Action.SAVE_PORT: Command(self.port_dialogs.save_port, lambda: chooser.can_choose),
+        }
+
     def _window_commands(self) -> dict[Action, Command]:
         session, showing = self.session, self.showing
 
         def can_save() -> bool:
-            return bool(session.opened and session.opened.cooks and not session.saving)
+            return self.chooser.can_choose and not session.saving
 
         return {
             Action.AXES: _switch(showing, "axes"),
@@ -200,25 +221,15 @@ class Controls:
             Action.PANELS: _switch(showing, "panels"),
             Action.HELP: _switch(showing, "help"),
             Action.FULL_SCREEN: _switch(self._window, "fullscreen"),
-            Action.OPEN: Command(partial(self.dialogs.ask_for_homes, session.open)),
+            Action.OPEN: Command(partial(self.dialogs.ask_for_homes, self.open)),
             Action.RELOAD: Command(session.reload, lambda: session.opened),
-            Action.SAVE_COOK: Command(self._save_cook, can_save),
+            Action.SAVE_COOK: Command(self.port_dialogs.save_cook, can_save),
             Action.INSTALL: Command(lambda: self.new_errand().install(), lambda: session.opened),
             Action.SCREENSHOT: Command(self._screenshot, lambda: self.area),
             Action.COPY_VIEW: Command(self._copy_view, lambda: session.opened),
             Action.BACK: Command(self._back),
-            Action.QUIT: Command(self._quit),
+            Action.QUIT: Command(self.quit),
         }
-
-    def _stem(self) -> str:
-        assert self.session.opened
-        return Path(str(self.session.opened.project.homes[0])).absolute().name.partition(".")[0]
-
-    def _save_cook(self) -> None:
-        def save(path: Path) -> None:
-            self.attempt(partial(self.session.save_cook, path))
-
-        self.dialogs.ask_for_output(Path.cwd() / f"{self._stem()}.v205.apk", save)
 
     def _screenshot(self) -> None:
         """Save the picture as `--output` would: labelled, without panels or selection."""
@@ -228,7 +239,9 @@ class Controls:
         parts = panes(session.layout, pixels.shape[1], session.view.wipe)
         if len(parts) == len(session.opened.scenes) == 2:
             pixels = np.array(label_panes(pixels, parts, pane_labels(session.opened.scenes)))
-        names = (Path.cwd() / f"{self._stem()}-{number:03}.png" for number in count(1))
+        names = (
+            Path.cwd() / f"{session.opened.project.stem}-{number:03}.png" for number in count(1)
+        )
         path = next(name for name in names if not name.exists())
         write_picture(path, pixels)
         session.tell(f"Wrote {path}")
@@ -249,10 +262,7 @@ class Controls:
         elif self.session.selected:
             self.session.select(None)
         else:
-            self._quit()
-
-    def _quit(self) -> None:
-        self._window.is_closing = True
+            self.quit()
 
 
 def _switch(owner: object, name: str) -> Command:

@@ -16,7 +16,7 @@ FLY: dict[str, Point] = {
 }
 
 _CAMERA, _TIME, _MESHES, _PICTURE = "Camera", "Time", "Meshes", "Picture"
-_FILES = "Files and window"
+_PORT, _FILES = "Port", "Files and window"
 
 
 class Binding(NamedTuple):
@@ -29,12 +29,13 @@ class Binding(NamedTuple):
 class Action(Enum):
     """A row of the table. `controls` has a command for each, except the mouse's and flying's."""
 
-    FLY = Binding(_CAMERA, ("W A S D",), "Fly; faster with Shift")
+    FLY = Binding(_CAMERA, ("W A S D",), "Fly or walk; faster with Shift")
     FLY_VERTICALLY = Binding(_CAMERA, ("Q", "E"), "Fly down, up")
     DRAG = Binding(_CAMERA, ("Drag",), "Look around, or orbit")
     PAN = Binding(_CAMERA, ("Middle drag",), "Pan; so does a drag with Shift")
     WHEEL = Binding(_CAMERA, ("Wheel",), "Set the flying speed, or zoom the orbit")
     ORBIT = Binding(_CAMERA, ("O",), "Switch between flying and orbiting")
+    WALK = Binding(_CAMERA, ("K",), "Walk on the cook's colliders, or fly again")
     RESET_VIEW = Binding(_CAMERA, ("Enter",), "Reset the view")
     FRONT = Binding(_CAMERA, ("1",), "Look from the front")
     RIGHT = Binding(_CAMERA, ("3",), "Look from the right")
@@ -72,9 +73,16 @@ class Action(Enum):
     METADATA = Binding(_PICTURE, ("M",), "Scene summary")
     PANELS = Binding(_PICTURE, ("T",), "Fold or unfold the panels")
 
+    RIGHT_CLICK = Binding(_PORT, ("Right click",), "Choose for the place and mesh there")
+    START_HERE = Binding(_PORT, ("Ctrl+B",), "Start under the camera, facing its way")
+    SEAT_HERE = Binding(_PORT, ("Ctrl+T",), "Add a seat under the camera")
+    REMOVE = Binding(_PORT, ("Shift+Delete",), "Remove the selection from the cook")
+    UNDO = Binding(_PORT, ("Ctrl+Z",), "Undo the last choice")
+    SAVE_PORT = Binding(_PORT, ("Ctrl+S",), "Save the port file")
+
     OPEN = Binding(_FILES, ("Ctrl+O",), "Open a home")
     RELOAD = Binding(_FILES, ("F5", "Ctrl+R"), "Reload")
-    SAVE_COOK = Binding(_FILES, ("Ctrl+S",), "Save the cook")
+    SAVE_COOK = Binding(_FILES, ("Ctrl+E",), "Save the cook")
     INSTALL = Binding(_FILES, ("Ctrl+I",), "Install on the headset")
     SCREENSHOT = Binding(_FILES, ("F12", "P"), "Save a screenshot")
     COPY_VIEW = Binding(_FILES, ("Ctrl+C",), "Copy this view as a command line")

@@ -41,7 +41,7 @@ def use_everything(app):
     app.window._window.dispatch_event("on_file_drop", 0, 0, [str(home) for home in homes])
     settle(app)
     assert session.opened.compared and session.opened.findings
-    of_the_mouse = {Action.DRAG, Action.PAN, Action.WHEEL, Action.CLICK}
+    of_the_mouse = {Action.DRAG, Action.PAN, Action.WHEEL, Action.CLICK, Action.RIGHT_CLICK}
     held = {Action.FLY, Action.FLY_VERTICALLY}
     assert set(app.controls.commands) == set(Action) - of_the_mouse - held
     skipped = {*of_the_mouse, *held, *NOT_UNATTENDED, Action.RELOAD}

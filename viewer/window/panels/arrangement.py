@@ -67,6 +67,7 @@ class PanelArrangement:
         if controls.showing.help:
             draw_help(controls)
         controls.dialogs.draw()
+        controls.port_dialogs.draw()
         if controls.errand:
             from hslview.viewer.window.panels.headset import draw_errand
 

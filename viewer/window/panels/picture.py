@@ -5,11 +5,13 @@ import math
 from imgui_bundle import imgui
 
 from hslview.formats import Finding
+from hslview.formats.support.arrays import Floats
 from hslview.viewer.images.labels import pane_labels
 from hslview.viewer.renderer.canvas import Pane, panes
 from hslview.viewer.settings import Layout
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.drawing.viewport import Area
+from hslview.viewer.window.porting.menus import POINTER_MENU, draw_pointer_menu
 from hslview.viewer.window.state.opened import Opened
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.state.view import Mode
@@ -32,6 +34,7 @@ def draw_picture(controls: Controls, opened: Opened) -> Area:
     session.aspect = parts[0].width / area.height
     imgui.invisible_button("picture", (area.width, area.height), _ANY_BUTTON)
     _follow_mouse(controls, area)
+    draw_pointer_menu(controls)
     if session.layout is Layout.SPLIT:
         x, draw = area.left + parts[0].width, imgui.get_window_draw_list()
         draw.add_rect_filled(
@@ -60,14 +63,33 @@ def _follow_mouse(controls: Controls, area: Area) -> None:
             navigator.drag(across, down)
     if (imgui.is_item_hovered() or imgui.is_item_active()) and io.mouse_wheel:
         navigator.wheel(io.mouse_wheel)
-        if navigator.flying:
+        if navigator.flying and not navigator.walk:
             session.hint(f"Flying at {navigator.speed:.2g} m/s")
-    if imgui.is_item_deactivated() and imgui.is_mouse_released(_LEFT) and not dragging:
+    if not imgui.is_item_deactivated() or dragging:
+        return
+    x, y = int(io.mouse_pos.x) - area.left, int(io.mouse_pos.y) - area.top
+    if imgui.is_mouse_released(_LEFT):
         if io.mouse_clicked_last_count[_LEFT] == 2:
             session.frame_selection()
         else:
-            x, y = int(io.mouse_pos.x) - area.left, int(io.mouse_pos.y) - area.top
             session.select(controls.viewport.pick(session, area, x, y))
+    elif imgui.is_mouse_released(_RIGHT) and controls.chooser.can_choose:
+        session.select(controls.viewport.pick(session, area, x, y))
+        controls.chooser.point_at(_ray(session, area, x, y))
+        if controls.chooser.selected:
+            imgui.open_popup(POINTER_MENU)
+
+
+def _ray(session: Session, area: Area, x: int, y: int) -> Floats:
+    """Return the direction in which a pixel of the area is seen."""
+    parts = panes(session.layout, area.width, session.view.wipe)
+    pane, camera = (
+        [each for each in parts if each.shown_from <= max(x, 0)][-1],
+        session.view.navigator.camera,
+    )
+    depth = area.height / 2 / math.tan(math.radians(camera.view_angle) / 2)
+    seen = x + 0.5 - pane.left - pane.width / 2, area.height / 2 - y - 0.5, -depth
+    return seen @ camera.view_from_world()[:3, :3]
 
 
 def _is_dragging(button: int) -> bool:

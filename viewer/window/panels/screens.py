@@ -11,7 +11,7 @@ from hslview.viewer.window.toolkit import theme, widgets
 from hslview.viewer.window.toolkit.theme import Icon, em, packed
 
 _COLUMN = 23  # ems
-_HELP_COLUMNS = (("Camera", "Time"), ("Meshes", "Picture"), ("Files and window",))
+_HELP_COLUMNS = (("Camera", "Time"), ("Meshes", "Picture"), ("Port", "Files and window"))
 
 
 def draw_start(controls: Controls, uploading: float | None) -> None:
@@ -36,7 +36,7 @@ def draw_start(controls: Controls, uploading: float | None) -> None:
     with widgets.font(1.3):
         invitation = "Drop a home here" if ACCEPTS_DROPS else "Open a home"
         _centred(f"{invitation}, or a source and its cook", theme.TEXT)
-    _centred("APK, zip, .ovrscene, glTF, OPA, V205 asset or BigFile", theme.MUTED)
+    _centred("APK, zip, .ovrscene, glTF, OPA, port file, V205 asset or BigFile", theme.MUTED)
     imgui.set_cursor_pos_y(top + em(14))
     widgets.centre_next(em(21))
     with widgets.styled(frame_padding=(0, em(0.6))):

@@ -6,6 +6,7 @@ from hslview.viewer.settings import Depth, View
 from hslview.viewer.window.controls import Controls
 from hslview.viewer.window.keys import Action
 from hslview.viewer.window.panels.buttons import ICON_WIDTH, icon_button, menu_item
+from hslview.viewer.window.porting.menus import draw_port_menu
 from hslview.viewer.window.state.session import Session
 from hslview.viewer.window.state.view import Mode, ViewState
 from hslview.viewer.window.toolkit import theme, widgets
@@ -21,7 +22,7 @@ def view_name(view: View) -> str:
 def draw_toolbar(controls: Controls) -> None:
     session = controls.session
     icon_button(controls, Action.PANELS, Icon.PANELS)
-    for title, items in (("File", _file_menu), ("View", _view_menu)):
+    for title, items in (("File", _file_menu), ("View", _view_menu), ("Port", draw_port_menu)):
         imgui.same_line(0, em(0.1))
         if widgets.button(title, flat=True):
             imgui.open_popup(title)
@@ -45,6 +46,7 @@ def _file_menu(controls: Controls) -> None:
     menu_item(controls, Action.RELOAD)
     _, session.watching = imgui.menu_item("Reload when the file changes", "", session.watching)
     imgui.separator()
+    menu_item(controls, Action.SAVE_PORT)
     menu_item(controls, Action.SAVE_COOK, "Save the cook…")
     menu_item(controls, Action.SCREENSHOT)
     menu_item(controls, Action.COPY_VIEW)
@@ -58,6 +60,7 @@ def _file_menu(controls: Controls) -> None:
 
 def _view_menu(controls: Controls) -> None:
     menu_item(controls, Action.ORBIT, "Orbit instead of flying")
+    menu_item(controls, Action.WALK, "Walk")
     for action in (Action.RESET_VIEW, Action.FRONT, Action.RIGHT, Action.TOP):
         menu_item(controls, action)
     imgui.separator()
@@ -101,6 +104,8 @@ def _status(session: Session) -> None:
     words = ["Loading…"] if session.loading else []
     if step and not words:
         words = [f"{step.job}… {step.share:.0%}" if step.share else f"{step.job}…"]
+    words += ["Walking"] * bool(session.view.navigator.walk)
+    words += ["Unsaved choices"] * bool(session.project and session.project.unsaved)
     words += ["Watching"] * session.watching
     if session.view.options.depth is Depth.HEADSET:
         words.append("Headset depth")

@@ -1,16 +1,19 @@
-"""Moving the camera: flying, orbiting and panning."""
+"""Moving the camera: flying, walking, orbiting and panning."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 
+from hslview.formats.scene import EYE_HEIGHT
 from hslview.formats.support.arrays import Floats
 from hslview.viewer.camera import Camera, point
 from hslview.viewer.settings import Point
+from hslview.viewer.window.state.walking import Walk
 
 _STEEPEST = math.radians(89.9)
 _WHEEL_STEP = 1.2
+_WALKING_SPEED = 1.6  # metres a second
 _NEAREST, _FARTHEST = 1e-3, 1e6  # metres to the focal point, and metres a second
 
 
@@ -20,7 +23,15 @@ class Navigator:
     def __init__(self, camera: Camera, *, flying: bool = False) -> None:
         self.camera = camera
         self.flying = flying
+        self.walk: Walk | None = None  # while it is set, `flying` is too: a drag turns the head
         self.speed = 2.5 if flying else camera.distance / 2  # metres a second
+
+    @property
+    def feet(self) -> Floats:
+        return np.subtract(self.camera.position, (0, EYE_HEIGHT, 0))
+
+    def stand(self, feet: Floats) -> None:
+        self._shift(feet - self.feet)
 
     def drag(self, across: float, down: float) -> None:
         """Turn the head when flying, or go round the focal point when orbiting."""
@@ -56,6 +67,16 @@ class Navigator:
         """Move the camera. `direction` is right, straight up, and along the line of sight."""
         right, _, back = self.camera.view_from_world()[:3, :3]
         self._shift(direction @ np.array([right, (0, 1, 0), -back]) * self.speed * seconds)
+
+    def step(self, direction: Point, seconds: float, haste: float = 1) -> None:
+        """Walk, and fall. `direction` is as for `fly`, but its height counts for nothing."""
+        assert self.walk
+        right = self.camera.view_from_world()[0, :3]
+        move = direction[0] * right + direction[2] * np.cross((0, 1, 0), right)
+        move *= _WALKING_SPEED * haste * seconds / max(float(np.linalg.norm(move)), 1)
+        feet = self.walk.advance(self.feet, move, seconds)
+        if math.dist(feet, self.feet) > 1e-6:  # or the picture would never come to rest
+            self.stand(feet)
 
     def frame(self, low: Floats, high: Floats, aspect: float) -> None:
         """Fill the view with a box. Flying turns to it first, and so tends to stay in the room."""

@@ -33,7 +33,8 @@ class Opened:
         self.project, self.always_cook = project, always_cook
         scenes = project.scenes
         self.shown = [ShownScene(scene) for scene in scenes]
-        self.cooks = len(scenes) == 1 and (project.source.needs_porting or always_cook)
+        is_wanted = always_cook or project.is_ported
+        self.cooks = len(scenes) == 1 and (project.source.needs_porting or is_wanted)
         self.has_two_panes = self.cooks or len(scenes) == 2
         ambiences = ([sound for sound in scene.sounds if sound.loop] for scene in scenes)
         self.ambience = next(filter(None, ambiences), [])
@@ -49,6 +50,12 @@ class Opened:
     @property
     def scenes(self) -> list[Scene]:
         return [each.scene for each in self.shown]
+
+    @property
+    def cook(self) -> Scene | None:
+        """The V205 home on show, once there is one."""
+        last = self.shown[-1].scene
+        return last if last.format == "v205" and len(self.shown) > self.cooks else None
 
     def upload(self, upload: Upload) -> None:
         for side, scene in enumerate(self.scenes):

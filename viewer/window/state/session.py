@@ -11,15 +11,18 @@ import numpy as np
 
 from hslview.formats import Finding, Scene
 from hslview.formats.findings import has_errors
+from hslview.formats.geometry.walking import DEEPEST_FALL, Obstacles
+from hslview.formats.scene import Place
 from hslview.formats.support.arrays import Bools, Floats
-from hslview.viewer.camera import Camera, camera_for, first_camera
+from hslview.viewer.camera import Camera, camera_for, first_camera, standing_at
 from hslview.viewer.project import Project
-from hslview.viewer.settings import Layout, Shaders, Shot
+from hslview.viewer.settings import Layout, Point, Shaders, Shot
 from hslview.viewer.terminal import list_findings, say
 from hslview.viewer.window.state.navigation import Navigator
 from hslview.viewer.window.state.opened import ListedFinding, Opened
 from hslview.viewer.window.state.pairing import Pair
 from hslview.viewer.window.state.view import Mode, ViewState
+from hslview.viewer.window.state.walking import Walk
 from hslview.viewer.window.work import worker
 from hslview.viewer.window.work.background import Background, Send, Task
 from hslview.viewer.window.work.watch import Watch
@@ -60,6 +63,7 @@ class Session:
         self.watching = watching
         self.background = Background()
         self.opened: Opened | None = None
+        self.project: Project | None = None  # the latest, which may still be loading
         self.loading: str | None = None  # the home that is being read
         self.saving: worker.Step | None = None
         self.notice: Notice | None = None
@@ -70,6 +74,7 @@ class Session:
         self._load: Task | None = None
         self._watch = Watch([])
         self._watched_at = 0.0
+        self._walked: Scene | None = None  # the cook whose colliders are walked on
 
     @property
     def mode(self) -> Mode | None:
@@ -135,15 +140,57 @@ class Session:
         """Read and cook the same homes again, keeping the view. `changes` are to the project."""
         if self.opened is None:
             return
-        project, always_cook = replace(self.opened.project, **changes), self.opened.always_cook
-        home = str(project.homes[0])
+        project = self.project = replace(self.project or self.opened.project, **changes)
+        home, always_cook = str(project.homes[0]), self.opened.always_cook
 
         def arrive(opened: Opened) -> None:
+            before = self.opened and self.opened.scenes[0].spawn
             self._adopt(opened)
-            self.tell(f"Reloaded {Path(home).name}")
+            self._watch.follow(project.paths)
+            if (spawn := opened.scenes[0].spawn) and not _is_same(spawn, before):
+                self._home_camera = standing_at(spawn, self._home_camera.view_angle)
+            if "unsaved" not in changes:
+                self.tell(f"Reloaded {Path(home).name}")
 
-        self._watch = Watch(project.paths)
+        self.watch_afresh()
         self._load_in_background(home, lambda: Opened(project, always_cook=always_cook), arrive)
+
+    def watch_afresh(self) -> None:
+        """Take the files as they are now to be those that are loaded."""
+        assert self.opened
+        self._watch = Watch(self.opened.project.paths)
+
+    def toggle_walking(self) -> None:
+        """Walk from under the camera or, if a player could not stand there, from the spawn."""
+        navigator, cook = self.view.navigator, self.opened and self.opened.cook
+        if navigator.walk or not cook:
+            navigator.walk = None
+            return
+        obstacles, self._walked = Obstacles(cook.colliders), cook
+        floor, feet = obstacles.floor_at(navigator.feet), navigator.feet
+        if floor is None or floor < feet[1] - DEEPEST_FALL:
+            navigator.camera = standing_at(cook.spawn or Place(), navigator.camera.view_angle)
+        else:
+            navigator.stand(np.array([feet[0], floor, feet[2]]))
+        navigator.flying, navigator.walk = True, Walk(obstacles, navigator.feet)
+        self.hint("Walking on the cook's colliders")
+
+    def move(self, direction: Point, seconds: float, haste: float) -> bool:
+        """Fly or walk. Return True while the camera goes on moving."""
+        navigator, cook = self.view.navigator, self.opened and self.opened.cook
+        if (walk := navigator.walk) is None:
+            if any(direction):
+                navigator.fly(direction, seconds * haste)
+            return any(direction)
+        if cook and cook is not self._walked:  # until a new cook is there, the old one holds
+            walk.obstacles, self._walked = Obstacles(cook.colliders), cook
+        navigator.step(direction, seconds, haste)
+        if walk.edge is not None:
+            self.hint("You fell off the edge at ({:z.1f}, {:z.1f}, {:z.1f})".format(*walk.edge))
+            if (walk.obstacles.floor_at(walk.edge) or 0) < walk.edge[1] - DEEPEST_FALL:
+                navigator.walk = None  # there is nothing to be put back on
+            walk.edge = None
+        return any(direction) or walk.is_falling
 
     def focus_terrain(self) -> None:
         """Reload with the terrain finest under the camera, or under what it orbits."""
@@ -168,7 +215,8 @@ class Session:
             self.show_error(message)
 
         self.saving = worker.Step("Saving the cook", "starting")
-        self.background.process(partial(worker.save_cook, self.opened.project, path), receive, fail)
+        project = replace(self.project) if self.loading and self.project else self.opened.project
+        self.background.process(partial(worker.save_cook, project, path), receive, fail)
 
     def update(self) -> bool:
         """Deliver background results and poll watched files. Return True if anything changed."""
@@ -269,7 +317,7 @@ class Session:
         self.loading, self._load = home, self.background.thread(work, arrive, self._fail_loading)
 
     def _fail_loading(self, message: str) -> None:
-        self.loading = None
+        self.loading, self.project = None, self.opened.project if self.opened else None
         self.show_error(message)
 
     def _adopt(self, opened: Opened) -> None:
@@ -280,7 +328,7 @@ class Session:
             self.opened.close()
         self.opened, self.notice = opened, None
         if self._load is task:  # the window lives on during an upload, and may have asked again
-            self.loading = None
+            self.loading, self.project = None, opened.project
         opened.examine(self.background, self._uploader.upload)
 
     def _set_home_camera(self, scene: Scene, camera: Camera) -> None:
@@ -288,6 +336,10 @@ class Session:
         self.view.navigator = Navigator(camera, flying=scene.spawn is not None)
         if scene.first_view:  # a landscape is too large for a walking pace
             self.view.navigator.speed = max(self.view.navigator.speed, camera.distance / 4)
+
+
+def _is_same(place: Place, other: Place | None) -> bool:
+    return other is not None and (*place.position, place.yaw) == (*other.position, other.yaw)
 
 
 def _stepped(items: Sequence[object], current: object, step: int) -> int:

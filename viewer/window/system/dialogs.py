@@ -39,13 +39,22 @@ class Dialogs:
         else:
             self._open = _Prompt("Open a home", "Open", "")
 
-    def ask_for_output(self, suggestion: Path, chosen: Callable[[Path], None]) -> None:
+    def ask_for_sound(self, chosen: Callable[[Path], None]) -> None:
         if self._open:
             return
-        title, path = "Save the cook", widgets.plain(str(suggestion))
         self._chosen = lambda paths: chosen(Path(paths[0]))
         if self._native:
-            self._open = pfd.save_file(title, path, ["Android package", "*.apk"])
+            self._open = pfd.open_file("Choose a sound", "", ["Sounds", "*.ogg *.wav *.mp3 *.flac"])
+        else:
+            self._open = _Prompt("Choose a sound", "Open", "")
+
+    def ask_for_output(self, title: str, suggestion: Path, chosen: Callable[[Path], None]) -> None:
+        if self._open:
+            return
+        path = widgets.plain(str(suggestion.absolute()))
+        self._chosen = lambda paths: chosen(Path(paths[0]))
+        if self._native:
+            self._open = pfd.save_file(title, path, [suggestion.suffix, f"*{suggestion.suffix}"])
         else:
             self._open = _Prompt(title, "Save", path)
 

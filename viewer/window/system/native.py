@@ -68,6 +68,7 @@ class NativeWindow(Window):
         super().__init__(title="hslview", size=points)
         self.exit_key = self.fullscreen_key = None  # the key table has both
         self.on_drop: Callable[[Sequence[str]], None] = lambda paths: None
+        self.on_close_request: Callable[[], object] = lambda: None
         self._input = _Input(self)
         self._cursor_name: str | None = None
         self._window.push_handlers(self._input)
@@ -171,7 +172,8 @@ class _Input:
         self._window.on_drop(paths)
 
     def on_close(self) -> bool:
-        self._window.is_closing = True
+        self.had_event = True
+        self._window.on_close_request()
         return pyglet.event.EVENT_HANDLED  # the context must outlive what is released into it
 
     def on_expose(self, *_: Any) -> None:

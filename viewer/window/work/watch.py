@@ -18,6 +18,12 @@ class Watch:
         self._paths = paths
         self._loaded = self._last_seen = self._stamps()
 
+    def follow(self, paths: Sequence[Path]) -> None:
+        """Watch other files, as a port file may name. A change to one that stays still counts."""
+        self._paths = paths
+        self._last_seen = self._stamps()
+        self._loaded = {path: self._loaded.get(path, now) for path, now in self._last_seen.items()}
+
     def changed(self) -> bool:
         """Return True once for each change, when two polls agree that the writer has finished."""
         stamps = self._stamps()
