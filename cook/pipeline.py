@@ -72,7 +72,7 @@ def run(
 
     progress("package", 0, 1)
     version = haven.VERSION_CODE if options.takes_haven else 1
-    assets = apk_assets(stored and stored.apk, findings)
+    assets = apk_assets(stored.apk if stored else None, findings)
     data = apk.package(
         scene_zip, package=package, label=title, key=key, version_code=version, assets=assets
     )

@@ -23,7 +23,7 @@ _PATHS = {
     AssetType.CLIP: "clips/{}.anim",
     AssetType.SOUND: "sounds/{}.snd",
 }
-_KINDS = {
+_KINDS: dict[int, str] = {
     AssetType.TEXTURE: "textures",
     AssetType.SKELETON: "motion",
     AssetType.CLIP: "motion",

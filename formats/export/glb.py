@@ -4,7 +4,6 @@ import math
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 
@@ -124,7 +123,7 @@ def _without_cube_sky(instance: Instance) -> list[Instance]:
 
 def _with_glows_marked(instances: list[Instance], poser: Poser) -> Iterator[Instance]:
     """Mark as glows just those meshes that are added over the one before, as a cook's are too."""
-    for surface, each in pairwise([None, *instances]):
+    for surface, each in zip([None, *instances], instances, strict=False):
         glow = bool(surface and not surface.glow and _adds_to(surface, each, poser))
         yield each if glow == each.glow else replace(each, glow=glow)
 
@@ -137,7 +136,7 @@ def _adds_to(surface: Instance, glow: Instance, poser: Poser) -> bool:
         return False
     if not np.array_equal(surface.mesh.triangles, glow.mesh.triangles):
         return False
-    return np.array_equal(*(poser.vertices(each, _SOME_TIMES) for each in (surface, glow)))
+    return np.array_equal(poser.vertices(surface, _SOME_TIMES), poser.vertices(glow, _SOME_TIMES))
 
 
 def _reflected_mesh(mesh: Mesh) -> Mesh:

@@ -24,13 +24,9 @@ class PrimitiveExporter:
     def __init__(self, instances: list[Instance], findings: list[Finding]) -> None:
         self._meshes: dict[Hashable, Mesh] = {}
         self._materials: dict[Hashable, Material] = {}
-        lights = (each.lightmap.texture for each in instances if each.lightmap)
+        lights = [each.lightmap.texture for each in instances if each.lightmap]
         self._peaks = {light: _peak(light) for light in set(lights) if light.is_float}
-        drawn = dict.fromkeys(
-            t
-            for each in instances
-            for t in (each.material.texture, each.lightmap and each.lightmap.texture)
-        )
+        drawn = dict.fromkeys([*(each.material.texture for each in instances), *lights])
         with ThreadPoolExecutor() as pool:
             jobs = {
                 texture: pool.submit(_as_file, texture, self._peaks.get(texture, 1))

@@ -187,7 +187,7 @@ class _GltfBuilder:
         if mesh not in self._geometry:
             self._geometry[mesh] = self._new_geometry(mesh)
         index = self._once("materials", self._look(instance), lambda: self._material(instance))
-        primitive = self._geometry[mesh] | {"material": index}
+        primitive: Json = self._geometry[mesh] | {"material": index}
         uv = glow and (glow.mesh.uv2 if glow.lightmap else glow.mesh.uv)
         if uv is not None:
             make = partial(self._accessor, uv, target=_VERTEX_BUFFER)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -81,11 +80,12 @@ class PortDialogs:
     def _draw_question(self, leave: Callable[[], object]) -> None:
         widgets.heading("Save your choices?")
         widgets.wrapped("They are not in a port file yet.", theme.MUTED, width=em(20))
-        answers = {"Save": partial(self.save_port, leave), "Don't save": leave, "Cancel": None}
-        if answer := _buttons(*answers):
+        if answer := _buttons("Save", "Don't save", "Cancel"):
             self._leave = None
-            if run := answers[answer]:
-                run()
+            if answer == "Save":
+                self.save_port(then=leave)
+            elif answer != "Cancel":
+                leave()
 
     def _draw_options(self, table: dict[str, Any]) -> None:
         widgets.heading("Save the cook")

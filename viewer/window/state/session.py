@@ -144,7 +144,7 @@ class Session:
         home, always_cook = str(project.homes[0]), self.opened.always_cook
 
         def arrive(opened: Opened) -> None:
-            before = self.opened and self.opened.scenes[0].spawn
+            before = self.opened.scenes[0].spawn if self.opened else None
             self._adopt(opened)
             self._watch.follow(project.paths)
             if (spawn := opened.scenes[0].spawn) and not _is_same(spawn, before):
