@@ -147,7 +147,8 @@ def _cook_scene(
     _add_other_entities(world, scene, floor, meshes, findings)
     if options.takes_haven:
         world.add_haven_stand_ins()
-    return world.scene_zip(scene.fog), reports
+    reach = max(metres * factors.get(each, 1) for each, metres in reaches.items())
+    return world.scene_zip(scene.fog, reach), reports
 
 
 def _add_other_entities(

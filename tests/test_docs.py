@@ -41,6 +41,8 @@ def homes(tmp_path_factory):
     cook(folder / "home.apk", folder / "cook.apk")
     for name in ("vista.apk", "footprint.apk"):
         shutil.copy(folder / "cook.apk", folder / name)
+    (folder / "homes").mkdir()
+    shutil.copy(folder / "home.apk", folder / "homes")
     return folder
 
 

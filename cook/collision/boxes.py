@@ -4,6 +4,7 @@ Every triangle is always inside a box, so a wall has no leak at any budget. What
 is boxes that stand off the scenery, and the parting goes first to where a player would notice.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -25,6 +26,7 @@ _SMALLEST = 0.4  # metres; no smaller box is parted
 _DOOR = 0.2  # metres; a tall box that stands farther off a building may shut a doorway
 _ARM = 0.5  # metres from where a player can be, within which things are in reach
 _HALF_AS_URGENT = 12  # metres from the spawn
+_WORST_HARM = 8  # metres of error that a shut doorway, or scenery left out, counts as
 _MOST_ROUNDS = 60
 
 
@@ -57,12 +59,8 @@ class Boxes(NamedTuple):
         return Boxes(*(cast(Array, each)[rows] for each in self))
 
     def plus(self, other: "Boxes") -> "Boxes":
-        return Boxes(
-            *(
-                np.concatenate(cast(tuple[Array, ...], pair))
-                for pair in zip(self, other, strict=True)
-            )
-        )
+        pairs: Iterable[tuple[Array, Array]] = zip(self, other, strict=True)
+        return Boxes(*map(np.concatenate, pairs))
 
 
 class _Covering(NamedTuple):
@@ -136,7 +134,8 @@ def _measured(patches: Patches, is_ground: Bools, player_space: Floats) -> _Cove
     error = np.maximum(coverage.depth_error, coverage.hole_error)
     remoteness = (np.clip(0, low, high) ** 2).sum(axis=1) / _HALF_AS_URGENT**2 + out_of_reach
     may_shut_door = patches.is_faceted & (error > _DOOR) & ((high - low)[:, 1] > HEIGHT)
-    harm = np.maximum(depth, holes) * np.select([error > LOOSEST, may_shut_door], [3, 8], 1)
+    # Boxes that change where a player can go are all as bad, so the nearest are parted first.
+    harm = np.where(may_shut_door | (error > LOOSEST), _WORST_HARM, np.maximum(depth, holes))
     through = np.einsum("ni,ni->n", patches.normals, patches.axes[patches.owners, 2])
     facing = patches.total(through) / patches.total(np.abs(through))
     boxes = Boxes(patches.axes, patches.low, patches.high, error, facing, in_reach, is_ground)

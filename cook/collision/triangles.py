@@ -6,7 +6,8 @@ from hslview.formats.support.arrays import Bools, Floats, Ints
 
 ON_PLANE = 5e-4  # metres; a corner this near to a cut is on it
 _LEAST_AREA = 1e-7  # square metres
-_FINEST_WELD, _COARSEST_WELD = 0.025, 1.6  # metres
+_FINEST_WELD, _COARSEST_WELD = 0.025, 0.32  # metres, in the nearest ring
+_RINGS = (12, 24)  # metres from the origin
 
 
 def area_vectors(corners: Floats) -> Floats:
@@ -17,24 +18,27 @@ def area_vectors(corners: Floats) -> Floats:
 def welded(points: Floats, triangles: Ints, most: int) -> Floats:
     """Weld close vertices until about `most` triangles are left, and return their corners.
 
-    A vertex only ever moves onto another, so openings do not shrink. The corners of a triangle
-    that is large for the grid stay where they are, so a floor keeps its height and a wall its line.
+    The grid doubles with the distance from the origin, so that what is near keeps its doorways.
+    The corners of a triangle that is large for the grid stay where they are, so a floor keeps its
+    height and a wall its line.
     """
     used = np.zeros(len(points), bool)
     used[triangles] = True
     points, triangles = points[used], (np.cumsum(used, dtype=np.int32) - 1)[triangles]
     cell = _FINEST_WELD
     while len(triangles) > most and cell <= _COARSEST_WELD:
-        x, y, z = points.T.copy().take(triangles.T, axis=1)
+        axes = points.T.copy()
+        rings = np.searchsorted(_RINGS, np.abs(axes).max(axis=0))
+        scales = 0.5 ** rings.astype(np.float32)
+        x, y, z = axes.take(triangles.T, axis=1)
         (ax, bx), (ay, by), (az, bz) = (axis[1:] - axis[0] for axis in (x, y, z))
-        areas = np.sqrt(
+        areas = scales[triangles[:, 0]] ** 2 * np.sqrt(
             (ay * bz - az * by) ** 2 + (az * bx - ax * bz) ** 2 + (ax * by - ay * bx) ** 2
         )
         # Skip the grids that are finer than nearly all the triangles.
         cell = max(cell, min(float(np.median(areas[::16])) * len(triangles) / most, 0.04) ** 0.5)
-        keys = (np.floor(points / cell).clip(-1e5, 1e5).astype(np.int64) + 2**17) @ 2 ** np.array(
-            [0, 18, 36]
-        )
+        x, y, z = np.floor(axes * (scales / cell)).clip(-1e5, 1e5).astype(np.int64) + 2**17
+        keys = x | y << 18 | z << 36 | rings << 54
         pinned = triangles[areas > 8 * cell**2].ravel()
         keys[pinned] = -1 - pinned
         _, first, merged = np.unique(keys, return_index=True, return_inverse=True)

@@ -1,6 +1,7 @@
 """Rules of where the player starts."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -37,7 +38,7 @@ FAR_FROM_HOME = Rule(
 )
 
 _STEP = 1.0  # metres; a drawn floor lies at most this far below the feet
-_FAR = 100  # metres
+_BESIDE, _FAR = 0.2, 100  # metres
 _DOME_SIZE = 200  # metres across, at least
 _DOME_ROUNDNESS = 0.4  # shortest side over longest; half a sphere has 0.5
 _DOWN = np.array([0.0, -1.0, 0.0])
@@ -81,23 +82,28 @@ def _solid_around(scene: Scene, extents: Extents, spawn: Place) -> Collider | In
             continue
         corners = extents.poser.vertices(instance, 0.0)[instance.mesh.triangles]
         corners = corners[:, ::-1] if instance.mirrored else corners
-        # With no floor but its own it is a lone model, which lies round the origin by habit.
+        # With no floor beside it, it is a lone model, which lies round the origin by habit.
         inside = encloses(corners, body, two_sided=not instance.material.state.cull)
-        if inside and _drawn_floor(scene, extents, spawn, besides=instance):
+        places = _places_beside(spawn, low[index], high[index])
+        if inside and any(_drawn_floor(scene, extents, each) for each in places):
             return instance
     return None
 
 
-def _drawn_floor(
-    scene: Scene, extents: Extents, spawn: Place, besides: Instance | None = None
-) -> Instance | None:
+def _places_beside(spawn: Place, low: Floats, high: Floats) -> Iterator[Place]:
+    """Yield where the spawn would be, moved out through each side of a box."""
+    for axis, side in product((0, 2), (low - _BESIDE, high + _BESIDE)):
+        yield Place(position=np.where(np.arange(3) == axis, side, spawn.position))
+
+
+def _drawn_floor(scene: Scene, extents: Extents, spawn: Place) -> Instance | None:
     lowest = spawn.position + _STEP * _DOWN
     crossed = ((extents.world[:, 0] <= spawn.eye) & (lowest <= extents.world[:, 1])).all(axis=1)
     for instance in (scene.instances[index] for index in np.flatnonzero(crossed)):
         points = extents.poser.vertices(instance, 0.0)
         heights = crossing_heights(points, instance.mesh.triangles, spawn.eye)
         underfoot = ((lowest[1] <= heights) & (heights <= spawn.eye[1])).any()
-        if underfoot and not instance.sky and instance is not besides:
+        if underfoot and not instance.sky:
             return instance
     return None
 

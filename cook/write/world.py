@@ -22,10 +22,13 @@ from hslview.formats.v205.assets.template import (
 from hslview.formats.v205.refs import AssetRef, AssetType
 
 _NEAR, _FAR = 0.1, 150_000
-# The headset wants a fog, and one that is not black. This one begins far beyond all geometry.
-_NO_FOG = Fog(colour=np.array([0.5, 0.5, 0.5, 1]), start=0.6 * _FAR, density=1e-5)
 _SEAT_SCALE = 2.4  # as in Haven; it sizes the spheres that the player aims at
 _SPACE_ID, _CONTENT_ID, _ROOT_ID, _EMPTY_ROOT_ID, _FIRST_FREE_ID = 0, 1, 2, 15, 16
+
+
+def _unseen_fog(reach: float) -> Fog:
+    """Make a fog that begins beyond the scenery. The headset wants one, and not a black one."""
+    return Fog(colour=np.array([0.5, 0.5, 0.5, 1]), start=max(0.6 * _FAR, reach), density=1e-5)
 
 
 def _transform(placement: Placement) -> Component:
@@ -155,8 +158,9 @@ class WorldWriter:
             moved, self._entities = Template(entities=self._entities), [_root(_EMPTY_ROOT_ID)]
         haven.add_stand_ins(self._store.scene_zip, moved)
 
-    def scene_zip(self, fog: Fog | None) -> bytes:
-        fog = fog or _NO_FOG
+    def scene_zip(self, fog: Fog | None, reach: float = 0) -> bytes:
+        """Write the home. `reach` is how many metres its scenery extends from the spawn."""
+        fog = fog or _unseen_fog(reach)
         settings = component(
             "Scene",
             nearClippingPlane=_NEAR,

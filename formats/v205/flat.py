@@ -54,11 +54,11 @@ class Schema(Generic[Root]):
         root, identifier = self._parsed
         if identifier and data[4:8] != identifier:
             raise FlatError(f"it lacks the identifier {identifier.decode()}", offset=4)
-        walk = _Walk(memoryview(data))
-        value: Root = walk.table(root, walk.follow(0))
-        if strict and walk.fault:
-            raise walk.fault
-        value.verifier_fault = walk.fault
+        verifier = _Verifier(memoryview(data))
+        value: Root = verifier.table(root, verifier.follow(0))
+        if strict and verifier.fault:
+            raise verifier.fault
+        value.verifier_fault = verifier.fault
         return value
 
     def write(self, value: Root) -> bytes:
@@ -68,7 +68,7 @@ class Schema(Generic[Root]):
         return bytes(memoryview(builder.Bytes)[builder.Head() :])
 
 
-class _Walk:
+class _Verifier:
     def __init__(self, data: memoryview) -> None:
         self._data = data
         self._size = len(data)

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import zipfile
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -239,8 +240,8 @@ def test_a_seat_has_what_the_seats_of_haven_have(samples):
     assert next(scales) == pytest.approx(next(scales), abs=0.06)
 
 
-def test_a_v205_home_cooks_again_with_findings(samples):
-    result = cooked(load(samples / "peer-cooked/sky_audio.v205.apk"))
+def test_a_v205_scene_without_its_files_is_converted_with_findings(samples):
+    result = cooked(replace(load(samples / "peer-cooked/sky_audio.v205.apk"), stored=None))
     assert "feature-dropped" in codes(result)
 
 

@@ -147,4 +147,5 @@ def test_two_first_cooks_at_once_share_one_key_and_one_cache(start, folder):
         apk.load_key(folder / "config/signing-key.pem").certificate
         in contents(folder)[folder / "a.apk"]
     )
-    assert sorted(path.suffix for path in folder.glob("c*/*")) == [".pem", ".texture"]
+    texture_boxes_and_key = [".entry", ".entry", ".pem"]
+    assert sorted(path.suffix for path in folder.glob("c*/*")) == texture_boxes_and_key

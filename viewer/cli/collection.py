@@ -83,7 +83,7 @@ def _is_among(home: str, others: Sequence[str]) -> bool:
 
 
 @dataclass
-class Outcome:
+class HomeResult:
     """What was found in one home of a collection."""
 
     home: str
@@ -107,7 +107,7 @@ class Outcome:
 def examine_all(
     args: argparse.Namespace,
     homes: Sequence[str],
-    examine: Callable[[str], Outcome],
+    examine: Callable[[str], HomeResult],
     key: str,
     general: Sequence[Finding] = (),
 ) -> int:
@@ -122,7 +122,7 @@ def examine_all(
         except (HslviewError, MemoryError) as error:
             cause = str(error) if isinstance(error, HslviewError) else f"{home}: out of memory"
             say(f"hslview: {cause}")
-            outcome = Outcome(home, [NOT_EXAMINED(cause)])
+            outcome = HomeResult(home, [NOT_EXAMINED(cause)])
         outcomes.append(outcome)
         if not args.json and outcome.fields:
             show(f"{home} {outcome.result}")
@@ -142,7 +142,7 @@ def examine_all(
     return 0 if ok else 1
 
 
-def _summarise(outcomes: list[Outcome], general: Sequence[Finding]) -> None:
+def _summarise(outcomes: list[HomeResult], general: Sequence[Finding]) -> None:
     show()
     counted = Severity.ERROR, Severity.WARNING
     rows = ((each.result, *map(each.count, counted), each.home) for each in outcomes)

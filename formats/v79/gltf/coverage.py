@@ -51,7 +51,8 @@ EXTENSIONS: dict[str, tuple[Fate, str]] = {
         (Fate.HONOURED, ""),
     ),
     **dict.fromkeys(
-        ("EXT_mesh_manifold", "KHR_xmp", "KHR_xmp_json_ld", "oculus_write_alpha"), (Fate.UNSEEN, "")
+        ("EXT_mesh_manifold", "KHR_xmp", "KHR_xmp_json_ld", "oculus_tags", "oculus_write_alpha"),
+        (Fate.UNSEEN, ""),
     ),
     "EXT_lights_ies": (_LIGHT, "lamps"),
     "EXT_lights_image_based": (_LIGHT, "an environment light"),

@@ -16,6 +16,7 @@ from hslview.formats.v79.gltf.names import apply_names
 from hslview.formats.v79.gltf.nodes import apply_visibility, read_nodes, read_viewpoints
 from hslview.formats.v79.gltf.rooms import can_be_entered
 from hslview.formats.v79.gltf.shading.materials import MaterialReader
+from hslview.formats.v79.gltf.size import check_declared_size
 from hslview.formats.v79.package import nothing_to_draw, read_markup, read_sounds
 
 DONOR_MARKUP = Code(
@@ -40,6 +41,7 @@ def _read(source: Source, scene: Scene) -> Scene:
     try:
         document = GltfDocument(data, source.files, source.entry)
         accessors = Accessors(document)
+        check_declared_size(accessors)
         hierarchy = read_nodes(document.root, scene.findings)
         clips = ClipReader(accessors, hierarchy, scene.findings, source.plays)
         clips.read(document.root)

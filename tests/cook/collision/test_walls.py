@@ -118,6 +118,7 @@ def test_without_walls_the_player_walks_through_them():
 
 def test_too_much_scenery_costs_what_is_far_and_says_so(monkeypatch):
     monkeypatch.setattr(build, "MOST_BOXES", 150)
+    monkeypatch.setattr(build, "_MOST_TRIANGLES", 500)
     places = np.random.default_rng(1).uniform(-24, 24, (400, 2))
     posts = [
         block((x, x + 0.3), (0, 3), (z, z + 0.3)).mesh for x, z in places if x * x + z * z > 64

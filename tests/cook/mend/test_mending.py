@@ -103,7 +103,8 @@ def test_a_mesh_is_made_solid_once_and_passable_again(ours):
     result, back = mend(ours, solid=("door",))
     (box,) = [each for each in back.colliders if each.name == "door"]
     assert np.sort(box.half_extents) == approx([0.1, 1, 1], abs=0.1)
-    assert box.matrix[:3, 3] == approx(Poser(back).vertices(back.instances[1], 0).mean(axis=0))
+    front = box.matrix[:3, 3] + (0, 0, box.half_extents.min())  # it is thickened behind the face
+    assert front == approx(Poser(back).vertices(back.instances[1], 0).mean(axis=0), abs=1e-6)
     assert mend(result.apk, solid=("door",))[0].apk == result.apk
     assert names(mend(result.apk, not_solid=("door",))[1].colliders) == names(load(ours).colliders)
 

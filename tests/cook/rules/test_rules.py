@@ -162,7 +162,7 @@ def test_the_peer_cooks(samples):
         "big_mesh": {"spawn-far-from-home", "past-far-plane"},
         "sky_audio": {"no-floor-under-spawn", "skybox-not-cube"},
         "fox_skinned": set(),
-        "node_trs": set(),
+        "node_trs": {"edge-of-world"},
         # Their spawns are well placed, but their boxes cover only the corners of the floor.
         "morph": {unsolid},
         "room_materials": {unsolid},
@@ -232,4 +232,4 @@ def test_the_rules_load_neither_check_nor_a_stage_of_the_cook():
     script = "import sys, hslview.cook.rules.lone; print(*sys.modules)"
     names = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     loaded = {name.split(".")[2] for name in names if name.startswith("hslview.cook.")}
-    assert loaded == {"rules", "apk", "haven", "options"}
+    assert loaded == {"rules", "apk", "haven", "options", "budget"}

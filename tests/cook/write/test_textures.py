@@ -135,11 +135,11 @@ def test_a_warm_cache_encodes_nothing(cache_folder, monkeypatch):
 @pytest.mark.parametrize("damage", [lambda d: b"", lambda d: d[:99], lambda d: d[:-1] + b"?"])
 def test_a_damaged_cache_entry_is_made_again(cache_folder, damage):
     scene = showing(png(clouds()))
-    first = cooked(scene).apk
+    first = cooked(scene, walls=False).apk
     (entry,) = cache_folder.iterdir()
     sound = entry.read_bytes()
     entry.write_bytes(damage(sound))
-    assert cooked(scene).apk == first
+    assert cooked(scene, walls=False).apk == first
     assert entry.read_bytes() == sound
 
 
@@ -150,7 +150,7 @@ def test_a_cache_folder_that_cannot_be_made_is_passed_over(cache_folder):
 
 def test_cooks_can_share_a_cache_at_once(cache_folder):
     with ThreadPoolExecutor(4) as pool:
-        results = set(pool.map(lambda _: cooked(showing(png(clouds()))).apk, range(4)))
+        results = set(pool.map(lambda _: cooked(showing(png(clouds())), walls=False).apk, range(4)))
     assert len(results) == len(list(cache_folder.iterdir())) == 1
 
 

@@ -41,7 +41,8 @@ def test_one_bad_home_in_a_folder_does_not_stop_the_rest(run, saved, small, tmp_
     assert outcome.status == 1
     assert "a.apk" in outcome.err
     assert [each["ok"] for each in outcome.json["cooks"]].count(True) == 2
-    assert [each["code"] for each in outcome.json["findings"]] == ["not-cooked"]
+    errors = [each for each in outcome.json["findings"] if each["severity"] == "error"]
+    assert [each["code"] for each in errors] == ["not-cooked"]
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
         "B.v205.apk",
         "b-2.v205.apk",

@@ -50,7 +50,7 @@ def test_fly_scrub_pick_change_layout_resize_reload_and_quit(display, tool, tmp_
         turned = desk.view()
         assert turned.camera_position[0] < 0 and turned.select == "lift"
 
-        desk.click(260, 20)  # Wipe
+        desk.click(305, 20)  # Wipe
         desk.drag((346 + 300, 300), (346 + 150, 300))
         view = desk.view()
         assert (view.layout, view.wipe) == ("wipe", approx(0.25, abs=0.01))

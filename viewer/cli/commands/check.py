@@ -50,6 +50,6 @@ def _check(args: argparse.Namespace, home: str) -> "CheckResult":
         return flags.project_of(args, home).check(progress)
 
 
-def _outcome(args: argparse.Namespace, home: str) -> collection.Outcome:
+def _outcome(args: argparse.Namespace, home: str) -> collection.HomeResult:
     result = _check(args, home)
-    return collection.Outcome(home, result.findings, result.to_json())
+    return collection.HomeResult(home, result.findings, result.to_json())

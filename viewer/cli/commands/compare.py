@@ -67,13 +67,13 @@ def _compare_all(
         stems = zip(sources, collection.stems_of(sources), strict=True)
         pages = {source: args.report / f"{stem}.html" for source, stem in stems}
 
-    def outcome(source: str) -> collection.Outcome:
+    def outcome(source: str) -> collection.HomeResult:
         if args.cooked and source not in cooks:
             advice = f"cook it there, as NAME{collection.COOK_SUFFIX}"
             raise HslviewError(f"{source}: {args.cooked} holds no cook of it; {advice}")
         comparison = _compare(args, source, cooks.get(source), pages.get(source))
         fields = {"cooked": cooks.get(source), **comparison.to_json()}
-        return collection.Outcome(source, comparison.findings, fields)
+        return collection.HomeResult(source, comparison.findings, fields)
 
     used = {Path(each).resolve() for each in (*sources, *cooks.values(), args.cooked) if each}
     unused = (home for home in homes if Path(home).resolve() not in used)
