@@ -38,7 +38,8 @@ FAR_FROM_HOME = Rule(
 )
 
 _STEP = 1.0  # metres; a drawn floor lies at most this far below the feet
-_BESIDE, _FAR = 0.2, 100  # metres
+_BESIDE = np.array([[0.2], [0.8]])  # metres
+_FAR = 100  # metres
 _DOME_SIZE = 200  # metres across, at least
 _DOME_ROUNDNESS = 0.4  # shortest side over longest; half a sphere has 0.5
 _DOWN = np.array([0.0, -1.0, 0.0])
@@ -84,16 +85,16 @@ def _solid_around(scene: Scene, extents: Extents, spawn: Place) -> Collider | In
         corners = corners[:, ::-1] if instance.mirrored else corners
         # With no floor beside it, it is a lone model, which lies round the origin by habit.
         inside = encloses(corners, body, two_sided=not instance.material.state.cull)
-        places = _places_beside(spawn, low[index], high[index])
-        if inside and any(_drawn_floor(scene, extents, each) for each in places):
+        ways = _ways_out(spawn, low[index], high[index])
+        if inside and any(all(_drawn_floor(scene, extents, step) for step in way) for way in ways):
             return instance
     return None
 
 
-def _places_beside(spawn: Place, low: Floats, high: Floats) -> Iterator[Place]:
-    """Yield where the spawn would be, moved out through each side of a box."""
-    for axis, side in product((0, 2), (low - _BESIDE, high + _BESIDE)):
-        yield Place(position=np.where(np.arange(3) == axis, side, spawn.position))
+def _ways_out(spawn: Place, low: Floats, high: Floats) -> Iterator[list[Place]]:
+    """Yield a few steps from each side of a box, in line with the spawn."""
+    for axis, steps in product((0, 2), (low - _BESIDE, high + _BESIDE)):
+        yield [Place(position=np.where(np.arange(3) == axis, e, spawn.position)) for e in steps]
 
 
 def _drawn_floor(scene: Scene, extents: Extents, spawn: Place) -> Instance | None:
