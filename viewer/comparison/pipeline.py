@@ -1,6 +1,6 @@
 """The steps of a comparison, in order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from hslview.formats import Finding, Scene, Severity
@@ -15,7 +15,7 @@ from hslview.viewer.comparison.appearance.eyes import eye_faults
 from hslview.viewer.comparison.appearance.facing import winding_faults
 from hslview.viewer.comparison.appearance.layering import layering_faults
 from hslview.viewer.comparison.appearance.panorama import panorama_faults
-from hslview.viewer.comparison.appearance.textures import texture_reports
+from hslview.viewer.comparison.appearance.textures import TextureReport, texture_reports
 from hslview.viewer.comparison.home.distance import clip_faults, fog_faults
 from hslview.viewer.comparison.home.places import seat_faults, spawn_faults
 from hslview.viewer.comparison.home.sound import sound_faults
@@ -63,9 +63,11 @@ def _compare(source: Side, cooked: Side, cooked_fog: Fog | None, progress: Progr
     record(eye_faults(source, cooked, matches))
     record(winding_faults(source, cooked, matches))
     record(attribute_faults(source, cooked, matches))
-    record(_surface_faults(source, cooked, faultless(), room, progress))
+    textures = texture_reports(source, cooked, faultless(), room, progress)
+    record(_surface_faults(source, cooked, textures, progress))
     record(layering_faults(source, cooked, faultless(), room))
-    record(panorama_faults(source, cooked, matches, {m for m in faultless() if not blame[m]}))
+    spotless = {match for match in faultless() if not blame[match]}
+    record(panorama_faults(source, cooked, matches, spotless, textures))
     record(clip_faults(source, cooked, matches, room))
 
     meshes = [MeshResult(name=instance.name, id=instance.id) for instance in source.instances]
@@ -90,10 +92,9 @@ def _compare(source: Side, cooked: Side, cooked_fog: Fog | None, progress: Progr
 
 
 def _surface_faults(
-    source: Side, cooked: Side, matches: list[Match], room: StandingRoom, progress: Progress
+    source: Side, cooked: Side, textures: Mapping[Match, TextureReport], progress: Progress
 ) -> Iterator[tuple[Match, Finding]]:
-    """Judge textures in their own space and meshes in close-up. The more exact cause is kept."""
-    textures = texture_reports(source, cooked, matches, room, progress)
+    """Judge meshes in close-up. Where a texture is at fault too, the more exact cause is kept."""
     close_ups = dict(close_up_faults(source, cooked, textures, progress))
     for match, report in textures.items():
         found = [each for each in (close_ups.get(match), report.blemish) if each]

@@ -7,11 +7,12 @@ import pytest
 
 from hslview.formats.animation import Channel, Interpolation, Track
 from hslview.formats.codecs.images import from_pixels
-from hslview.formats.material import Material
+from hslview.formats.material import ALPHA_BLEND, Material, RenderState
 from hslview.formats.scene import Node
 from hslview.viewer import compare
+from tests.viewer import scenes
 from tests.viewer.comparison.garden import garden, named, sheet
-from tests.viewer.scenes import preview_cook
+from tests.viewer.scenes import png, preview_cook, scene_of, thing
 
 
 def only(*names):
@@ -111,3 +112,12 @@ def test_a_fade_held_in_vertex_colours_is_missed_by_name():
     source, spoiled = only("glass"), only("glass")
     source.instances[0].mesh.colours = np.float32([[1, 1, 1, alpha] for alpha in (0, 0, 1, 1)])
     assert codes(source, spoiled) == [("lost-vertex-colours", "glass")]
+
+
+def test_stained_glass_passes_although_the_cook_weighs_its_mips_by_alpha():
+    texels = np.tile(
+        np.uint8([(255, 230, 60, 30), (0, 0, 90, 255)]).repeat(6, axis=0), (768, 64, 1)
+    )
+    glass = Material(texture=png(texels), state=RenderState(blend=ALPHA_BLEND, depth_write=False))
+    source = scene_of(thing("window", scenes.sheet(0, 1.6, -4), glass))
+    assert codes(source, source) == []
