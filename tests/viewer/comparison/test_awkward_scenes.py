@@ -121,3 +121,18 @@ def test_stained_glass_passes_although_the_cook_weighs_its_mips_by_alpha():
     glass = Material(texture=png(texels), state=RenderState(blend=ALPHA_BLEND, depth_write=False))
     source = scene_of(thing("window", scenes.sheet(0, 1.6, -4), glass))
     assert codes(source, source) == []
+
+
+def test_two_reversed_triangles_among_thousands_are_found():
+    source, spoiled = (only("sign") for _ in range(2))
+    for scene in (source, spoiled):
+        scene.instances[0].mesh = sheet(32)
+    triangles = spoiled.instances[0].mesh.triangles
+    triangles[500:502] = triangles[500:502, ::-1].copy()
+    assert codes(source, spoiled) == [("flipped-winding", "sign")]
+
+
+def test_a_tenth_less_red_is_found():
+    source, spoiled = only("sign"), only("sign")
+    spoiled.instances[0].material.colour = np.array([0.9, 1, 1, 1])
+    assert codes(source, spoiled) == [("looks-different", "sign")]

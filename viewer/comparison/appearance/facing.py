@@ -7,6 +7,7 @@ import numpy as np
 from hslview.formats.findings import Finding
 from hslview.formats.support.arrays import Bools, Ints
 from hslview.formats.support.messages import listing
+from hslview.formats.tolerance import position_tolerance
 from hslview.viewer.comparison import causes
 from hslview.viewer.comparison.matching.meshes import Match
 from hslview.viewer.comparison.side import Side, clamp_to_sky_sphere
@@ -20,17 +21,19 @@ def winding_faults(
     doubled = []
     for match in matches:
         instance = source.instances[match.source]
-        name, (fronts, backs) = instance.name, _sides_drawn(cooked, match)
+        name, (fronts, backs) = instance.name, _sides_missing(cooked, match)
+        count = len(np.unique(match.pairs.source))
         if not instance.material.state.cull:
-            if min(fronts, backs) < 1 - _SLIVERS:
+            if any(_shows(source, missing, count) for missing in (fronts, backs)):
                 advice = "turn culling off in its shader, or add its triangles again in reverse"
                 message = f"{name} vanishes from behind: {advice}."
                 yield match, causes.LOST_BACK_FACES(message, instance)
-        elif fronts < 1 - _SLIVERS:
+        elif _shows(source, fronts, count):
             advice = "reverse their corners, as a mirrored node needs"
-            message = f"{name} is inside out in {1 - fronts:.0%} of its triangles: {advice}."
+            share = max(len(fronts) / count, 0.01)
+            message = f"{name} is inside out in {share:.0%} of its triangles: {advice}."
             yield match, causes.FLIPPED_WINDING(message, instance)
-        elif backs > 0.5:
+        elif len(backs) < count / 2:
             doubled.append(name)
     if doubled:
         message = (
@@ -39,13 +42,23 @@ def winding_faults(
         yield None, causes.ADDED_BACK_FACES(message)
 
 
-def _sides_drawn(cooked: Side, match: Match) -> tuple[float, float]:
-    """Return the shares of a mesh's triangles that the cook draws from the front and behind."""
+def _sides_missing(cooked: Side, match: Match) -> tuple[Ints, Ints]:
+    """Return the source's triangles that the cook culls from the front, and from behind."""
     pairs, two_sided = match.pairs, _two_sided(cooked, match)
     fronts = pairs.source[two_sided | (pairs.order < 3)]
     backs = pairs.source[two_sided | (pairs.order >= 3)]
-    triangles = len(np.unique(pairs.source))
-    return len(np.unique(fronts)) / triangles, len(np.unique(backs)) / triangles
+    return np.setdiff1d(pairs.source, fronts), np.setdiff1d(pairs.source, backs)
+
+
+def _shows(source: Side, missing: Ints, count: int) -> bool:
+    """Whether missing faces are many of `count`, or one is too wide to be misjudged."""
+    if len(missing) > _SLIVERS * count:
+        return True
+    corners = source.key_poses[source.triangles[missing], 0].astype(float)
+    edges = corners - np.roll(corners, 1, axis=1)
+    twice_area = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
+    doubt = 2 * position_tolerance(corners[:, 0], source.eye)
+    return bool((twice_area > doubt * np.linalg.norm(edges, axis=2).max(axis=1)).any())
 
 
 def _two_sided(cooked: Side, match: Match) -> Bools:

@@ -29,7 +29,7 @@ _MOST_PATCHES = 2000  # that are encoded, to learn what compression loses there
 # What an error may be, of 255: a constant, and a share of the source's contrast round about.
 _CELL_MEAN, _PATCH_MEAN, _MIP_MEAN, _CELL_TEXELS = (12, 0.5), (5, 0.12), (16, 0.6), (12, 1.2)
 _PATCH_TEXELS = (8, 1.25)  # here the share is of what the hastiest encoding loses
-_FAINTEST_DETAIL, _FAINTEST_SHIMMER = 3, 5  # of 255
+_FAINTEST_DETAIL, _FAINTEST_SHIMMER, _FAINTEST_CAST = 3, 5, 4  # of 255
 
 
 class Flaw(NamedTuple):
@@ -178,10 +178,10 @@ def _top_level_errors(
 ) -> Bools:
     wanted, actual = _visible(original, alpha_mode), _visible(cooked, alpha_mode)
     contrast, difference = _contrast(wanted, cell), ImageChops.difference(wanted, actual)
-    shifts, patch_shifts = (
-        np.abs(_means(wanted, size) - _means(actual, size)).max(axis=2) for size in (cell, _PATCH)
-    )
-    cells = _exceeds(shifts, _CELL_MEAN, contrast)
+    shifts, patch_shifts = (_means(wanted, size) - _means(actual, size) for size in (cell, _PATCH))
+    has_cast = np.abs(shifts.mean(axis=(0, 1))).max() > _FAINTEST_CAST
+    shifts, patch_shifts = (np.abs(each).max(axis=2) for each in (shifts, patch_shifts))
+    cells = _exceeds(shifts, _CELL_MEAN, contrast) | has_cast
     cells |= _exceeds(_means(difference, cell).max(axis=2), _CELL_TEXELS, contrast)
 
     around = _regridded(ndimage.maximum_filter(contrast, 3), patch_shifts.shape)
