@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import soundfile
 
 from docs import findings
 from hslview.cook import cook
@@ -54,6 +55,7 @@ def workspace(homes, tmp_path, monkeypatch):
 def borrow_samples(words, request):
     borrowed = {
         r"\w+\.DPC": "asobo/garage.DPC",
+        r"loft\.glb": "makers/loft.glb",
         r"whale\.rendmesh": "stock-v205/oceanarium_whale_skinned.rendmesh",
         r"(?<=--donor=).*": "peer-cooked/fox_skinned.v205.apk",
     }
@@ -68,6 +70,9 @@ def borrow_samples(words, request):
 @pages_with(commands)
 @pytest.mark.usefixtures("workspace")
 def test_commands_run(page, request):
+    for port in blocks(page, "toml"):
+        Path("loft.toml").write_text(port, "utf-8")
+        soundfile.write("rain.ogg", [0.0] * 800, 8000)
     for words in commands(page):
         borrow_samples(words, request)
         opens_window = words[0] not in COMMANDS and not re.search(

@@ -54,6 +54,14 @@ def test_the_player_needs_a_collider_underfoot():
     assert set(found) == {("lost-floor", None)}
 
 
+def test_the_player_must_not_start_inside_a_collider():
+    lifted = np.eye(4)
+    lifted[1, 3] = 1
+    colliders = [replace(each, matrix=lifted @ each.matrix) for each in cook().colliders]
+    found = errors(furnished("rainbow"), replace(cook(), colliders=colliders))
+    assert set(found) == {("wrong-spawn", None)}
+
+
 def test_a_spawn_may_be_lifted_onto_the_floor_but_not_into_the_air():
     source = furnished("rainbow")
     source.nodes.append(Node(translation=np.array([0, 0.3, 0])))

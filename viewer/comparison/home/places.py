@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hslview.cook.rules.solids import crossing_heights, has_ground
+from hslview.cook.rules.solids import BODY, crossing_heights, has_ground, holds
 from hslview.formats.findings import Finding
 from hslview.formats.scene import EYE_HEIGHT, Place, Scene
 from hslview.formats.v205.reader.world import NOT_DECODED
@@ -31,6 +31,8 @@ def spawn_faults(source: Side, cooked: Scene) -> Iterator[Finding]:
                 yield causes.SPAWN_HOVERS(message)
     if difference := _difference(wanted, actual):
         yield causes.WRONG_SPAWN(f"The player starts {difference}: move the cook's spawn point.")
+    elif _is_stuck(cooked, actual) and not _is_stuck(scene, wanted):
+        yield causes.WRONG_SPAWN("The player starts inside a collider: move it off the spawn.")
     # A V79 home needs no colliders. In a V205 one, nothing else holds the player up.
     needs_ground = has_ground(scene, wanted) or (_is_v205(cooked) and not _is_v205(scene))
     unknown = any(each.code == NOT_DECODED.name for each in cooked.findings)
@@ -57,6 +59,13 @@ def seat_faults(source: Scene, cooked: Scene) -> Iterator[Finding]:
     for number in sorted(set(range(len(cooked.seats))) - set(pairs.values())):
         where = _where(cooked.seats[number])
         yield causes.EXTRA_SEAT(f"The cook has a seat at {where} that the source lacks.")
+
+
+def _is_stuck(scene: Scene, spawn: Place) -> bool:
+    # As stored, since a spawn at head height drops onto whatever is below it.
+    lift = scene.details.get("stored_spawn", spawn.position)[1] - spawn.position[1]
+    body = spawn.position + np.outer(BODY + lift, (0, 1, 0))
+    return any(holds(each, body) for each in scene.colliders if each.solid and not each.mesh)
 
 
 def _is_v205(scene: Scene) -> bool:
