@@ -15,7 +15,7 @@ from hslview.formats.v79.gltf.writer import write_glb, write_separate
 
 
 def write_all(scene: Scene, folder: Path, *, for_peers: bool) -> None:
-    """Write home.apk and, `for_peers`, home.glb, the floor's rest.npz, and moved.apk."""
+    """Write home.apk and, `for_peers`, home.glb, the floor's rest.npz, and moved/home.apk."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "home.apk").write_bytes(_v79_apk(scene))
     if not for_peers:
@@ -23,7 +23,8 @@ def write_all(scene: Scene, folder: Path, *, for_peers: bool) -> None:
     (folder / "home.glb").write_bytes(_with_lit_skins(write_glb(scene)))
     _write_rest_pose(scene, folder / "rest.npz")
     scene.nodes[0].translation = scene.nodes[0].translation + np.array([0, 0, 0.1])
-    (folder / "moved.apk").write_bytes(_v79_apk(scene))
+    (folder / "moved").mkdir(exist_ok=True)  # under the same name, as a maker saves it
+    (folder / "moved" / "home.apk").write_bytes(_v79_apk(scene))
 
 
 def _with_lit_skins(glb: bytes) -> bytes:

@@ -61,11 +61,8 @@ class Jobs:
         return self._costs("start", usage)
 
     def hslview_cook(self) -> Figures:
-        home, cook, moved = (
-            self._file("home.apk"),
-            self._folder / "hslview.apk",
-            self._file("moved.apk"),
-        )
+        home, moved = self._file("home.apk"), self._file("moved/home.apk")
+        cook = self._folder / "hslview.apk"
         self._make_key()
         with TemporaryDirectory() as empty:
             cold = self._hslview("cook", home, "-o", cook, HSLVIEW_CACHE_DIR=empty)

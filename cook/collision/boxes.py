@@ -18,7 +18,7 @@ from hslview.formats.geometry.walking import BOX_CORNERS, HEIGHT
 from hslview.formats.support.arrays import Array, Bools, Floats, Ints
 
 LOOSEST = 1.5  # metres; a box that stands farther off its triangles is an invisible wall
-PROP = 1.0  # metres; what is smaller is a prop, and needs only one box if it is out of reach
+PROP = 1.0  # metres; what is smaller is a prop, and needs only one box if round or out of reach
 
 # Metres that a box may stand off its triangles: where a player walks, and at props or out of reach.
 _TIGHT, _LOOSE = 0.06, 0.15
@@ -127,17 +127,18 @@ def _measured(patches: Patches, is_ground: Bools, player_space: Floats) -> _Cove
     is_flat = depth <= np.maximum(tolerance, holes / 4)
     distances = parting(patches, coverage, is_flat)
 
+    through = np.einsum("ni,ni->n", patches.normals, patches.axes[patches.owners, 2])
+    facing = patches.total(through) / patches.total(np.abs(through))
+    is_lump = (np.abs(facing) < 0.5) & ~patches.is_faceted & ~is_ground  # rounded, and closed
     least, greatest = patches.extents(distances)
     is_loose = np.maximum(depth, holes) > tolerance
-    is_loose &= size > np.where(in_reach, _SMALLEST, PROP)
+    is_loose &= size > np.where(in_reach & ~is_lump, _SMALLEST, PROP)
     is_loose &= (least < -ON_PLANE) & (greatest > ON_PLANE)
     error = np.maximum(coverage.depth_error, coverage.hole_error)
     remoteness = (np.clip(0, low, high) ** 2).sum(axis=1) / _HALF_AS_URGENT**2 + out_of_reach
     may_shut_door = patches.is_faceted & (error > _DOOR) & ((high - low)[:, 1] > HEIGHT)
     # Boxes that change where a player can go are all as bad, so the nearest are parted first.
     harm = np.where(may_shut_door | (error > LOOSEST), _WORST_HARM, np.maximum(depth, holes))
-    through = np.einsum("ni,ni->n", patches.normals, patches.axes[patches.owners, 2])
-    facing = patches.total(through) / patches.total(np.abs(through))
     boxes = Boxes(patches.axes, patches.low, patches.high, error, facing, in_reach, is_ground)
     kept = is_loose[patches.owners]
     return _Covering(

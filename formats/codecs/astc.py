@@ -25,6 +25,17 @@ FOOTPRINTS = (
 _HDR_ENDPOINT_MODES = np.uint32(sum(1 << mode for mode in (2, 3, 7, 11, 14, 15)))  # a bit each
 
 _idle_contexts: defaultdict[object, list[Any]] = defaultdict(list)
+# astcenc's search limits. Its first, hasty trial seldom suffices for a grainy block.
+_LEAN = {
+    "search_mode0_enable": 0,
+    "block_mode_limit": 43,
+    "candidate_limit": 2,
+    "refinement_limit": 2,
+    "partition_count_limit": 2,
+    "2partition_index_limit": 12,
+    "2partitioning_candidate_limit": 1,
+    "2plane_early_out_limit_correlation": 0.5,
+}
 
 
 def read(data: Buffer, name: str) -> Texture:
@@ -47,8 +58,9 @@ def encode(
 ) -> bytes:
     """Compress (h, w, 4) texels: bytes as LDR, floats as HDR. Quality runs from 0 to 100.
 
-    `lean` tries fewer candidates for each block, and gives up on a block a little later. At quality
-    10 that saves a sixth of the time, and the PSNR of photographs stays within 0.05 dB.
+    `lean` tries fewer encodings of each block, and settles for one a little later. At quality 10
+    grainy textures take 0.6 of the time at the same PSNR, smooth ones gain over 1 dB, and those
+    with many hard edges lose up to 0.2 dB.
 
     Blocks do not depend on their neighbours, so strips of whole block rows can be encoded apart
     and joined.
@@ -129,9 +141,9 @@ def _context(
             flags = ASTCConfigFlags.DECOMPRESS_ONLY
         config = ASTCConfig(ASTCProfile[profile], *block, 1, quality or 0, flags)
         if lean:
-            config.tune_partition_count_limit = 2
-            config.tune_candidate_limit = config.tune_refinement_limit = 2
-            config.tune_db_limit += 0.4
+            config.tune_db_limit += 0.8
+            for name, value in _LEAN.items():
+                setattr(config, f"tune_{name}", value)
         context = ASTCContext(config)
     yield context
     idle.append(context)
