@@ -23,7 +23,7 @@ from hslview.viewer.gl import raw
 from hslview.viewer.gl.context import Gpu
 
 _FIRST_ASTC, _FIRST_SRGB_ASTC = 0x93B0, 0x93D0
-_STRIP_TEXELS = 1 << 20
+_STRIP_TEXELS = 1 << 18
 
 
 class Upload(NamedTuple):
