@@ -1,6 +1,7 @@
 """The stages of a cook, in order."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -38,6 +39,7 @@ from hslview.formats.reading.archive import open_source
 from hslview.formats.scene import Instance, Mesh, Scene
 from hslview.formats.support.output import refuse_overwriting, write_atomically
 from hslview.formats.support.progress import Progress
+from hslview.formats.texture import Texture
 from hslview.formats.tolerance import spawn_eye
 from hslview.formats.v205.refs import AssetRef
 
@@ -130,10 +132,14 @@ def _cook_scene(
             for each in reaches
         }
         floor = build_colliders(poser, reaches, findings, cache, walls=options.walls)
-        textures = background.results(findings, partial(progress, "textures"))
+        meshes = MeshWriter(store, MaterialWriter(store, background.cooked, donor, options), cache)
+        # The writer remembers, so a mesh can be written while later textures are still encoded.
+        finished = background.finish(findings, partial(progress, "textures"))
+        for instance in _when_ready(shapes, finished):
+            for shape in shapes[instance]:
+                meshes.write(instance, shape)
 
     world = WorldWriter(store)
-    meshes = MeshWriter(store, MaterialWriter(store, textures, donor, options), cache)
     reports = []
     counted: set[AssetRef] = set()
     for instance in _reporting(shapes, "meshes", progress):
@@ -149,6 +155,15 @@ def _cook_scene(
         world.add_haven_stand_ins()
     reach = max(metres * factors.get(each, 1) for each, metres in reaches.items())
     return world.scene_zip(scene.fog, reach), reports
+
+
+def _when_ready(instances: Iterable[Instance], finished: Iterable[Texture]) -> Iterator[Instance]:
+    """Yield each instance that has a texture and no lightmap, once that texture is finished."""
+    users = defaultdict(list)
+    for each in instances:
+        users[None if each.lightmap else each.material.texture].append(each)
+    for texture in finished:
+        yield from users[texture]
 
 
 def _add_other_entities(

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
@@ -158,6 +158,7 @@ class TextureCook:
     def __init__(
         self, instances: Iterable[Instance], quality: str, size_limit: int | None, cache: Cache
     ) -> None:
+        self.cooked: dict[Texture, CookedTexture] = {}
         self._size_limit = size_limit
         cores = os.cpu_count() or 1
         self._cache = cache
@@ -181,16 +182,19 @@ class TextureCook:
         self._encoders.shutdown(cancel_futures=True)
         self._openers.shutdown()
 
-    def results(
+    def finish(
         self, findings: list[Finding], progress: Callable[[int, int], None]
-    ) -> dict[Texture, CookedTexture]:
-        """Wait for the encoded textures. One that cannot be decoded is left out, with a finding."""
-        cooked = {}
+    ) -> Iterator[Texture]:
+        """Wait for each texture in turn, put it in `cooked`, and yield it.
+
+        One that cannot be decoded is left out of `cooked`, with a finding.
+        """
         for done, (texture, job) in enumerate(self._jobs.items()):
             progress(done, len(self._jobs))
             with skipping_damage(findings, texture.name):
                 top = _top(texture, self._size_limit)
-                cooked[texture] = CookedTexture(job.result(), self._size_limit if top else None)
+                limit = self._size_limit if top else None
+                self.cooked[texture] = CookedTexture(job.result(), limit)
                 if top:
                     sizes = "{}×{} to {}×{}".format(
                         *texture.level_size(0), *texture.level_size(top)
@@ -199,8 +203,8 @@ class TextureCook:
             if texture.block != (1, 1) and not passes_through(texture):
                 message = f"{texture.name} is {texture.format_name}, and is encoded again"
                 findings.append(REENCODED(message))
+            yield texture
         progress(len(self._jobs), len(self._jobs))
-        return cooked
 
     def _cook(self, texture: Texture, recipe: Recipe) -> bytes:
         full = max(texture.width, texture.height).bit_length()
