@@ -188,8 +188,7 @@ class _GltfBuilder:
             self._geometry[mesh] = self._new_geometry(mesh)
         index = self._once("materials", self._look(instance), lambda: self._material(instance))
         primitive: Json = self._geometry[mesh] | {"material": index}
-        uv = glow and (glow.mesh.uv2 if glow.lightmap else glow.mesh.uv)
-        if uv is not None:
+        if glow and (uv := glow.mesh.uv2 if glow.lightmap else glow.mesh.uv) is not None:
             make = partial(self._accessor, uv, target=_VERTEX_BUFFER)
             own = {f"TEXCOORD_{_uv_sets(mesh)}": self._once("accessors", (id(uv), "uv"), make)}
             primitive["attributes"] = primitive["attributes"] | own

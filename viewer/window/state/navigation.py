@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from hslview.formats.scene import EYE_HEIGHT
+from hslview.formats.scene import EYE_HEIGHT, Place, Scene
 from hslview.formats.support.arrays import Floats
-from hslview.viewer.camera import Camera, point
+from hslview.viewer.camera import Camera, point, standing_at
 from hslview.viewer.settings import Point
 from hslview.viewer.window.state.walking import Walk
 
@@ -68,15 +68,27 @@ class Navigator:
         right, _, back = self.camera.view_from_world()[:3, :3]
         self._shift(direction @ np.array([right, (0, 1, 0), -back]) * self.speed * seconds)
 
-    def step(self, direction: Point, seconds: float, haste: float = 1) -> None:
-        """Walk, and fall. `direction` is as for `fly`, but its height counts for nothing."""
-        assert self.walk
+    def start_walking(self, cook: Scene) -> None:
+        """Walk from under the camera or, if a player could not stand there, from the spawn."""
+        self.flying, self.walk = True, Walk(cook)
+        if (ground := self.walk.ground_under(self.feet)) is None:
+            self.camera = standing_at(cook.spawn or Place(), self.camera.view_angle)
+        else:
+            self.stand(ground)
+
+    def step(self, direction: Point, seconds: float, haste: float = 1) -> Floats | None:
+        """Walk as `fly` would, but on the ground. After a fall off the world, return the edge."""
+        walk = self.walk
+        assert walk
         right = self.camera.view_from_world()[0, :3]
         move = direction[0] * right + direction[2] * np.cross((0, 1, 0), right)
         move *= _WALKING_SPEED * haste * seconds / max(float(np.linalg.norm(move)), 1)
-        feet = self.walk.advance(self.feet, move, seconds)
+        feet, fell = walk.advance(self.feet, move, seconds)
         if math.dist(feet, self.feet) > 1e-6:  # or the picture would never come to rest
             self.stand(feet)
+        if fell and walk.ground_under(feet) is None:
+            self.walk = None  # there is nothing to be put back on
+        return feet if fell else None
 
     def frame(self, low: Floats, high: Floats, aspect: float) -> None:
         """Fill the view with a box. Flying turns to it first, and so tends to stay in the room."""

@@ -11,7 +11,6 @@ import numpy as np
 
 from hslview.formats import Finding, Scene
 from hslview.formats.findings import has_errors
-from hslview.formats.geometry.walking import DEEPEST_FALL, Obstacles
 from hslview.formats.scene import Place
 from hslview.formats.support.arrays import Bools, Floats
 from hslview.viewer.camera import Camera, camera_for, first_camera, standing_at
@@ -22,7 +21,6 @@ from hslview.viewer.window.state.navigation import Navigator
 from hslview.viewer.window.state.opened import ListedFinding, Opened
 from hslview.viewer.window.state.pairing import Pair
 from hslview.viewer.window.state.view import Mode, ViewState
-from hslview.viewer.window.state.walking import Walk
 from hslview.viewer.window.work import worker
 from hslview.viewer.window.work.background import Background, Send, Task
 from hslview.viewer.window.work.watch import Watch
@@ -74,7 +72,6 @@ class Session:
         self._load: Task | None = None
         self._watch = Watch([])
         self._watched_at = 0.0
-        self._walked: Scene | None = None  # the cook whose colliders are walked on
 
     @property
     def mode(self) -> Mode | None:
@@ -161,35 +158,24 @@ class Session:
         self._watch = Watch(self.opened.project.paths)
 
     def toggle_walking(self) -> None:
-        """Walk from under the camera or, if a player could not stand there, from the spawn."""
-        navigator, cook = self.view.navigator, self.opened and self.opened.cook
-        if navigator.walk or not cook:
-            navigator.walk = None
-            return
-        obstacles, self._walked = Obstacles(cook.colliders), cook
-        floor, feet = obstacles.floor_at(navigator.feet), navigator.feet
-        if floor is None or floor < feet[1] - DEEPEST_FALL:
-            navigator.camera = standing_at(cook.spawn or Place(), navigator.camera.view_angle)
+        navigator = self.view.navigator
+        if navigator.walk is None and self.opened and self.opened.cook:
+            navigator.start_walking(self.opened.cook)
+            self.hint("Walking on the cook's colliders")
         else:
-            navigator.stand(np.array([feet[0], floor, feet[2]]))
-        navigator.flying, navigator.walk = True, Walk(obstacles, navigator.feet)
-        self.hint("Walking on the cook's colliders")
+            navigator.walk = None
 
     def move(self, direction: Point, seconds: float, haste: float) -> bool:
         """Fly or walk. Return True while the camera goes on moving."""
-        navigator, cook = self.view.navigator, self.opened and self.opened.cook
+        navigator = self.view.navigator
         if (walk := navigator.walk) is None:
             if any(direction):
                 navigator.fly(direction, seconds * haste)
             return any(direction)
-        if cook and cook is not self._walked:  # until a new cook is there, the old one holds
-            walk.obstacles, self._walked = Obstacles(cook.colliders), cook
-        navigator.step(direction, seconds, haste)
-        if walk.edge is not None:
-            self.hint("You fell off the edge at ({:z.1f}, {:z.1f}, {:z.1f})".format(*walk.edge))
-            if (walk.obstacles.floor_at(walk.edge) or 0) < walk.edge[1] - DEEPEST_FALL:
-                navigator.walk = None  # there is nothing to be put back on
-            walk.edge = None
+        if self.opened and self.opened.cook:  # until a new cook is there, the old one holds
+            walk.use(self.opened.cook)
+        if (edge := navigator.step(direction, seconds, haste)) is not None:
+            self.hint("You fell off the edge at ({:z.1f}, {:z.1f}, {:z.1f})".format(*edge))
         return any(direction) or walk.is_falling
 
     def focus_terrain(self) -> None:
