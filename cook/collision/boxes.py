@@ -26,7 +26,7 @@ _SMALLEST = 0.4  # metres; no smaller box is parted
 _DOOR = 0.2  # metres; a tall box that stands farther off a building may shut a doorway
 _ARM = 0.5  # metres from where a player can be, within which things are in reach
 _HALF_AS_URGENT = 12  # metres from the spawn
-_WORST_HARM = 8  # metres of error that a shut doorway, or scenery left out, counts as
+_DOOR_HARM = 8  # metres of error that a shut doorway counts as
 _MOST_ROUNDS = 60
 
 
@@ -103,9 +103,11 @@ def _parted(state: _Covering, chosen: Ints, player_space: Floats) -> _Covering:
     order = np.argsort(owners, kind="stable")
     patches = Patches(pieces[order], owners[order], state.headings[halves // 2])
     new = _measured(patches, state.boxes.is_ground[halves // 2], player_space)
+    # An error is a bound, and a half that is measured along other axes may get a worse one.
+    errors = np.minimum(new.boxes.error, state.boxes.error[halves // 2])
     renumbered = np.cumsum(stays) - 1
     return _Covering(
-        state.boxes.only(stays).plus(new.boxes),
+        state.boxes.only(stays).plus(new.boxes._replace(error=errors)),
         np.append(state.urgency[stays], new.urgency),
         np.concatenate([state.headings[stays], new.headings]),
         np.concatenate([state.corners[waits], new.corners]),
@@ -137,8 +139,8 @@ def _measured(patches: Patches, is_ground: Bools, player_space: Floats) -> _Cove
     error = np.maximum(coverage.depth_error, coverage.hole_error)
     remoteness = (np.clip(0, low, high) ** 2).sum(axis=1) / _HALF_AS_URGENT**2 + out_of_reach
     may_shut_door = patches.is_faceted & (error > _DOOR) & ((high - low)[:, 1] > HEIGHT)
-    # Boxes that change where a player can go are all as bad, so the nearest are parted first.
-    harm = np.where(may_shut_door | (error > LOOSEST), _WORST_HARM, np.maximum(depth, holes))
+    harm = np.maximum(depth, holes) * np.where(error > LOOSEST, 3, 1)
+    harm[may_shut_door] = _DOOR_HARM  # all are as bad, so the nearest is parted first
     boxes = Boxes(patches.axes, patches.low, patches.high, error, facing, in_reach, is_ground)
     kept = is_loose[patches.owners]
     return _Covering(

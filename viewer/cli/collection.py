@@ -40,7 +40,7 @@ def homes_in(given: str) -> list[str]:
     ports = [p for p in listed if is_port_file(p) and p.name != "pyproject.toml" and p.is_file()]
     named = {path for port in ports for path in port_in(port).files}
     homes = (path for path in listed if path.suffix.lower() in _HOME_SUFFIXES)
-    files = sorted([*ports, *(path for path in homes if path not in named)])
+    files = sorted([*ports, *(path for path in homes if path not in named)], key=str)
     parts = [f for f in files if f.name.lower().startswith(("_world_model.", "scene.zip"))]
     if not files or parts or (len(files) == 1 and files[0].suffix.lower() == ".gltf"):
         return [given]

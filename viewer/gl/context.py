@@ -123,6 +123,10 @@ def _windowless_context() -> moderngl.Context:
             {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"},
             {"libgl": "libGL.so.1", "libx11": "libX11.so.6"},
         ]
+    else:
+        import glcontext
+
+        glcontext.default_backend()  # moderngl would hide the ImportError of its compiled part
     causes = []
     for settings in attempts:
         try:

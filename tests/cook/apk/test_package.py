@@ -84,6 +84,7 @@ def test_a_change_to_any_byte_breaks_the_signature(key):
 )
 def test_what_apksigner_signs_verifies_until_it_is_changed(kind, v2, tool, tmp_path):
     path, pem, der, certificate = (tmp_path / name for name in ("a.apk", "k.pem", "k.der", "c.pem"))
+    tool("apksigner")  # without it there is no need of a key
     request = ("req", "-x509", "-nodes", "-subj", "/CN=test", "-newkey", *kind)
     judge(tool("openssl"), *request, "-keyout", pem, "-out", certificate)
     judge(

@@ -94,8 +94,8 @@ def test_headset_depth_clips_at_its_near_plane(distance, colour):
 
 
 def test_opengl_3_3_without_clip_control_draws_the_same(gpu):
-    if "Mesa" not in gpu.version:
-        pytest.skip("only Mesa can be made to act as an older driver")
+    if "Mesa" not in gpu.version or os.name == "nt":
+        pytest.skip("only Mesa on Linux can be made to act as an older driver")
     if os.environ.items() >= OLD_GL.items():
         assert (gpu.ctx.version_code, gpu.has_clip_control) == (330, False)
         return

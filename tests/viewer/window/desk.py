@@ -1,11 +1,10 @@
 """A user at a real window: X events go in, and the terminal and saved screenshots come out."""
 
-import shlex
 import subprocess
 import sys
 
 from hslview.viewer.cli import parser_for
-from tests.viewer.window.homes import wait_for
+from tests.viewer.window.homes import wait_for, words_of
 
 
 class Desk:
@@ -58,7 +57,7 @@ class Desk:
         self.do("key", "ctrl+c")
         self.until(lambda: self._out.read_text(encoding="utf-8").count("\n") > count)
         line = self._out.read_text(encoding="utf-8").splitlines()[-1]
-        return parser_for("view").parse_args(shlex.split(line)[1:])
+        return parser_for("view").parse_args(words_of(line)[1:])
 
     def view_when(self, condition):
         return self.until(lambda: condition(view := self.view()) and view)

@@ -1,5 +1,8 @@
 """A small home to look at, and waiting for things to happen to it."""
 
+import os
+import re
+import shlex
 import time
 
 import numpy as np
@@ -41,3 +44,8 @@ def columns_of(picture, channel):
     others = np.delete(picture, channel, axis=2).max(axis=2).astype(int)
     columns = np.flatnonzero((picture[..., channel] > others + 100).any(axis=0))
     return (columns[0], columns[-1]) if len(columns) else None
+
+
+def words_of(command):
+    """Split a command line. On Windows a backslash before anything but a quote is itself."""
+    return shlex.split(re.sub(r'\\(?!")', r"\\\\", command) if os.name == "nt" else command)

@@ -1,6 +1,5 @@
 """What a porter does, on a real GPU context but with no window."""
 
-import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +17,15 @@ from hslview.viewer.window.launch import WindowFlags, first_view
 from hslview.viewer.window.state.reproduction import command_for
 from hslview.viewer.window.state.view import Mode
 from tests.viewer.scenes import RED, paint, scene_of, sheet, thing
-from tests.viewer.window.homes import CAMERA, ODD_NAME, columns_of, settle, wait_for, write_home
+from tests.viewer.window.homes import (
+    CAMERA,
+    ODD_NAME,
+    columns_of,
+    settle,
+    wait_for,
+    words_of,
+    write_home,
+)
 
 AREA = Area(0, 0, 200, 100)  # split, a pane has 25 pixels for each metre
 
@@ -135,7 +142,7 @@ class TestTwoHomes:
         view.options = replace(view.options, view=View.WIREFRAME, cull=False)
         session.toggle_hidden(session.opened.pair_called(ODD_NAME))
         session.select(session.opened.pair_called("lift"))
-        _, *words = shlex.split(command_for(session, (200, 100), PLAIN))
+        _, *words = words_of(command_for(session, (200, 100), PLAIN))
         args = parser_for("view").parse_args(words)
         again = render(args.home, args.other, **flags.given_view_flags(args))
         assert args.select == "lift" and again[30:].any()
