@@ -20,9 +20,10 @@ from hslview.formats.support.arrays import Array, Bools, Floats, Ints
 LOOSEST = 1.5  # metres; a box that stands farther off its triangles is an invisible wall
 PROP = 1.0  # metres; what is smaller is a prop, and needs only one box if round or out of reach
 
-# Metres that a box may stand off its triangles: where a player walks, and at props or out of reach.
+# Metres that a box may stand off its triangles: where a player walks, and out of reach.
 _TIGHT, _LOOSE = 0.06, 0.15
-_SMALLEST = 0.4  # metres; no smaller box is parted
+_SMALLEST = 0.2  # metres; no smaller box is parted
+_LUMP_SKIN = 0.3  # of its box's surface, the least that a lump has; a ball has 0.52
 _DOOR = 0.2  # metres; a tall box that stands farther off a building may shut a doorway
 _ARM = 0.5  # metres from where a player can be, within which things are in reach
 _HALF_AS_URGENT = 12  # metres from the spawn
@@ -122,7 +123,7 @@ def _measured(patches: Patches, is_ground: Bools, player_space: Floats) -> _Cove
     out_of_reach = gaps_to(player_space, low, high) * ~is_ground
     in_reach = out_of_reach <= _ARM
     size = (patches.high - patches.low).max(axis=1)
-    tolerance = np.where(is_ground | (in_reach & (size > PROP)), _TIGHT, _LOOSE)
+    tolerance = np.where(is_ground | in_reach, _TIGHT, _LOOSE)
     # Feet notice a floor's height more than its outline.
     depth = coverage.depth_error * np.where(is_ground, 2, 1)
     holes = coverage.hole_error * np.where(patches.is_level, 0.5, 1)
@@ -132,6 +133,10 @@ def _measured(patches: Patches, is_ground: Bools, player_space: Floats) -> _Cove
     through = np.einsum("ni,ni->n", patches.normals, patches.axes[patches.owners, 2])
     facing = patches.total(through) / patches.total(np.abs(through))
     is_lump = (np.abs(facing) < 0.5) & ~patches.is_faceted & ~is_ground  # rounded, and closed
+    # Rods and the rims of steps face every way too, but leave most of their box empty.
+    sides = patches.high - patches.low
+    skin = 2 * (sides * np.roll(sides, 1, axis=1)).sum(axis=1)
+    is_lump &= patches.total(np.ones(len(through))) > _LUMP_SKIN * skin
     least, greatest = patches.extents(distances)
     is_loose = np.maximum(depth, holes) > tolerance
     is_loose &= size > np.where(in_reach & ~is_lump, _SMALLEST, PROP)

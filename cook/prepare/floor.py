@@ -33,6 +33,7 @@ _STEEPEST = np.cos(np.radians(45))
 _STEP = 0.35  # metres up or down between neighbouring cells
 _SPAWN_SLACK = 0.5
 _LEAST_AREA = 2  # square metres; less is a prop, not a floor
+_MOST_SURFACES = 16  # below the spawn, among which a floor is sought
 _THICKNESS, _OVERLAP, _PLAIN_HALF_SIDE = 0.2, 0.02, 10
 _STOREY = 4096  # a sample's key is cell · this + height, so heights stay within half of it
 _TRIANGLES_AT_ONCE = 30_000  # so that their arrays stay in the processor's cache
@@ -72,9 +73,14 @@ def floor_of(scenery: Scenery, spawn: Place, findings: list[Finding]) -> Floor:
     walkable = keys[_flood(keys, start, grid)]
     if len(walkable) * cell**2 < _LEAST_AREA:
         side = 2 * _PLAIN_HALF_SIDE
-        findings.append(
-            ADDED_FLOOR(f"no floor lies under the spawn; a {side} m square is put there")
-        )
+        message = f"no floor lies under the spawn; a {side} m square is put there"
+        if (drop := _drop_to_floor(keys, middle, grid)) is not None:
+            lower = ",".join(f"{each:g}" for each in (spawn.position - (0, drop, 0)).round(2) + 0.0)
+            message = (
+                f"the floor lies {drop:.2f} m below the spawn, so the player stands above it on "
+                f"an added square of {side} m; to stand on the floor, give --spawn={lower}"
+            )
+        findings.append(ADDED_FLOOR(message))
         x, z = np.mgrid[:side, :side].reshape(2, -1) * side / (side - 1) - _PLAIN_HALF_SIDE
         square = _box(spawn.position, np.full(2, _PLAIN_HALF_SIDE))
         return Floor([square], spawn, level[:0], np.column_stack([x, 0 * x, z]))
@@ -87,6 +93,15 @@ def floor_of(scenery: Scenery, spawn: Place, findings: list[Finding]) -> Floor:
     x, z = (np.array(np.divmod(cells, grid.side)) - grid.half - 1) * cell
     places = np.column_stack([x, walkable - cells * _STOREY, z])
     return Floor(boxes, spawn, level[_trodden(triangles, walkable, grid)], places)
+
+
+def _drop_to_floor(keys: Floats, middle: int, grid: Grid) -> float | None:
+    """Measure down from the spawn's cell to the first surface that is large enough for a floor."""
+    drops = middle * _STOREY - keys
+    for index in np.flatnonzero((drops > 0) & (drops < REACH))[::-1][:_MOST_SURFACES]:
+        if len(_flood(keys, np.array([index]), grid)) * grid.cell**2 >= _LEAST_AREA:
+            return float(drops[index])
+    return None
 
 
 def _level(scenery: Scenery) -> Ints:

@@ -8,7 +8,7 @@ from hslview.cook.collision import build
 from hslview.formats import load
 from hslview.formats.material import Material, RenderState
 from hslview.formats.scene import Mesh
-from tests.cook.collision.building import Walker, block, quads, room, slab
+from tests.cook.collision.building import Walker, about_y, block, quads, room, slab
 from tests.cook.cooking import cooked
 from tests.viewer.scenes import BLENDED, keys, node, thing
 
@@ -47,6 +47,23 @@ def test_stairs_lead_to_a_room_above_a_room(degrees, rise, width):
     assert walker.walk((12, 0), (0, 0), y=3) == approx((0, 0, 0), abs=0.02)
     assert walker.walk((0, 2), (16, 2)) == approx((16, 0, 2), abs=0.02)
     assert walker.clearance((0, -2.9, 0), (12, 2.7, 2)) == approx((0, 0.1), abs=0.02)
+
+
+@pytest.mark.parametrize("degrees", [0, 27, 70])
+def test_no_box_stands_on_the_treads_of_a_spiral_stair(degrees):
+    pole = np.array([3, 0, 0], "f4")
+    parts, way = [block((-0.07, 0.07), (0, 4), (-0.07, 0.07))], []
+    for n in range(16):
+        top, turn = 0.19 * (n + 1), about_y(22.5 * n)
+        tread = block((0.05, 1.15), (top - 0.04, top), (-0.175, 0.175))
+        baluster = block((1.105, 1.135), (top, top + 0.9), (-0.015, 0.015))
+        for each in (tread, baluster):
+            each.mesh.positions = (each.mesh.positions @ turn.T).astype("f4")
+            parts.append(each)
+        way += [pole + turn @ (0.62, top + up, 0) for up in (0.55, 1, 1.5)]
+    for each in parts:
+        each.mesh.positions = each.mesh.positions + pole
+    assert Walker(slab((-8, 8), (-8, 8)), *parts, degrees=degrees).clearance(*way).min() > 0.25
 
 
 @pytest.mark.parametrize(("slope", "degrees"), [(8, 0), (35, 52)])
@@ -144,3 +161,10 @@ def test_the_loft_has_an_unseen_rail_and_a_seat_from_its_names(samples):
     walker.use(back.colliders)
     assert 11.4 < walker.walk((5, 1), (8, 0), (13, 0))[0] < 11.7
     assert walker.walk((5, 1), (5, -6))[2] > -3.7
+
+
+def test_a_spawn_high_above_the_floor_is_told_where_the_floor_is():
+    table = block((-0.4, 0.4), (-0.7, -0.6), (-0.4, 0.4))
+    findings = Walker(slab((-4, 4), (-4, 4), -1.3), table).result.findings
+    (message,) = (each.message for each in findings if each.code == "floor-added")
+    assert "1.30 m below" in message and message.endswith("--spawn=0,-1.3,0")
