@@ -1,7 +1,7 @@
 """A port: the porter's choices for one home, kept in a text file and applied to its Scene.
 
-choices   what can be chosen          file     the TOML, read and saved
-editing   from Scene to Scene
+choices   what can be chosen          file      the TOML, read and saved
+editing   from Scene to Scene         comments  kept when a value goes
 """
 
 from hslview.formats.port.choices import NO_CHOICES, Port, PortEdit, SeatChoice

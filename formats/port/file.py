@@ -12,6 +12,7 @@ from typing import Any, TypeGuard
 
 from hslview.formats.errors import FormatError, HslviewError
 from hslview.formats.port.choices import FARTHEST, NO_CHOICES, Port, SeatChoice
+from hslview.formats.port.comments import with_comments_of
 from hslview.formats.reading.archive import naming
 from hslview.formats.support.messages import file_trouble
 from hslview.formats.support.output import write_atomically
@@ -80,6 +81,8 @@ def _parse(text: str) -> dict[str, Any]:
         remedy = 'write key = value, with text in "straight quotes"'
         if "\\" in lines[number - 1]:
             remedy = "write / for each \\ in a path"
+        elif re.search(r"=\s*(yes|no|on|off|true|false)\s*(#|$)", lines[number - 1], re.IGNORECASE):
+            remedy = "write a switch as true or false, in small letters"
         raise FormatError(f"line {number} is not valid TOML ({cause}); {remedy}") from error
 
 
@@ -187,16 +190,19 @@ def save_port(path: Path, port: Port) -> None:
     old, text, encoding = NO_CHOICES, "", "utf-8"
     if path.exists():
         old, (text, encoding) = read_port(path), _read_text(path)
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text = text.replace("\r\n", "\n")
+    document = tomlkit.parse(text)
     before, after = (_as_table(each, path.parent) for each in (old, port))
     for option, key in _OPENING.items():
         if option in document.get("cook", ()):  # it stays where the user put it
             for table in (each for each in (before, after) if key in each):
                 table.setdefault("cook", {})[option] = table.pop(key)
     _update(document, before, after)
-    newline = "\r\n" if "\r\n" in text else "\n"
     try:
-        data = tomlkit.dumps(document).replace("\n", newline).encode(encoding)
+        data = (
+            with_comments_of(text, tomlkit.dumps(document)).replace("\n", newline).encode(encoding)
+        )
     except UnicodeEncodeError as error:
         raise HslviewError(f"{path}: a name in it is not valid text; rename that") from error
     write_atomically(path, data)
