@@ -14,6 +14,7 @@ from hslview.formats.reading.archive import Source, naming, open_source
 from hslview.formats.reading.refusals import archive_refusal, file_refusal
 from hslview.formats.scene import Scene
 from hslview.formats.support.messages import listing
+from hslview.formats.support.names import matches
 
 CLIPS_STILLED = Code(
     "clips-stilled", Severity.WARNING, "`--clip` names some clips, so the others do not play."
@@ -128,12 +129,14 @@ def _check_size(scene: Scene) -> None:
     limits.SCENE_TEXELS.check(sum(each.width * each.height * each.faces for each in scene.textures))
 
 
-def _play_only(scene: Scene, chosen: Sequence[str]) -> None:
+def _play_only(scene: Scene, patterns: Sequence[str]) -> None:
     names = [clip.name for clip in scene.clips]
-    for name in chosen:
-        if name not in names:
+    chosen: set[str] = set()
+    for pattern in patterns:
+        if not (fitting := {name for name in names if matches(pattern, name)}):
             known = listing(names) or "none"
-            raise FormatError(f"it has no clip named {name}; its clips are: {known}")
+            raise FormatError(f"it has no clip named {pattern}; its clips are: {known}")
+        chosen |= fitting
     if stilled := [clip.name for clip in scene.clips if clip.playing and clip.name not in chosen]:
         message = f"--clip stills {listing(stilled, 40)}; repeat it for each clip that should play"
         scene.findings.append(CLIPS_STILLED(message))

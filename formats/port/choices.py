@@ -58,7 +58,7 @@ class Port:
         return Port(**merged)
 
     def plays(self, clip: str) -> bool:
-        chosen = clip in self.clips or not self.clips
+        chosen = not self.clips or any(matches(each, clip) for each in self.clips)
         return chosen and not any(matches(each, clip) for each in self.skip_clips)
 
     @property

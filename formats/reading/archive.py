@@ -38,7 +38,7 @@ class Source:
     files: Archive = field(default_factory=Archive)
     outer: list[Archive] = field(default_factory=list)  # those around `files`, innermost first
     entry: str = ""  # the glTF file that was picked from `files`, if any
-    clips: tuple[str, ...] = ()  # the only clips that are to play, if any are chosen
+    clips: tuple[str, ...] = ()  # patterns for the only clips that are to play, if any are chosen
     skipped_clips: tuple[str, ...] = ()  # patterns
     terrain_focus: tuple[float, float] | None = None  # the x and z where a terrain is finest
     companions: list["Source"] = field(default_factory=list)
@@ -47,7 +47,7 @@ class Source:
     findings: list[Finding] = field(default_factory=list)
 
     def plays(self, clip: str) -> bool:
-        chosen = not self.clips or clip in self.clips
+        chosen = not self.clips or any(matches(each, clip) for each in self.clips)
         return chosen and not any(matches(each, clip) for each in self.skipped_clips)
 
 

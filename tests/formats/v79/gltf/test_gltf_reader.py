@@ -282,6 +282,7 @@ def test_the_chosen_clips_play_and_the_stilled_ones_are_named():
     scene = gltf.load(clip=["smile", "spin"])
     assert [clip.playing for clip in scene.clips] == [True, False, True]
     assert codes(scene) == ["clips-stilled"]
+    assert [clip.playing for clip in gltf.load(clip="s*").clips] == [True, False, True]
     assert "stills frown, spin;" in gltf.load(clip="smile").findings[0].message
 
 
