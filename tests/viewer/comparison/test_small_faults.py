@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from hslview.cook import CookOptions
+from hslview.cook.prepare.vertex_light import with_light_in_vertices
 from hslview.formats import Severity
 from hslview.formats.animation import Interpolation, Track
 from hslview.formats.codecs.images import decode, from_pixels
@@ -100,6 +101,40 @@ def test_decals_in_the_other_order_are_both_blamed(form, gap):
         ("wrong-blend-order", "red"),
         ("wrong-blend-order", "blue"),
     }
+
+
+def painted(pixels):
+    scene = only("sign")
+    scene.instances[0].material = Material(texture=from_pixels("sign", np.uint8(pixels)))
+    return scene
+
+
+def test_a_strong_blemish_is_not_called_a_cast():
+    pixels = np.full((192, 192, 3), (0, 255, 0))
+    source = painted(pixels)
+    pixels[60:90, 60:90] = (255, 0, 255)
+    assert blamed(compare(source, painted(pixels))) == {("texture-blemish", "sign")}
+
+
+@pytest.mark.parametrize("kind", ["stars", "grain"])
+def test_fine_detail_must_survive_as_well_as_compression_lets_it(kind):
+    stars = 255 * (np.random.default_rng(0).random((384, 384)) > 0.998)
+    grain = np.tile(120 + 12 * np.sin(np.arange(384) / 1.3), (384, 1))
+    pixels = np.dstack([stars if kind == "stars" else grain] * 3)
+    source = painted(pixels)
+    assert compare(source, preview_cook(source)).ok
+    flat = painted(np.full_like(pixels, pixels.mean()))
+    assert {mesh for _, mesh in blamed(compare(source, preview_cook(flat)))} == {"sign"}
+
+
+def test_a_mesh_that_is_cut_finer_to_hold_its_light_keeps_its_shape():
+    source = furnished("baked")
+    ramp = np.linspace(0.2, 0.45, 32, dtype="f4")[:, None, None] + np.zeros((32, 32, 4), "f4")
+    named(source, "baked").lightmap.texture = from_pixels("light", ramp)
+    for light, codes in ((ramp, set()), (ramp[::-1], {("looks-different", "baked")})):
+        finer = with_light_in_vertices(named(source, "baked"), light)
+        cooked = replace(source, instances=[source.instances[0], finer])
+        assert blamed(compare(source, cooked)) == codes
 
 
 def test_decals_that_do_not_overlap_may_be_reordered():

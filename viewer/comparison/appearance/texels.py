@@ -29,6 +29,8 @@ _MOST_PATCHES = 2000  # that are encoded, to learn what compression loses there
 # What an error may be, of 255: a constant, and a share of the source's contrast round about.
 _CELL_MEAN, _PATCH_MEAN, _MIP_MEAN, _CELL_TEXELS = (12, 0.5), (5, 0.12), (16, 0.6), (12, 1.2)
 _PATCH_TEXELS = (8, 1.25)  # here the share is of what the hastiest encoding loses
+_GRAIN = (3, 1.5)  # and so it is here, of the root mean square
+_LEAST_GRAIN_SHARE, _FEWEST_GRAIN_PATCHES, _GRAIN_SAMPLE = 0.1, 8, 64
 _FAINTEST_DETAIL, _FAINTEST_SHIMMER, _FAINTEST_CAST = 3, 5, 4  # of 255
 
 
@@ -179,37 +181,64 @@ def _top_level_errors(
     wanted, actual = _visible(original, alpha_mode), _visible(cooked, alpha_mode)
     contrast, difference = _contrast(wanted, cell), ImageChops.difference(wanted, actual)
     shifts, patch_shifts = (_means(wanted, size) - _means(actual, size) for size in (cell, _PATCH))
-    has_cast = np.abs(shifts.mean(axis=(0, 1))).max() > _FAINTEST_CAST
-    shifts, patch_shifts = (np.abs(each).max(axis=2) for each in (shifts, patch_shifts))
-    cells = _exceeds(shifts, _CELL_MEAN, contrast) | has_cast
+    cells = _exceeds(np.abs(shifts).max(axis=2), _CELL_MEAN, contrast)
     cells |= _exceeds(_means(difference, cell).max(axis=2), _CELL_TEXELS, contrast)
+    # The cells at fault are left out, or one strong blemish would count as a cast over all.
+    if cells.all() or np.abs(shifts[~cells].mean(axis=0)).max() > _FAINTEST_CAST:
+        return np.ones_like(cells)
 
-    around = _regridded(ndimage.maximum_filter(contrast, 3), patch_shifts.shape)
-    patches = _exceeds(patch_shifts, _PATCH_MEAN, around)
+    block = stored.block if stored.encoding is Encoding.ASTC else (12, 12)
+    around = _regridded(ndimage.maximum_filter(contrast, 3), patch_shifts.shape[:2])
+    patches = _exceeds(np.abs(patch_shifts).max(axis=2), _PATCH_MEAN, around)
     losses = _means(difference, _PATCH).max(axis=2)
     if len(lossy := np.argwhere((losses > _PATCH_TEXELS[0]) & ~patches)):
         rows, columns = lossy[:: math.ceil(len(lossy) / _MOST_PATCHES)].T
-        block = stored.block if stored.encoding is Encoding.ASTC else (12, 12)
-        usual = _hasty_losses(original, rows, columns, block, alpha_mode)
+        usual = _hasty_errors(_patches(original, rows, columns), block, alpha_mode)
+        usual = usual.mean(axis=1).max(axis=1)
         patches[rows, columns] = _exceeds(losses[rows, columns], _PATCH_TEXELS, usual)
+    patches |= _other_grain(original, difference, block, alpha_mode)
     # A patch cut short by the edge has too few texels for its errors to cancel.
     patches[max(original.height // _PATCH, 1) :] = False
     patches[:, max(original.width // _PATCH, 1) :] = False
     return cells | _regridded(patches, cells.shape)
 
 
-def _hasty_losses(
-    image: Image.Image, rows: Array, columns: Array, block: Size, alpha_mode: str
-) -> Floats:
-    """Return what the fastest ASTC encoding loses in each of these patches."""
+def _other_grain(
+    original: Image.Image, difference: Image.Image, block: Size, alpha_mode: str
+) -> Bools:
+    """Mask the patches whose fine detail is lost or moved, if that is so of much of the texture.
+
+    Stars and faint grain hardly move a patch's mean error, so here the errors are squared. One
+    patch proves nothing, since encoders differ most on such detail.
+    """
+    squares = [float(error**2) for error in range(256)]
+    means = [np.asarray(each.point(squares, "F").reduce(_PATCH)) for each in difference.split()]
+    wrong = np.max(means, axis=0) > _GRAIN[0] ** 2
+    if wrong.sum() < max(_LEAST_GRAIN_SHARE * wrong.size, _FEWEST_GRAIN_PATCHES):
+        return np.zeros_like(wrong)
+    suspects = np.argwhere(wrong)
+    sample = suspects[:: math.ceil(len(suspects) / _GRAIN_SAMPLE)].T
+    actual = _patches(difference, *sample).reshape(sample.shape[1], _PATCH**2, -1)
+    usual = _hasty_errors(_patches(original, *sample), block, alpha_mode)
+    actual, usual = (np.square(e, dtype=float).mean(1).max(1) ** 0.5 for e in (actual, usual))
+    return wrong & (_exceeds(actual, _GRAIN, usual).mean() > 0.5)
+
+
+def _patches(image: Image.Image, rows: Array, columns: Array) -> Array:
+    """Cut out patches, and stack them into one column of texels."""
     steps = np.arange(_PATCH)
     down = np.minimum(rows[:, None] * _PATCH + steps, image.height - 1)
     across = np.minimum(columns[:, None] * _PATCH + steps, image.width - 1)
-    texels = np.asarray(image)[down[:, :, None], across[:, None]].reshape(-1, _PATCH, 4)
-    blocks = astc.encode(texels, block, quality=0)
-    hasty = astc.decode(blocks, block, _PATCH, len(texels), hdr=False, srgb=True)
-    before, after = (_visible(_from_array(each), alpha_mode) for each in (texels, hasty))
-    return _gaps(before, after, _PATCH)[:, 0]
+    return np.concatenate(np.asarray(image)[down[:, :, None], across[:, None]])
+
+
+def _hasty_errors(patches: Array, block: Size, alpha_mode: str) -> Array:
+    """Return the errors of the fastest ASTC encoding, (patches, texels, channels)."""
+    blocks = astc.encode(patches, block, quality=0)
+    hasty = astc.decode(blocks, block, _PATCH, len(patches), hdr=False, srgb=True)
+    before, after = (_visible(_from_array(each), alpha_mode) for each in (patches, hasty))
+    errors = np.asarray(ImageChops.difference(before, after))
+    return errors.reshape(len(patches) // _PATCH, _PATCH**2, -1)
 
 
 class _Mips:

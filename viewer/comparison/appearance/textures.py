@@ -196,7 +196,7 @@ def _blemish(instance: Instance, original: Texture, use: TexelUse, sighting: Sig
     if sighting.share > 0.5 and not from_afar:
         advice = "its colour factor" if use.factors else f"the cook's copy of {original.name}"
         return causes.LOOKS_DIFFERENT(
-            f"{name} has other colours all over: check {advice}.", instance
+            f"{name} has other colours or detail all over: check {advice}.", instance
         )
     x, y = (sighting.uv * (original.width, original.height)).astype(int)
     where = f"{'a mip of ' * from_afar}{original.name} differs around texel ({x}, {y})"
