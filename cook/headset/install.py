@@ -31,6 +31,7 @@ class InstallPlan:
     as_root: bool  # so that the home can be selected
     replaces_haven: bool
     data: bytes = field(default=b"", repr=False)  # the APK; none after a dry run of a source
+    carried_over: bool = False  # the home is V205 already, so a cook cannot change its assets
     steps: list[str] = field(default_factory=list)  # in words, for the user to agree to
     findings: list[Finding] = field(default_factory=list)  # with an error, there are no steps
 
@@ -55,6 +56,7 @@ def plan_install(
     root = headset.shell.has_root
     replaces_haven = options.takes_haven or not root
     plan = InstallPlan(name=name, options=options, as_root=root, replaces_haven=replaces_haven)
+    plan.carried_over = isinstance(home, bytes) or home.stored is not None
     package, signer = options.package, None
     if isinstance(home, bytes):
         progress("check", 0, 1)
@@ -124,9 +126,10 @@ def install(headset: Headset, plan: InstallPlan, progress: Progress = unwatched)
     backup = headset.store.original()
     report.facts["backup"] = str(backup.folder) if backup else None
     report.facts["log"] = str(headset.store.write_note(LAST_LOG, log))
-    report.offer = _next_try(load, plan.options)
-    if report.offer:
-        report.details.append(f"try {report.offer.flag}: {report.offer.why}")
+    if offer := _next_try(load, plan.options):
+        how = "install its source with" if plan.carried_over else "try"
+        report.details.append(f"{how} {offer.flag}: {offer.why}")
+        report.offer = None if plan.carried_over else offer  # it would send the same assets
     if not report.ok:
         report.details.append(f"the log is saved as {report.facts['log']}")
     report.details.append(WAY_BACK)

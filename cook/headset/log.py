@@ -67,9 +67,10 @@ def read_log(path: Path) -> str:
     except OSError as error:
         trouble = file_trouble(error, path, "check the path")
         raise HslviewError(f"{path}: cannot read it {trouble}") from error
-    if len(data) > _LARGEST_LOG or data.startswith(b"PK\x03\x04"):
+    text = webencodings.decode(data, "utf-8")[0]  # or UTF-16, which PowerShell's `>` saves
+    if len(data) > _LARGEST_LOG or data.startswith(b"PK\x03\x04") or "\0" in text[:64]:
         raise HslviewError(f"{path}: it is not a log; save `adb logcat -d -v time -t 6000`")
-    return webencodings.decode(data, "utf-8")[0]  # or UTF-16, which PowerShell's `>` saves
+    return text
 
 
 def explain(log: str, package: str | None = None, *, restarted: bool = False) -> Load:

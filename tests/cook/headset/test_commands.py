@@ -229,7 +229,7 @@ def test_a_backup_in_format_1_is_restored_by_cable_or_wifi(bench, made):
 )
 def test_install_says_what_the_log_says(bench, made, state, outcome, offer):
     bench.state |= json.loads(json.dumps(state))
-    result = bench.hslview("install", made.replace, "--yes", "--json")
+    result = bench.hslview("install", made.loft, "--yes", "--json")
     assert (result.status, result.json["outcome"], result.json["offer"]) == (1, outcome, offer)
     assert bench.hslview("log", result.json["log"], "--json").json["outcome"] == outcome
 
@@ -264,6 +264,14 @@ def test_pull_copies_every_home_and_replaces_no_file(bench, made, tmp_path):
     bench.hslview("install", made.replace, "--yes")
     assert bench.hslview("pull", "-o", homes).status == 1
     assert {each.name: each.read_bytes() for each in (homes / HAVEN).iterdir()} == made.haven
+
+
+@pytest.mark.parametrize("flags", [[], ["--spawn-yaw=90"]], ids=["as it is", "mended"])
+def test_a_rejected_cook_is_not_offered_again_with_the_same_shaders(bench, made, flags):
+    bench.state["reactions"] = [REJECTION]
+    result = bench.hslview("install", made.replace, *flags, typed="y\ny\ny\n")
+    assert result.status == 1
+    assert "install its source with --donor-only" in result.text
 
 
 def test_a_rejected_home_is_cooked_again_with_the_setup_homes_shaders(bench, made, samples):

@@ -92,6 +92,7 @@ def test_a_log_opens_as_any_terminal_saves_it(encoding, tmp_path):
 
 def test_what_is_no_log_is_refused(tmp_path):
     (tmp_path / "a.apk").write_bytes(b"PK\x03\x04")
-    for name in ("a.apk", "absent", "."):
+    (tmp_path / "a.glb").write_bytes(b"glTF\2\0\0\0")
+    for name in ("a.apk", "a.glb", "absent", "."):
         with pytest.raises(HslviewError):
             read_log(tmp_path / name)
