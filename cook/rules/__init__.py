@@ -2,6 +2,9 @@
 
 packaging   APK, scene.zip, manifest        meshes, animation, materials  the assets in use
 templates   JSON and entities               extents, spawn, edges         the posed scene
+lone        one asset outside its home      budget                        figures, not rules
+
+`rule` says what a rule is, `home` is what the rules look at, and `_check_home` runs them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,1 +1,1 @@
-"""The third step of a comparison: vertex attributes and pixels."""
+"""The third step of a comparison: both eyes, facing, vertex attributes, textures and pixels."""

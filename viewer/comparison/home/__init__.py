@@ -1,1 +1,1 @@
-"""Comparing what a home has besides its meshes: places, sound, fog and clip planes."""
+"""The last step of a comparison: places, sound, fog and clip planes."""
