@@ -1,10 +1,12 @@
 """What a home has besides its meshes: places, sound, fog and clip planes."""
 
+import io
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
+import soundfile
 
 from hslview.formats import Severity
 from hslview.formats.scene import Fog, Node, Place, Sound
@@ -105,3 +107,15 @@ def test_seats_are_paired_by_place(seats, codes):
 def test_sounds_are_paired_by_what_is_heard(sounds, codes):
     found = sound_faults(replace(cook(), sounds=[hum()]), replace(cook(), sounds=sounds))
     assert [each.code for each in found] == codes
+
+
+def test_a_tune_may_become_an_mp3_but_not_drop_out(capfd):
+    def playing(samples, format="WAV"):
+        soundfile.write(file := io.BytesIO(), samples, 22050, format=format)
+        return replace(cook(), sounds=[Sound(name="tune", data=file.getvalue())])
+
+    times = np.arange(8 * 22050) / 22050
+    tune = 0.3 * np.sin(2 * np.pi * times * 220 * 2 ** (times * 3 // 1 % 7 / 7))
+    assert not list(sound_faults(playing(tune), playing(tune, "MP3")))
+    assert capfd.readouterr().err == ""
+    assert list(sound_faults(playing(tune), playing(tune * (np.abs(times - 2.2) > 0.25))))

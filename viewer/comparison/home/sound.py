@@ -58,8 +58,16 @@ def _gain(source: Floats, cooked: Floats) -> float:
     strength, cooked_strength = float(np.linalg.norm(source)), float(np.linalg.norm(cooked))
     if not strength or not cooked_strength:
         return float(strength == cooked_strength)
-    unlike = np.linalg.norm(source / strength - cooked / cooked_strength)
-    return cooked_strength / strength if unlike < _UNLIKE else 0
+    source, cooked = source / strength, cooked / cooked_strength
+    alike = np.linalg.norm(source - cooked) < _UNLIKE and not _drops_out(source, cooked)
+    return cooked_strength / strength if alike else 0
+
+
+def _drops_out(source: Floats, cooked: Floats) -> bool:
+    """Whether the cook is silent for two slices in a row. A codec's delay can empty one."""
+    wanted, actual = np.linalg.norm(source, axis=1), np.linalg.norm(cooked, axis=1)
+    silent = (wanted > 0.1 * wanted.mean()) & (actual < 0.1 * wanted)
+    return bool((silent[1:] & silent[:-1]).any())
 
 
 def _spectrogram(sound: Sound) -> Floats:
@@ -69,6 +77,8 @@ def _spectrogram(sound: Sound) -> Floats:
     rows: list[Floats] = []
     try:
         with soundfile.SoundFile(SoundBytes(sound.data)) as file:
+            # Or soundfile seeks after each read, and an MP3 then loses the start of the next.
+            file.seekable = lambda: False
             size = max(round(file.samplerate * _SLICE), 1)
             bands = np.searchsorted(_BAND_EDGES, np.fft.rfftfreq(size, 1 / file.samplerate))
             while len(rows) < _MOST_SLICES and len(block := file.read(size, always_2d=True)):
