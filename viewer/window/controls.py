@@ -163,33 +163,35 @@ class Controls:
         session = self.session
 
         def has_selection() -> bool:
-            return session.selected is not None
+            return session.selection.pair is not None
 
         def toggle_hidden() -> None:
-            assert session.selected
-            session.toggle_hidden(session.selected)
+            assert session.selection.pair
+            session.selection.toggle_hidden(session.selection.pair)
 
         def is_hidden() -> bool:
-            return session.selected is not None and session.is_hidden(session.selected)
+            return session.selection.pair is not None and session.selection.is_hidden(
+                session.selection.pair
+            )
 
         def search() -> None:
             self.showing.panels = self.showing.meshes = self.showing.search = True
 
         def move(step: int) -> None:
             if self.showing.meshes:
-                session.select_next(step, self.listed_meshes)
-            elif session.selected and not session.visited:
-                session.select_next(step)
+                session.selection.select_next(step, self.listed_meshes)
+            elif session.selection.pair and not session.selection.visited:
+                session.selection.select_next(step)
             else:
-                session.visit_next(step)
+                session.selection.visit_next(step)
 
         return {
-            Action.NEXT_FINDING: Command(session.visit_next),
-            Action.NEXT_MESH: Command(partial(session.select_next, 1)),
-            Action.PREVIOUS_MESH: Command(partial(session.select_next, -1)),
+            Action.NEXT_FINDING: Command(session.selection.visit_next),
+            Action.NEXT_MESH: Command(partial(session.selection.select_next, 1)),
+            Action.PREVIOUS_MESH: Command(partial(session.selection.select_next, -1)),
             Action.UP: Command(partial(move, -1)),
             Action.DOWN: Command(partial(move, 1)),
-            Action.FRAME: Command(session.frame_selection, has_selection),
+            Action.FRAME: Command(session.selection.frame, has_selection),
             Action.HIDE: Command(toggle_hidden, has_selection, is_hidden),
             Action.SOLO: _switch(session.view, "solo")._replace(enabled=has_selection),
             Action.SHOW_ALL: Command(
@@ -259,8 +261,8 @@ class Controls:
             self.showing.help = False
         elif self.session.notice and self.session.notice.is_error:
             self.session.notice = None
-        elif self.session.selected:
-            self.session.select(None)
+        elif self.session.selection.pair:
+            self.session.selection.select(None)
         else:
             self.quit()
 

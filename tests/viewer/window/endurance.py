@@ -60,14 +60,14 @@ def reload_fifty_times(app):
     Path("picture.png").write_bytes(to_png(np.full((8, 8, 4), 200, np.uint8)))
     app.session.open(["picture.png"])
     settle(app)
-    app.session.select_next(1)
+    app.session.selection.select_next(1)
     settle(app)
     before, first = live_objects(app.gpu.ctx), app.session.opened
     for _ in range(50):
         app.session.reload()
         wait_for(lambda: (app.tick(), not app.session.loading)[1])
     settle(app)
-    assert app.session.opened is not first and app.session.selected
+    assert app.session.opened is not first and app.session.selection.pair
     assert live_objects(app.gpu.ctx) == before, (before, live_objects(app.gpu.ctx))
     assert app.gpu.ctx.error == "GL_NO_ERROR"
 

@@ -76,7 +76,7 @@ class Viewport(Owner):
         renderers = self._updated_renderers(session)
         moment = view.navigator.camera, view.clock.time
         framing = moment, size, session.layout
-        if (pair := session.selected) and (framing, pair) != self._traced:
+        if (pair := session.selection.pair) and (framing, pair) != self._traced:
             pane = panes(session.layout, area.width)[0]
             self._outline.trace(renderers, pair.indices, *moment, (pane.width, area.height))
             self._traced = framing, pair
@@ -116,7 +116,7 @@ class Viewport(Owner):
     ) -> None:
         """Copy the picture to the screen and outline the selection. `bottom` is GL's y."""
         self._canvas.present(screen, (area.left, bottom, area.width, area.height))
-        if session.selected is None:
+        if session.selection.pair is None:
             return
         for side, pane in _visible(session, area):
             screen.viewport = area.left + pane.left, bottom, pane.width, area.height
@@ -159,7 +159,7 @@ class Viewport(Owner):
             return renderers
         self._updated_for = wanted
         for side, renderer in enumerate(renderers):
-            renderer.hidden = session.hidden_in(side)
+            renderer.hidden = session.selection.hidden_in(side)
             renderer.paint(paint_for(opened.pairs, side, len(renderer.hidden)) if painted else None)
         return renderers
 

@@ -43,11 +43,11 @@ class Findings:
         # The scroll bar always takes its room, or text would wrap anew whenever it came or went.
         imgui.begin_child("findings", window_flags=imgui.WindowFlags_.always_vertical_scrollbar)
         width, gap = imgui.get_content_region_avail().x, imgui.get_style().item_spacing.y
-        if self._laid_out_for != (wanted := (opened.groups, session.visited, width, gap)):
+        if self._laid_out_for != (wanted := (opened.groups, session.selection.visited, width, gap)):
             self._laid_out_for = wanted
-            self._lay_out(opened.groups, session.visited, width, gap)
-        if self._followed is not session.visited:
-            self._followed = session.visited
+            self._lay_out(opened.groups, session.selection.visited, width, gap)
+        if self._followed is not session.selection.visited:
+            self._followed = session.selection.visited
             self._reveal_current()
         scrolled = imgui.get_scroll_y()
         first = max(bisect_right(self._tops, scrolled) - 1, 0)
@@ -57,7 +57,7 @@ class Findings:
             height = self._tops[number + 1] - self._tops[number] - gap
             at, is_current = imgui.get_cursor_screen_pos(), number == self._current
             if imgui.selectable(f"##{number}", is_current, 0, (0, height))[0]:
-                session.visit(opened.listed(row.finding))
+                session.selection.visit(opened.listed(row.finding))
             _draw_row(opened, row, at, width)
         imgui.set_cursor_pos_y(self._tops[-1])
         imgui.dummy((0, 0))

@@ -29,12 +29,12 @@ _LABELS = 5.6  # ems
 
 def draw_inspector(controls: Controls, opened: Opened, thumbnails: Thumbnails) -> None:
     session = controls.session
-    if (pair := session.selected) is None:
-        _overview(opened, session.visited)
+    if (pair := session.selection.pair) is None:
+        _overview(opened, session.selection.visited)
         return
     _title(controls, pair)
     imgui.begin_child("facts")
-    _verdict(opened, pair, session.visited)
+    _verdict(opened, pair, session.selection.visited)
     sides = list(zip(opened.shown, pair.indices, strict=False))
     firsts = [shown.scene.instances[indices[0]] if indices else None for shown, indices in sides]
     geometry = [facts.geometry(shown, indices) if indices else {} for shown, indices in sides]

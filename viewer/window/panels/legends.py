@@ -81,7 +81,7 @@ _SELECTION_LEGEND = Legend(
 
 
 def draw_legend(session: Session, area: Area) -> None:
-    view, pair = session.view.options.view, session.selected
+    view, pair = session.view.options.view, session.selection.pair
     legend = _VIEW_LEGENDS.get(view)
     if session.mode is Mode.DIFF or (session.mode and view in (View.SHADED, View.GRID)):
         legend = _MODE_LEGENDS.get(session.mode)

@@ -30,9 +30,9 @@ class Outliner:
         if not rows:
             widgets.text("No mesh has that name" if opened.pairs else "No meshes", theme.MUTED)
         target = None
-        if session.selected is not self._followed:
-            self._followed = session.selected
-            target = rows.index(session.selected) if session.selected in rows else None
+        if session.selection.pair is not self._followed:
+            self._followed = session.selection.pair
+            target = rows.index(session.selection.pair) if session.selection.pair in rows else None
         for number in widgets.rows_in_sight(len(rows), target):
             _row(session, opened, number, rows[number], reveal=number == target)
         imgui.end_child()
@@ -46,7 +46,7 @@ class Outliner:
         _, self._search = imgui.input_text_with_hint("##search", "Search", self._search)
         entered = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
         if entered and (rows := self._matching(opened.pairs)):
-            controls.session.select(rows[0])
+            controls.session.selection.select(rows[0])
         imgui.same_line(0, em(0.3))
         imgui.begin_disabled(not opened.compared)
         with widgets.styled(frame_padding=(0, imgui.get_style().frame_padding.y)):
@@ -77,17 +77,21 @@ def _error_mm(pair: Pair) -> float:
 def _row(session: Session, opened: Opened, number: int, pair: Pair, *, reveal: bool) -> None:
     at, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
     flags = imgui.SelectableFlags_.allow_double_click
-    if imgui.selectable(f"##{number}", pair is session.selected, flags)[0]:
+    if imgui.selectable(f"##{number}", pair is session.selection.pair, flags)[0]:
         if imgui.get_mouse_pos().x < at.x + em(1.5):
             if not imgui.is_mouse_double_clicked(0):
-                session.toggle_hidden(pair)
+                session.selection.toggle_hidden(pair)
         else:
-            session.select(pair)
+            session.selection.select(pair)
             if imgui.is_mouse_double_clicked(0):
-                session.frame_selection()
+                session.selection.frame()
     if reveal:
         widgets.reveal_item()
-    hidden = pair is not session.selected if session.view.solo else session.is_hidden(pair)
+    hidden = (
+        pair is not session.selection.pair
+        if session.view.solo
+        else session.selection.is_hidden(pair)
+    )
     note, colour = _note(opened, pair)
     draw, note_width = imgui.get_window_draw_list(), widgets.width_of(note) + em(0.2)
     draw.add_text(

@@ -70,11 +70,11 @@ def _follow_mouse(controls: Controls, area: Area) -> None:
     x, y = int(io.mouse_pos.x) - area.left, int(io.mouse_pos.y) - area.top
     if imgui.is_mouse_released(_LEFT):
         if io.mouse_clicked_last_count[_LEFT] == 2:
-            session.frame_selection()
+            session.selection.frame()
         else:
-            session.select(controls.viewport.pick(session, area, x, y))
+            session.selection.select(controls.viewport.pick(session, area, x, y))
     elif imgui.is_mouse_released(_RIGHT) and controls.chooser.can_choose:
-        session.select(controls.viewport.pick(session, area, x, y))
+        session.selection.select(controls.viewport.pick(session, area, x, y))
         controls.chooser.point_at(_ray(session, area, x, y))
         if controls.chooser.selected:
             imgui.open_popup(POINTER_MENU)

@@ -54,7 +54,7 @@ def draw_timeline(controls: Controls) -> None:
     imgui.invisible_button("scrub", (max(room.x, 1), max(room.y, 1)))
     low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
     loops = _loops(session)
-    span = _span(loops, session.selected)
+    span = _span(loops, session.selection.pair)
     ruler = _Ruler(clock.time // span * span, span, low.x, high.x, low.y + em(1.2), high.y)
     if widgets.is_item_held():
         share = (imgui.get_mouse_pos().x - low.x) / (high.x - low.x)
@@ -65,8 +65,8 @@ def draw_timeline(controls: Controls) -> None:
     with widgets.font(0.85):
         _ticks(ruler)
         labels = _seams(ruler, loops)
-        if session.selected:
-            labels = _plot(ruler, session.selected, clock.time) + labels
+        if session.selection.pair:
+            labels = _plot(ruler, session.selection.pair, clock.time) + labels
     x = round(ruler.x(clock.time))
     draw.add_rect_filled(
         (x - em(0.07), low.y + em(0.9)), (x + em(0.07), high.y), packed(theme.TEXT)
@@ -111,7 +111,7 @@ def _loops(session: Session) -> list[list[float]]:
     """Return each side's loop lengths: the selected mesh's, or else the scene's longest."""
     assert session.opened
     scenes = session.opened.shown
-    if pair := session.selected:
+    if pair := session.selection.pair:
         own = [shown.loops_of(each) for shown, each in zip(scenes, pair.indices, strict=False)]
         if any(own):
             return [loops[-_MOST_LOOPS:] for loops in own]

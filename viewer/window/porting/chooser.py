@@ -50,7 +50,7 @@ class Chooser:
 
     @property
     def selected(self) -> Instance | None:
-        pair = self._session.selected if self.can_choose else None
+        pair = self._session.selection.pair if self.can_choose else None
         return self.source.instances[pair.indices[0][0]] if pair and pair.indices[0] else None
 
     def point_at(self, direction: Floats) -> None:
@@ -78,7 +78,7 @@ class Chooser:
 
     def remove_selected(self) -> None:
         self._choose(partial(edits.with_removal, self._name_of_selected(), True))
-        self._session.select(None)
+        self._session.selection.select(None)
 
     def put_back(self, name: str) -> None:
         self._choose(partial(edits.with_removal, name, False))

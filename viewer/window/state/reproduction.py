@@ -14,13 +14,15 @@ def command_for(session: Session, size: tuple[int, int], defaults: DrawOptions) 
     """Return the command line for the view, in a window of `size` with those defaults."""
     assert session.opened
     view, plain = session.view, Shot()
-    hidden = filter(session.is_hidden, session.opened.pairs)
+    hidden = filter(session.selection.is_hidden, session.opened.pairs)
     optional = {
         "animation_speed_factor": view.clock.speed,
         "layout": session.mode and session.layout,
         "wipe": round(view.wipe, 4) if session.mode is Mode.WIPE else plain.wipe,
         "shaders": session.shaders,
-        "hide": tuple(sorted({name for pair in hidden for name in session.names_of(pair)})),
+        "hide": tuple(
+            sorted({name for pair in hidden for name in session.selection.names_of(pair)})
+        ),
     }
     flags = _camera(view.navigator.camera)
     flags |= {"animation_time": round(view.clock.time, 6), "resolution": size}
@@ -42,7 +44,7 @@ def _camera(camera: Camera) -> dict[str, object]:
 
 
 def _window(session: Session) -> list[str]:
-    view, pair = session.view, session.selected
+    view, pair = session.view, session.selection.pair
     switches = {
         "--flip": session.mode is Mode.FLIP and view.flipped,
         "--errors": session.mode is Mode.ERRORS,

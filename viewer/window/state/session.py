@@ -7,19 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from hslview.formats import Finding, Scene
 from hslview.formats.findings import has_errors
 from hslview.formats.scene import Place
-from hslview.formats.support.arrays import Bools, Floats
+from hslview.formats.support.arrays import Floats
 from hslview.viewer.camera import Camera, camera_for, first_camera, standing_at
 from hslview.viewer.project import Project
 from hslview.viewer.settings import Layout, Point, Shaders, Shot
 from hslview.viewer.terminal import list_findings, say
 from hslview.viewer.window.state.navigation import Navigator
-from hslview.viewer.window.state.opened import ListedFinding, Opened
-from hslview.viewer.window.state.pairing import Pair
+from hslview.viewer.window.state.opened import Opened
+from hslview.viewer.window.state.selection import Selection
 from hslview.viewer.window.state.view import Mode, ViewState
 from hslview.viewer.window.work import worker
 from hslview.viewer.window.work.background import Background, Send, Task
@@ -27,8 +25,6 @@ from hslview.viewer.window.work.watch import Watch
 
 _NOTICE_SECONDS = 4
 _WATCH_SECONDS = 0.3
-_PARKED = 20_000  # metres; some cooks park vertices 100 km out to defeat the headset's culling
-_ROOM_AROUND_A_MESH = 0.35  # of its size, on each side, when it is framed
 
 
 class SceneUploader(Protocol):
@@ -65,7 +61,7 @@ class Session:
         self.loading: str | None = None  # the home that is being read
         self.saving: worker.Step | None = None
         self.notice: Notice | None = None
-        self.visited: Finding | None = None
+        self.selection = Selection(self, uploader.positions)
         self.aspect = 1.0  # of a pane
         self._uploader = uploader
         self._home_camera = view.navigator.camera
@@ -90,10 +86,6 @@ class Session:
         return (1,) if self.mode and self.view.flipped else (0,)
 
     @property
-    def selected(self) -> Pair | None:
-        return self.opened.pair_called(self.view.selected) if self.opened else None
-
-    @property
     def playing(self) -> bool:
         """Whether the picture changes by itself."""
         shown = self.opened.shown if self.opened else []
@@ -108,7 +100,7 @@ class Session:
         self._set_home_camera(opened.scenes[0], camera_for(opened.scenes[0], shot, self.aspect))
         self._watch = Watch(opened.project.paths)
         self._adopt(opened)
-        if self.view.selected and not self.selected:
+        if self.view.selected and not self.selection.pair:
             self.show_error(f"no mesh is called {self.view.selected}; Meshes lists them")
 
     def open(self, homes: Sequence[str]) -> None:
@@ -228,74 +220,8 @@ class Session:
         say(f"hslview: {text}")
         self.notice = Notice(text, True, float("inf"))
 
-    def select(self, pair: Pair | None) -> None:
-        self.view.selected = pair.label if pair else None
-        self.view.solo &= pair is not None
-        self.visited = None
-
-    def select_next(self, step: int, among: Sequence[Pair] | None = None) -> None:
-        if self.opened and (pairs := self.opened.pairs if among is None else among):
-            self.select(pairs[_stepped(pairs, self.selected, step)])
-
-    def visit(self, listed: ListedFinding) -> None:
-        """Go to a finding's mesh at its worst moment."""
-        pair, moment = listed.pair, listed.finding.time
-        if moment is None and pair and pair.result and pair.result.max_error_mm:
-            moment = pair.result.worst_time
-        if moment is not None:
-            self.view.clock.seek(moment)
-        if pair:
-            self.select(pair)
-            self.view.hidden -= self.names_of(pair)
-            self.frame_selection()
-        self.visited = listed.finding
-
-    def visit_next(self, step: int = 1) -> None:
-        if self.opened and (listed := self.opened.findings):
-            self.visit(listed[_stepped([each.finding for each in listed], self.visited, step)])
-
-    def frame_selection(self) -> None:
-        """Aim the camera to take in the selected mesh, wherever each side has put it."""
-        if not (self.opened and (pair := self.selected)):
-            return
-        found: list[Floats] = [np.empty((0, 3))]
-        for scene, indices in zip(self.opened.scenes, pair.indices, strict=False):
-            if solid := [index for index in indices if not scene.instances[index].sky]:
-                found += self._uploader.positions(scene, solid, self.view.clock.time)
-        points = np.concatenate(found)
-        if any(scene.format == "v205" for scene in self.opened.scenes):
-            points = points[(np.abs(points) < _PARKED).all(axis=1)]
-        if len(points):
-            low, high = points.min(axis=0), points.max(axis=0)
-            room = (high - low) * _ROOM_AROUND_A_MESH / 2
-            self.view.navigator.frame(low - room, high + room, self.aspect)
-
     def reset_view(self) -> None:
         self.view.navigator.camera = self._home_camera
-
-    def names_of(self, pair: Pair) -> frozenset[str]:
-        assert self.opened
-        scenes = zip(self.opened.scenes, pair.indices, strict=False)
-        return frozenset(scene.instances[i].name for scene, indices in scenes for i in indices)
-
-    def is_hidden(self, pair: Pair) -> bool:
-        return bool(self.view.hidden) and not self.view.hidden.isdisjoint(self.names_of(pair))
-
-    def toggle_hidden(self, pair: Pair) -> None:
-        names, hidden = self.names_of(pair), self.view.hidden
-        self.view.hidden = hidden - names if self.is_hidden(pair) else hidden | names
-
-    def hidden_in(self, side: int) -> Bools:
-        """Return for each instance of a side whether it is hidden."""
-        assert self.opened
-        hidden = np.zeros(len(self.opened.scenes[side].instances), bool)
-        if self.view.solo and self.selected:
-            hidden[:] = True
-            hidden[list(self.selected.indices[side])] = False
-        else:
-            pairs = filter(self.is_hidden, self.opened.pairs)
-            hidden[[index for pair in pairs for index in pair.indices[side]]] = True
-        return hidden
 
     def _load_in_background(self, home: str, work: Callable[[], Any], arrive: Send) -> None:
         if self._load:
@@ -326,9 +252,3 @@ class Session:
 
 def _is_same(place: Place, other: Place | None) -> bool:
     return other is not None and (*place.position, place.yaw) == (*other.position, other.yaw)
-
-
-def _stepped(items: Sequence[object], current: object, step: int) -> int:
-    """Return the index a step on from `current`, or from the end of a list that lacks it."""
-    start = items.index(current) if current in items else min(-step, 0)
-    return (start + step) % len(items)

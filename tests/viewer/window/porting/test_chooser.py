@@ -46,7 +46,7 @@ def chooser(session, monkeypatch):
 
 def select(session, name):
     settle(session)
-    session.select(session.opened.pair_called(name))
+    session.selection.select(session.opened.pair_called(name))
 
 
 def test_choices_reach_the_cook_and_are_saved_among_the_comments(show, session, chooser, folder):

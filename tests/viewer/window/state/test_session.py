@@ -70,10 +70,10 @@ def test_the_first_finding_leads_to_the_misplaced_box(show, session, viewport, s
     show(*(samples / f"peer-cooked/node_trs.{kind}.apk" for kind in ("v79", "v205")))
     settle(session)
     assert {"compare", "check"} <= {each.origin for each in session.opened.findings}
-    session.visit_next()
-    pair = session.selected
+    session.selection.visit_next()
+    pair = session.selection.pair
     assert pair.name == "cubic" and pair.result.max_error_mm == approx(5000, rel=0.02)
-    assert session.view.clock.time == session.visited.time and not session.playing
+    assert session.view.clock.time == session.selection.visited.time and not session.playing
     session.view.solo = True
     seen = picture(viewport, session).any(axis=2)
     for pane in (seen[:, :100], seen[:, 100:]):
@@ -99,7 +99,7 @@ class TestTwoHomes:
         self, session, viewport, gpu, samples_a_pixel
     ):
         session.view.options = replace(PLAIN, samples=samples_a_pixel)
-        session.select(session.opened.pair_called(ODD_NAME))
+        session.selection.select(session.opened.pair_called(ODD_NAME))
         viewport.draw(session, AREA)
         with Target(gpu, (240, 110)) as screen:  # with room for panels, left and below
             screen.clear()
@@ -118,9 +118,9 @@ class TestTwoHomes:
 
     def test_hide_and_solo_act_on_both_panes(self, session, viewport):
         lift = session.opened.pair_called("lift")
-        session.toggle_hidden(lift)
+        session.selection.toggle_hidden(lift)
         assert columns_of(picture(viewport, session), 0) is None
-        session.select(lift)
+        session.selection.select(lift)
         session.view.solo = True
         alone = picture(viewport, session)
         assert columns_of(alone, 2) is None and np.ptp(columns_of(alone, 0)) > 100
@@ -131,7 +131,10 @@ class TestTwoHomes:
         assert viewport.draw(session, AREA)
 
     def test_stepping_through_meshes_wraps_both_ways(self, session):
-        names = [(session.select_next(step), session.selected.name)[1] for step in (-1, 1, 1)]
+        names = [
+            (session.selection.select_next(step), session.selection.pair.name)[1]
+            for step in (-1, 1, 1)
+        ]
         assert names == [ODD_NAME, "lift", ODD_NAME]
 
     def test_the_copied_command_draws_the_same_picture(self, session, viewport):
@@ -140,8 +143,8 @@ class TestTwoHomes:
         view.clock.seek(0.7123456)
         view.mode, view.wipe = Mode.WIPE, 0.43
         view.options = replace(view.options, view=View.WIREFRAME, cull=False)
-        session.toggle_hidden(session.opened.pair_called(ODD_NAME))
-        session.select(session.opened.pair_called("lift"))
+        session.selection.toggle_hidden(session.opened.pair_called(ODD_NAME))
+        session.selection.select(session.opened.pair_called("lift"))
         _, *words = words_of(command_for(session, (200, 100), PLAIN))
         args = parser_for("view").parse_args(words)
         again = render(args.home, args.other, **flags.given_view_flags(args))
@@ -160,14 +163,14 @@ class TestTwoHomes:
         session.watching = True
         session.view.navigator.pan(0.04, 0)
         session.view.clock.seek(0.5)
-        session.select(session.opened.pair_called("lift"))
+        session.selection.select(session.opened.pair_called("lift"))
         opened, before = session.opened, picture(viewport, session)
         write_home(home, shift=0.4)
         wait_for(lambda: session.update() and session.opened is not opened)
         after = picture(viewport, session)
         assert columns_of(after, 2)[0] == columns_of(before, 2)[0] + 10
         assert np.array_equal(after[..., 0] > 150, before[..., 0] > 150)
-        assert session.selected.name == "lift"
+        assert session.selection.pair.name == "lift"
 
 
 def test_of_two_dropped_files_the_source_goes_left_and_the_last_drop_wins(session, samples, home):
@@ -203,6 +206,6 @@ def test_equal_findings_are_listed_together_and_visited_in_that_order(show, sess
     assert [group.text for group in session.opened.groups] == ["a, b: it is odd"] * 2
     visits = []
     for step in (1, 1, 1, -1):
-        session.visit_next(step)
-        visits.append((session.visited.code, session.selected.name))
+        session.selection.visit_next(step)
+        visits.append((session.selection.visited.code, session.selection.pair.name))
     assert visits == [("first", "a"), ("first", "b"), ("second", "a"), ("first", "b")]
