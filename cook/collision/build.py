@@ -29,6 +29,9 @@ WALLS_INCOMPLETE = Code(
     Severity.WARNING,
     "The scenery needs more boxes than a cook may have, so some of it is not solid.",
 )
+TAKEN_FOR_SKY = Code(
+    "taken-for-sky", Severity.INFO, "A mesh within reach is taken for the sky, so it is not solid."
+)
 
 MOST_BOXES = 2000  # a home with five times as many is known to crash the headset
 _MOST_TRIANGLES = 16_000
@@ -50,6 +53,8 @@ def build_colliders(
     floor = floor_of(scenery, spawn, findings)
     if not walls:
         return floor
+    message = "it is taken for the sky, so the player can pass; if it is a wall, mark it --solid"
+    findings += (TAKEN_FOR_SKY(message, each) for each in scenery.near_skies)
     space = player_space(floor.places)
     given = *_ground_and_rest(scenery, floor, space), space
     key = content_key(b"boxes", *(each.tobytes() for each in given))

@@ -25,6 +25,7 @@ class Scenery:
     two_sided: Bools  # (m,)
     blocks: Bools  # (m,); false for glass and leaves, which can only be stood on
     starts: Ints  # the first point of each mesh
+    near_skies: list[Instance]  # opaque and within reach, yet they do not block
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -40,11 +41,14 @@ def still_scenery(poser: Poser, instances: Iterable[Instance]) -> Scenery:
     origin = (scene.spawn or Place()).position
     parts: list[tuple[Floats, Ints, bool, bool]]
     parts = [(np.empty((0, 3)), np.empty((0, 3), np.uint32), False, False)]
+    near_skies: list[Instance] = []
     for each in instances:
         if each.solid or (each.solid is None and _is_still_surface(poser, each)):
             points = poser.vertices(each, 0) - origin
-            opaque = each.material.alpha_mode == "opaque"
-            blocks = each.solid or (opaque and not _is_dome(each, points))
+            blocks = bool(each.solid) or each.material.alpha_mode == "opaque"
+            if blocks and not each.solid and _is_dome(each, points):
+                blocks = False
+                near_skies += [each] * bool(np.linalg.norm(points, axis=1).min() < REACH)
             triangles = each.mesh.triangles[:, :: -1 if each.mirrored else 1]
             parts.append((points, triangles, not each.material.state.cull, blocks))
     for collider in scene.colliders:
@@ -62,6 +66,7 @@ def still_scenery(poser: Poser, instances: Iterable[Instance]) -> Scenery:
         np.repeat(two_sided, counts),
         np.repeat(blocking, counts),
         starts[1:],
+        near_skies,
     )
 
 

@@ -168,3 +168,11 @@ def test_a_spawn_high_above_the_floor_is_told_where_the_floor_is():
     findings = Walker(slab((-4, 4), (-4, 4), -1.3), table).result.findings
     (message,) = (each.message for each in findings if each.code == "floor-added")
     assert "1.30 m below" in message and message.endswith("--spawn=0,-1.3,0")
+
+
+@pytest.mark.parametrize("solid", [None, True])
+def test_a_wall_that_is_taken_for_the_sky_is_named_and_can_be_made_solid(solid):
+    wall = block((3, 3.2), (0, 3), (-8, 8), "Painted sky", solid=solid)
+    walker = Walker(slab((-8, 8), (-8, 8)), wall)
+    passes = walker.walk((0, 0), (6, 0))[0] == 6
+    assert passes == ("taken-for-sky" in walker.codes) == (not solid)
