@@ -82,7 +82,7 @@ COOK_KEYS = {
     for each in fields(CookOptions)
     if each.name not in ("sign", "check")
 }
-_KINDS = {bool: "true or false", int: "a whole number", str: 'text in "quotes"'}
+_KINDS = {int: "a whole number", bool: "true or false", str: 'text in "quotes"'}
 
 
 def _check_cook_table(table: Mapping[str, Any]) -> None:

@@ -43,6 +43,7 @@ def failing_libraries() -> dict[str, str]:
         import pyglet
 
         pyglet.options.shadow_window = False  # or importing pyglet.window needs a display
+        pyglet.options.audio = ("silent",)  # or importing pyglet.media opens the sound card
     for module, names in sorted(set(_library_imports())):
         library = module.partition(".")[0]
         try:

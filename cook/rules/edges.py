@@ -37,5 +37,6 @@ def check_edges(home: CheckedHome) -> Iterator[Finding]:
         yield EDGE_OF_WORLD(
             f"a player can walk off the edge at {where}, "
             f"{np.linalg.norm(walk.edge - spawn.position):.0f} m from the spawn; "
-            "fence it with a mesh named Collision, or mark one that is there --solid"
+            "fence it with a mesh named Collision, or mark one that is there --solid, within the "
+            "50 m that get colliders"
         )

@@ -2,6 +2,10 @@
 
 import io
 from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import soundfile
 
 
 class SoundBytes(io.BytesIO):
@@ -14,3 +18,13 @@ class SoundBytes(io.BytesIO):
         with suppress(ValueError, OverflowError):
             super().seek(offset, whence)
         return self.tell()
+
+
+def open_stream(data: bytes) -> "soundfile.SoundFile":
+    """Open a sound to be read block by block. Raises soundfile.SoundFileError."""
+    import soundfile
+
+    file = soundfile.SoundFile(SoundBytes(data))
+    # Or soundfile seeks after each read, and an MP3 then loses the start of the next block.
+    file.seekable = lambda: False
+    return file

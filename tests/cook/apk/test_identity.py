@@ -58,6 +58,9 @@ def test_no_output_replaces_the_key_or_a_backup(tmp_path, monkeypatch):
     with pytest.raises(HslviewError, match="your signing key"):
         cook(home(), apk.default_key_path().parent / "x" / ".." / "signing-key.pem")
     assert apk.load_key() == key
+    (tmp_path / "copy.pem").write_bytes(apk.default_key_path().read_bytes())
+    with pytest.raises(HslviewError, match="a private key"):
+        cook(home(), tmp_path / "copy.pem")
     monkeypatch.setenv("HSLVIEW_CONFIG_DIR", str(tmp_path))  # where the key is yet to be made
     with pytest.raises(HslviewError, match="your signing key"):
         write_atomically(tmp_path / "signing-key.pem", b"picture")

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from hslview.formats.codecs.sound import SoundBytes
+from hslview.formats.codecs.sound import open_stream
 from hslview.formats.findings import Finding
 from hslview.formats.scene import Scene, Sound
 from hslview.formats.support.arrays import Floats
@@ -76,9 +76,7 @@ def _spectrogram(sound: Sound) -> Floats:
 
     rows: list[Floats] = []
     try:
-        with soundfile.SoundFile(SoundBytes(sound.data)) as file:
-            # Or soundfile seeks after each read, and an MP3 then loses the start of the next.
-            file.seekable = lambda: False
+        with open_stream(sound.data) as file:
             size = max(round(file.samplerate * _SLICE), 1)
             bands = np.searchsorted(_BAND_EDGES, np.fft.rfftfreq(size, 1 / file.samplerate))
             while len(rows) < _MOST_SLICES and len(block := file.read(size, always_2d=True)):

@@ -4,7 +4,7 @@ import soundfile
 from pyglet import media
 from pyglet.media.codecs import AudioData, AudioFormat
 
-from hslview.formats.codecs.sound import SoundBytes
+from hslview.formats.codecs.sound import open_stream
 from hslview.formats.errors import FormatError
 from hslview.formats.scene import Sound
 
@@ -16,7 +16,7 @@ class Loop(media.StreamingSource):
 
     def __init__(self, sound: Sound) -> None:
         try:
-            self._file = soundfile.SoundFile(SoundBytes(sound.data))
+            self._file = open_stream(sound.data)
         except soundfile.SoundFileError as error:
             raise FormatError(f"{sound.name} cannot be decoded, so it stays silent") from error
         if self._file.samplerate not in _SAMPLE_RATES:

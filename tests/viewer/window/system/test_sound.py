@@ -29,6 +29,14 @@ def test_a_loop_comes_round_without_a_gap_and_keeps_two_channels_of_six():
     assert heard == frames[:, :2].tobytes() * 3
 
 
+def test_an_mp3_is_heard_as_when_it_is_read_whole_and_comes_round():
+    sound = sound_of(0.3 * np.sin(np.arange(20_000) / 5), "MP3")
+    whole, loop, heard = soundfile.read(io.BytesIO(sound.data), dtype="int16")[0], Loop(sound), b""
+    while len(heard) < 4 * len(whole):
+        heard += loop.get_audio_data(2000).data
+    assert np.abs(np.frombuffer(heard, np.int16) - np.tile(whole, 2)).max() <= 1
+
+
 def test_ambience_follows_pause_and_mute_at_the_homes_volume():
     ambience, sounds = Ambience(), [sound_of(np.zeros(8000), "OGG", volume=0.5)]
     ambience.follow(sounds, playing=False)
