@@ -4,4 +4,5 @@ build      the steps, and what they report      boxes     parting boxes until th
 triangles  thinning out and cutting             patches   the box round some triangles
 reach      where a player can be                coverage  how well that box fits
 thickness  deep floors, open rooms              cuts      where to part it
+props      one box for a small mesh
 """

@@ -1,13 +1,15 @@
 """From a scene to its colliders."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
 from hslview.cook.cache import Cache, content_key
 from hslview.cook.collision import thickness
-from hslview.cook.collision.boxes import LOOSEST, PROP, Boxes, cover
-from hslview.cook.collision.reach import gaps_to, player_space
+from hslview.cook.collision.boxes import LOOSEST, Boxes, cover
+from hslview.cook.collision.props import prop_boxes
+from hslview.cook.collision.reach import player_space
 from hslview.cook.collision.triangles import welded, within_cube
 from hslview.cook.prepare.floor import Floor, floor_of
 from hslview.cook.prepare.scenery import REACH, Scenery, still_scenery
@@ -17,7 +19,7 @@ from hslview.formats.findings import Code, Finding, Severity
 from hslview.formats.geometry.pose import Poser
 from hslview.formats.geometry.walking import HEIGHT, Obstacles, roam
 from hslview.formats.scene import Instance, Place
-from hslview.formats.support.arrays import Floats
+from hslview.formats.support.arrays import Bools, Floats
 
 WALLS_LEFT_OUT = Code(
     "walls-left-out",
@@ -35,7 +37,7 @@ TAKEN_FOR_SKY = Code(
 
 MOST_BOXES = 2000  # a home with five times as many is known to crash the headset
 _MOST_TRIANGLES = 16_000
-_UNTOUCHABLE = 1.5  # metres from a player; a prop that is farther gets no box
+_PROPS_AT_ONCE = 50  # boxes that are set aside, so that one more prop seldom changes the rest
 _LEAST_ROOM = 3.0  # square metres to move about in; less is a trap
 
 
@@ -56,11 +58,14 @@ def build_colliders(
     message = "it is taken for the sky, so the player can pass; if it is a wall, mark it --solid"
     findings += (TAKEN_FOR_SKY(message, each) for each in scenery.near_skies)
     space = player_space(floor.places)
-    given = *_ground_and_rest(scenery, floor, space), space
-    key = content_key(b"boxes", *(each.tobytes() for each in given))
-    record = cache.made(key, lambda: b"".join(to_record(_fitted(*given))))
+    props, is_settled = prop_boxes(scenery, floor.trodden, space)
+    # Props stay out of this, so that moving one does not fit the walls again.
+    given = *_ground_and_rest(scenery, floor, is_settled), space
+    most = MOST_BOXES - _PROPS_AT_ONCE * math.ceil(len(props.low) / _PROPS_AT_ONCE)
+    key = content_key(b"%d boxes" % most, *(each.tobytes() for each in given))
+    record = cache.made(key, lambda: b"".join(to_record(_fitted(*given, most))))
     fitted, missing = from_record(record, ())
-    boxes = Boxes(*fitted)
+    boxes = Boxes(*fitted).plus(thickness.padded(props))
     whole = floor._replace(colliders=thickness.colliders(boxes, spawn.position))
 
     room = 0 if _is_buried(scenery) else _room(whole)
@@ -83,19 +88,15 @@ def build_colliders(
     return whole
 
 
-def _ground_and_rest(scenery: Scenery, floor: Floor, space: Floats) -> tuple[Floats, Floats]:
+def _ground_and_rest(scenery: Scenery, floor: Floor, is_settled: Bools) -> tuple[Floats, Floats]:
     """Return the triangles that are walked on, be they glass, and the others that block."""
     points, triangles = scenery.points, scenery.triangles
-    low, high = scenery.bounds
-    is_far_prop = ((high - low).max(axis=1) < PROP) & (gaps_to(space, low, high) > _UNTOUCHABLE)
-    # A bit for each reason that a point is of no use. A triangle goes if its corners share one.
-    reasons = is_far_prop.astype(np.uint8).repeat(np.diff(scenery.starts, append=len(points)))
-    for beyond in (*(points > REACH).T, *(points < -REACH).T):
-        reasons = reasons << 1 | beyond
-    a, b, c = reasons[triangles.T]
-    blocking = scenery.blocks & (a & b & c == 0)
+    blocking = scenery.blocks & ~is_settled.repeat(scenery.counts)
     blocking[floor.trodden] = False
-    rest = within_cube(welded(points, triangles[blocking], _MOST_TRIANGLES), REACH)
+    others = triangles[blocking]
+    # A bit for each side that a point lies beyond. A triangle goes if its corners share one.
+    a, b, c = np.packbits(np.hstack([points > REACH, points < -REACH]), axis=1)[others.T, 0]
+    rest = within_cube(welded(points, others[a & b & c == 0], _MOST_TRIANGLES), REACH)
     if len(floor.trodden):
         return within_cube(welded(points, triangles[floor.trodden], _MOST_TRIANGLES), REACH), rest
     (left, y, far), (right, _, close) = floor.places.min(axis=0), floor.places.max(axis=0)
@@ -103,12 +104,12 @@ def _ground_and_rest(scenery: Scenery, floor: Floor, space: Floats) -> tuple[Flo
     return square[[(0, 1, 2), (0, 2, 3)], :], rest
 
 
-def _fitted(ground: Floats, rest: Floats, space: Floats) -> tuple[Boxes, Floats]:
+def _fitted(ground: Floats, rest: Floats, space: Floats, most: int) -> tuple[Boxes, Floats]:
     """Return the boxes, and the corners of those in reach that fit too badly to be kept."""
-    boxes = cover(ground, rest, space, MOST_BOXES)
+    boxes = cover(ground, rest, space, most)
     is_too_loose = (boxes.error > LOOSEST) & ~boxes.is_ground
     kept = thickness.padded(thickness.without_enclosed(boxes.only(~is_too_loose)))
-    return thickness.deepened(kept, MOST_BOXES), boxes.only(is_too_loose & boxes.in_reach).corners
+    return thickness.deepened(kept, most), boxes.only(is_too_loose & boxes.in_reach).corners
 
 
 def _is_buried(scenery: Scenery) -> bool:

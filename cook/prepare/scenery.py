@@ -25,6 +25,7 @@ class Scenery:
     two_sided: Bools  # (m,)
     blocks: Bools  # (m,); false for glass and leaves, which can only be stood on
     starts: Ints  # the first point of each mesh
+    counts: Ints  # the triangles of each mesh
     near_skies: list[Instance]  # opaque and within reach, yet they do not block
 
     @cached_property
@@ -66,6 +67,7 @@ def still_scenery(poser: Poser, instances: Iterable[Instance]) -> Scenery:
         np.repeat(two_sided, counts),
         np.repeat(blocking, counts),
         starts[1:],
+        np.array(counts[1:], int),
         near_skies,
     )
 

@@ -176,3 +176,15 @@ def test_a_wall_that_is_taken_for_the_sky_is_named_and_can_be_made_solid(solid):
     walker = Walker(slab((-8, 8), (-8, 8)), wall)
     passes = walker.walk((0, 0), (6, 0))[0] == 6
     assert passes == ("taken-for-sky" in walker.codes) == (not solid)
+
+
+def test_a_detailed_prop_gets_one_box_turned_with_it():
+    slices = [block((x, x + 0.04), (0, 0.9), (2, 2.2)).mesh for x in np.arange(20) * 0.04]
+    mesh = Mesh(
+        positions=np.concatenate([each.positions for each in slices]),
+        triangles=np.concatenate([each.triangles + 8 * n for n, each in enumerate(slices)]),
+    )
+    walker = Walker(slab((-8, 8), (-8, 8)), thing("books", mesh, Material()), degrees=30)
+    _, box = load(walker.result.apk).colliders
+    assert np.sort(box.half_extents) == approx([0.1, 0.4, 0.45], abs=0.011)
+    assert box.matrix[:3, 3] == approx(about_y(30) @ (0.4, 0.45, 2.1), abs=1e-3)
