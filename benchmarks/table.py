@@ -68,7 +68,6 @@ def _growth(title: str, what: str) -> Iterator[Line]:
         )
 
 
-_COLD_COOK = Key("large", "hslview", "cook s")
 _NET_COOK = Key("large", "hslview", "net cook s")
 _PEER_FRAMES = "qhe_frame qhe_cook_frame f3d_frame"
 _GROWING = "hslview_start hslview_cook hslview_compare"
@@ -139,8 +138,8 @@ ROWS = {
         _jobs("props", "hslview_compare") + _jobs("props×4", "hslview_compare"),
     ),
     "compare": Row(
-        _jobs("large", "hslview_cook hslview_compare"),
-        [Line("`compare`", "large", "compare s", 2, _COLD_COOK, "cold cook")],
+        _jobs("large", "hslview_compare"),
+        [_against("`compare`", "large", "compare s", BESIDE, 2)],
     ),
     "scaling": Row(
         _jobs("large", _GROWING) + _jobs(TENFOLD, _GROWING),

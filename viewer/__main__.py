@@ -1,5 +1,6 @@
 """The `hslview` command, also as `python -m hslview.viewer`."""
 
+import atexit
 import gc
 import os
 import signal
@@ -17,6 +18,7 @@ def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and loading make a million objects that all stay. Collect far less often than usual.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # and not at all on the way out
     # Python 3.12 objects to a drawing in one of pyrr's docstrings when it first compiles it.
     warnings.simplefilter("ignore", SyntaxWarning)
     from hslview.viewer.gl import heap
