@@ -63,6 +63,9 @@ def add_ground(
     scene.instances += roads.drape(network, terrain)
     x, z = target[::2].tolist()
     (ground,) = terrain.height_at(np.array([(x, z)]))
+    if visitors and focus is None and (depth := ground - target[1]) > distance / 2:
+        what = f"the sub-world lies {depth:,.0f} m under this ground, which hides it"
+        library.note(NOT_SHOWN, f"{what}; open it alone, or with its own main file", name)
     target[1] = max(target[1], ground)
     scene.spawn = Place(position=np.array([x, ground, z]))
     scene.first_view = _view_of(target, distance, terrain)

@@ -1,5 +1,8 @@
 """A glTF home or model as a Scene."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from hslview.formats.errors import FormatError
 from hslview.formats.findings import Code, Severity
 from hslview.formats.geometry.hierarchy import finish_hierarchy
@@ -25,6 +28,7 @@ DONOR_MARKUP = Code(
     "A glTF home's markup may be that of the official home whose APK it was built into.",
 )
 
+_EXPORT_AGAIN = "export it again as plain glTF 2"
 _LISTS = ("nodes", "meshes", "materials", "images", "skins", "animations", "accessors", "buffers")
 
 
@@ -38,10 +42,12 @@ def read(source: Source) -> Scene:
 
 def _read(source: Source, scene: Scene) -> Scene:
     data = source.files.view(source.entry) if source.data is None else source.data
-    try:
+    with _advising(_EXPORT_AGAIN):
         document = GltfDocument(data, source.files, source.entry)
         accessors = Accessors(document)
+    with _advising("join meshes, or leave some out"):
         check_declared_size(accessors)
+    with _advising(_EXPORT_AGAIN):
         hierarchy = read_nodes(document.root, scene.findings)
         clips = ClipReader(accessors, hierarchy, scene.findings, source.plays)
         clips.read(document.root)
@@ -49,8 +55,6 @@ def _read(source: Source, scene: Scene) -> Scene:
         instancer = NodeInstancer(accessors, hierarchy, materials, scene.findings)
         scene.instances = instancer.read(clips.morph_weights)
         scene.nodes, scene.clips = hierarchy.nodes, clips.clips
-    except FormatError as error:
-        raise FormatError(f"{error}; export it again as plain glTF 2") from error
     if not scene.instances:
         raise nothing_to_draw(reversed(scene.findings))  # meshes are read last
     finish_hierarchy(scene)
@@ -64,6 +68,14 @@ def _read(source: Source, scene: Scene) -> Scene:
     apply_visibility(hierarchy, instancer.origins, clips.pointers, scene)  # collision may be hidden
     scene.findings += [*clips.pointers.unplayed(), *ignored(document.root, materials.by_index)]
     return scene
+
+
+@contextmanager
+def _advising(remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except FormatError as error:
+        raise FormatError(f"{error}; {remedy}") from error
 
 
 def _read_places(source: Source, scene: Scene) -> None:

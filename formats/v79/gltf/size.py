@@ -24,11 +24,8 @@ def check_declared_size(accessors: Accessors) -> None:
     for mesh, count in uses.items():
         with suppress(FormatError):
             drawn += [(each, count) for each in root.item("meshes", mesh).array("primitives")]
-    try:
-        limits.INSTANCES.check(sum(count for _, count in drawn))
-        limits.SCENE_TRIANGLES.check(sum(n * _triangle_count(accessors, each) for each, n in drawn))
-    except FormatError as error:
-        raise FormatError(f"{error}; join meshes, or leave some out") from error
+    limits.INSTANCES.check(sum(count for _, count in drawn))
+    limits.SCENE_TRIANGLES.check(sum(n * _triangle_count(accessors, each) for each, n in drawn))
 
 
 def _shown(root: Fields) -> Iterator[dict[str, Any]]:

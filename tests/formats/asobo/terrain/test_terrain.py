@@ -149,6 +149,11 @@ def test_a_sub_world_stands_on_the_main_terrain(file, tmp_path, way):
     assert camera.position[1] > 2005 and camera.distance < 50
 
 
+def test_a_sub_world_under_the_ground_is_reported(samples):
+    scene = load(samples / "asobo/garage.DPC", companions=[samples / "asobo/hills.DPC"])
+    assert any("lies 1,503 m under this ground" in each.message for each in scene.findings)
+
+
 def test_a_world_of_its_own_only_borrows_from_the_file_beside_it(file, tmp_path):
     file.world(file.land(FLAT), file.mesh("hut")).save(tmp_path / "USA1.DPC")
     assert drawn(Builder().world("hut").load(tmp_path)) == ["@hut"]
