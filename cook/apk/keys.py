@@ -63,7 +63,7 @@ def _create(path: Path) -> None:
             with suppress(FileExistsError):
                 _publish(Path(name), path, pem)
         finally:
-            Path(name).unlink()
+            Path(name).unlink(missing_ok=True)
     except OSError as error:
         raise HslviewError(
             f"{path}: cannot make a signing key there ({error.strerror}); "
@@ -73,7 +73,8 @@ def _create(path: Path) -> None:
 
 def _publish(partial: Path, path: Path, pem: bytes) -> None:
     try:
-        os.link(partial, path)  # unlike a rename, it fails if the name is taken
+        # Each fails if the name is taken. On Windows a link would be locked by the key's readers.
+        (os.rename if os.name == "nt" else os.link)(partial, path)
     except OSError:  # also where the file system has no links
         _write(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), pem)
 
