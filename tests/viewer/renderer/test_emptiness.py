@@ -68,8 +68,9 @@ def test_python_warns():
 def test_the_command_gives_the_readers_reason(tmp_path, capsys):
     path = Builder().world("elsewhere").save(tmp_path / "town.DPC")
     assert main([str(path), f"--output={tmp_path / 'a.png'}", "--resolution=32,32", "--json"]) == 0
-    last = json.loads(capsys.readouterr().out)["findings"][-1]
-    assert last["code"] == "empty-picture" and "--with" in last["message"]
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    (message,) = [each["message"] for each in findings if each["code"] == "empty-picture"]
+    assert "--with" in message
 
 
 def test_the_window_explains_once_the_camera_rests(gpu, capsys):
