@@ -194,7 +194,7 @@ def test_flags_set_the_starting_state(given, start, mode, playing):
     assert (view.mode, view.clock.playing) == (mode, playing)
 
 
-def test_equal_findings_are_listed_together_and_visited_in_that_order(show, session):
+def test_equal_findings_are_listed_together_and_visited_in_that_order(show, session, gpu):
     scene = scene_of(*(thing(name, sheet(), paint(RED)) for name in "ab"))
     scene.format = "asobo"  # so that nothing is cooked
     scene.findings = [
@@ -203,7 +203,8 @@ def test_equal_findings_are_listed_together_and_visited_in_that_order(show, sess
         for code in ("first", "second")
     ]
     show(scene)
-    assert [group.text for group in session.opened.groups] == ["a, b: it is odd"] * 2
+    of_driver = [each.message for each in gpu.findings]
+    assert [group.text for group in session.opened.groups] == ["a, b: it is odd"] * 2 + of_driver
     visits = []
     for step in (1, 1, 1, -1):
         session.selection.visit_next(step)
